@@ -51,6 +51,7 @@ def test_each_levels_predictor_agrees_with_the_path(family, task):
         np.testing.assert_allclose(again, raw[index], rtol=1e-4, atol=1e-4)
         predictor = path.predictor(index)
         predictor.check(data.shape.columns, data.classes)
+        assert any(part.holds_training_rows for part in predictor.walk()) == family._holds_rows
         np.testing.assert_allclose(predictor.raw(new.features), raw[index], rtol=1e-4, atol=1e-4)
         np.testing.assert_allclose(predicted[index], decide(raw[index], path.link))
 

@@ -61,3 +61,14 @@ def test_a_fold_may_lack_classes(kept):
 def test_mistakes_get_clear_errors(arguments, message):
     with pytest.raises(rp.RiskPathError, match=message):
         rp.select(*mixed_frame("binary"), families=[Sweep(*arguments)])
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot be saved")
+def test_auto_sets_it_against_the_default_families():
+    X, y = mixed_frame("regression", rows=120)
+    usual = rp.select(X, y, effort="quick")
+    both = rp.select(
+        X, y, effort="quick", families=["auto", Sweep(Ridge(), "alpha", [9, 1]), "tree"]
+    )
+    assert set(both.paths) == {*usual.paths, "sweep"}
+    assert "families=['auto', rp.families.Sweep(" in both._background.call

@@ -83,7 +83,7 @@ def _call(
     }
     arguments = {
         "task": repr(problem.target.task),
-        "families": options.families and f"[{', '.join(map(_spelled, options.families))}]",
+        "families": _families(options),
         "rule": _spelled(options.rule),
         "loss": repr(problem.loss.name),
         "costs": costs and repr(costs),
@@ -101,10 +101,18 @@ def _call(
         "groups": data.has_own_groups and "groups",
         "time": data.times is not None and "time",
         "keep": options.keep and repr(list(options.keep)),
+        "store_rows": not options.store_rows and "False",
         "random_state": str(options.seed),
     }
     given = ", ".join(f"{name}={value}" for name, value in arguments.items() if value)
     return f"rp.select(X, y, {given})"
+
+
+def _families(options: Options) -> str:
+    """Empty for the default ones."""
+    named = [_spelled(each) for each in options.families or options.besides]
+    entries = [repr("auto"), *named] if options.besides else named
+    return f"[{', '.join(entries)}]" if entries else ""
 
 
 def _spelled(part: Family | Rule) -> str:

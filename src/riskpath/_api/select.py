@@ -18,6 +18,7 @@ from riskpath._core.notes import warn_of
 from riskpath._core.rule import Rule
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._model.encoding.task import missing_target_notes
+from riskpath._model.model import Model
 from riskpath._model.problem import Problem
 from riskpath._select.finishing import finished_model, signal_notes
 from riskpath._select.options import Options, checked_options
@@ -55,6 +56,7 @@ def select(
     groups: Any = None,
     time: Any = None,
     keep: Sequence[str] = (),
+    store_rows: bool = True,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Selection:
@@ -65,7 +67,8 @@ def select(
             each example. Text is read as in a file.
         y: Each row's class or value.
         task: "classification", "regression", or "auto" to infer it from `y`.
-        families: "auto", or a list of names and `riskpath.families` objects.
+        families: "auto", or a list of names and `riskpath.families` objects. With "auto" in
+            the list, the others compete with the default families.
         rule: The name of the rule that chooses, or a `riskpath.rules` object.
         loss: What to minimise and certify: "error", "balanced-error", "auc", "average-precision",
             "f1", "log-loss" or "brier"; for regression "squared", "absolute", "percentage" or
@@ -95,6 +98,8 @@ def select(
         time: Each row's date or number in time, or the name of that column. Models are then
             scored on later rows only, which gives an estimate and no certificate.
         keep: Columns to use even if they look like identifiers or free text.
+        store_rows: False leaves out the families whose models contain training rows, and keeps
+            the rows' fingerprints and ranges out of the model.
         random_state: Seeds the split and the folds.
         n_jobs: Workers, as in joblib; -1 uses every core. The result does not depend on it.
     """
@@ -113,6 +118,7 @@ def select(
         effort=effort,
         blend=blend,
         positive=positive,
+        store_rows=store_rows,
     )
     examples = examples_of(X, y, groups=groups, time=time, weights=weights, by=by)
     fresh = None if unlabelled is None else lambda _: as_table(unlabelled)
@@ -157,4 +163,6 @@ def run_selection(
     counts = len(examples.target.rows), len(sealed.positions)
     record = selection_record(problem, model, *counts, found, options, notes)
     background = Background.of(problem, options, found.paths, wishes, examples, refit)
-    return Selection._of(model, whole, record, sealed.positions, background)
+    delivered = partial(Model._of, record=record, store_rows=options.store_rows)
+    second = None if whole is None else delivered(whole)
+    return Selection(delivered(model), sealed.positions, second, record, background)

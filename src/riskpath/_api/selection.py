@@ -1,7 +1,7 @@
 """The result of `select`."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,6 @@ from riskpath._forecast.result import Forecast
 from riskpath._io.destinations import require_writable
 from riskpath._io.writing import write_atomically
 from riskpath._model.model import Model
-from riskpath._model.trained import Trained
 from riskpath._report.terminal.selection import selection_summary
 from riskpath._results.certificate import Certificate
 from riskpath._results.json_values import as_json
@@ -55,22 +54,6 @@ class Selection:
     """With `refit=True`: the same recipe fitted on every row. It has no certificate."""
     _record: SelectionRecord
     _background: Background
-
-    @classmethod
-    def _of(
-        cls,
-        trained: Trained,
-        refit: Trained | None,
-        record: SelectionRecord,
-        sealed_rows: Ints,
-        background: Background,
-    ) -> "Selection":
-        """The model takes the record along as plain JSON, which any later version can open."""
-        stated = as_json(record)
-        whole = None if refit is None else Model(replace(refit, selection=stated))
-        return cls(
-            Model(replace(trained, selection=stated)), sealed_rows, whole, record, background
-        )
 
     @property
     def task(self) -> str:

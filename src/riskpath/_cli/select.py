@@ -50,7 +50,7 @@ def select(
             metavar="NAME",
             help="Try only this family: tree, linear, neighbors, boosting, forest, svm, "
             "kernel-ridge, polynomial, network, intervals or committee. Settings go in "
-            'brackets: "linear(constrained=true)". Repeatable.',
+            'brackets: "linear(constrained=true)". Repeatable; add auto to keep the default ones.',
         ),
     ] = None,
     rule: Annotated[
@@ -113,6 +113,12 @@ def select(
             metavar="COL", help="Use this column even if it looks like an ID. Repeatable."
         ),
     ] = None,
+    no_store_rows: Annotated[
+        bool,
+        typer.Option(
+            "--no-store-rows", help="Keep training rows and their hashes out of the model."
+        ),
+    ] = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -158,6 +164,7 @@ def select(
         costs=stated_costs(cost),
         keep=keep or (),
         positive=positive,
+        store_rows=not no_store_rows,
     )
     wishes = Wishes.checked(options.assurance, claim, require or None)
     if refit and out is None:

@@ -162,6 +162,8 @@ class Family(ABC):
     _level_name: ClassVar[str]
     _is_costly: ClassVar[bool] = False
     """Whether on a large table it should first prove its worth on a sample."""
+    _holds_rows: ClassVar[bool] = False
+    """Whether its models contain training rows, or may."""
 
     levels: Sequence[float] | None = None
 

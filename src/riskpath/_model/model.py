@@ -1,7 +1,7 @@
 """The model that users hold."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,10 @@ from riskpath._model.profile import shift_notes
 from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
 from riskpath._model.tree_text import tree_text
+from riskpath._model.without_rows import without_rows
 from riskpath._results.certificate import Certificate
+from riskpath._results.json_values import as_json
+from riskpath._results.selection import SelectionRecord
 from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.frames import as_table
 from riskpath._table.log import Log
@@ -31,6 +34,12 @@ class Model:
     """
 
     _trained: Trained
+
+    @classmethod
+    def _of(cls, trained: Trained, record: SelectionRecord, *, store_rows: bool) -> "Model":
+        """The model takes the record along as plain JSON, which any later version can open."""
+        trained = replace(trained, selection=as_json(record))
+        return cls(trained if store_rows else without_rows(trained))
 
     @property
     def task(self) -> str:

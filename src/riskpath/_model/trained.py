@@ -34,9 +34,10 @@ class Trained:
     encoder: Encoder
     target: Target
     predictor: Predictor
-    fingerprints: Fingerprints
+    fingerprints: Fingerprints | None
+    """None if the user would have no rows stored."""
     profile: Profile | None = field(default=None, kw_only=True)
-    """Format 1 has none."""
+    """None in that case too, and in format 1."""
     cap: float | None = None
     """Where a certificate stops counting absolute error; fixed on the training rows."""
     selection: dict[str, Any] = field(default_factory=dict)

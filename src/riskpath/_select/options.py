@@ -42,6 +42,9 @@ class Options:
     effort: Effort = "normal"
     blend: bool | None = None
     positive: Label | None = None
+    besides: tuple[Family, ...] = ()
+    """Named families that join the default ones."""
+    store_rows: bool = True
 
     @property
     def known_task(self) -> str | None:
@@ -74,6 +77,7 @@ def checked_options(
     effort: Any = "normal",
     blend: Any = None,
     positive: Any = None,
+    store_rows: Any = True,
 ) -> Options:
     if task not in ("auto", *TASKS):
         raise unknown_name("task", task, ["auto", *TASKS])
@@ -85,11 +89,13 @@ def checked_options(
         raise unknown_name("effort", effort, get_args(Effort))
     if not isinstance(blend, bool | np.bool_ | None):
         raise RiskPathError(f"blend must be True, False or None, not {blend!r}.")
-    chosen, rule = _families(families), instance_of("rule", rule, Rule, RULES)
+    if not isinstance(store_rows, bool | np.bool_):
+        raise RiskPathError(f"store_rows must be True or False, not {store_rows!r}.")
+    (chosen, besides), rule = _families(families), instance_of("rule", rule, Rule, RULES)
     if isinstance(certify, bool | np.bool_):
         certify = bool(certify)
     elif isinstance(certify, str) and certify == "all-rows":
-        chosen, rule = chosen or (Tree(),), _bounding(rule)
+        chosen, besides, rule = chosen or _distinct([Tree(), *besides]), (), _bounding(rule)
     else:
         raise RiskPathError(f'certify must be True, False or "all-rows", not {certify!r}.')
     if blend and type(rule) is not CrossValidation:
@@ -110,6 +116,8 @@ def checked_options(
         effort=effort,
         blend=blend if blend is None else bool(blend),
         positive=positive,
+        besides=besides,
+        store_rows=bool(store_rows),
     )
 
 
@@ -128,13 +136,16 @@ def _entries(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _families(given: Any) -> tuple[Family, ...] | None:
-    entries = _entries(given)
-    if entries == ["auto"]:
-        return None
-    if not entries:
+def _families(given: Any) -> tuple[tuple[Family, ...] | None, tuple[Family, ...]]:
+    """As `families` and `besides`."""
+    if not (entries := _entries(given)):
         raise RiskPathError('families is empty. Name at least one, or pass "auto".')
-    families = [family_of(entry) for entry in entries]
+    named = [entry for entry in entries if not (isinstance(entry, str) and entry == "auto")]
+    families = _distinct([family_of(entry) for entry in named])
+    return (families, ()) if len(named) == len(entries) else (None, families)
+
+
+def _distinct(families: list[Family]) -> tuple[Family, ...]:
     return tuple(family for at, family in enumerate(families) if family not in families[:at])
 
 

@@ -25,21 +25,20 @@ class Candidate:
     plan: Plan
     probes: dict[str, list[Probe]]
     delta: float
+    is_named: bool = False
+    """Whether the user asked for its family."""
 
 
 def plan_candidates(
     data: Dataset, loss: Metric, rules: list[Rule], options: Options
 ) -> tuple[list[Candidate], list[Note]]:
     """A default family that cannot run is skipped with a note; a named one is an error."""
-    named = options.families is not None
-    families = options.families or default_families(data.shape, options.effort)
-    if isinstance(options.rule, SRM):
-        families = tuple(provable(family, data.shape) for family in families)
+    families = _families(data, options)
     candidates, notes = [], []
     skipped: defaultdict[str, list[str]] = defaultdict(list)
     uses: Counter[str] = Counter()
-    for family in families:
-        if reason := _obstacle(family, data, loss, options.rule, named=named):
+    for family, named in families:
+        if reason := _obstacle(family, data, loss, options, named=named):
             if named:
                 raise RiskPathError(f"The {family.name} family cannot run: {reason}.")
             skipped[reason].append(family.name)
@@ -64,7 +63,7 @@ def plan_candidates(
             }
             distinct = {probe.key: probe for wanted in probes.values() for probe in wanted}
             plan = Plan(label, variant, variant._plan(data.shape), list(distinct.values()))
-            candidates.append(Candidate(plan, probes, delta))
+            candidates.append(Candidate(plan, probes, delta, named))
     if not candidates:
         raise RiskPathError(f"No family can run, the first because {next(iter(skipped))}.")
     for reason, names in skipped.items():
@@ -73,9 +72,23 @@ def plan_candidates(
     return candidates, notes
 
 
+def _families(data: Dataset, options: Options) -> list[tuple[Family, bool]]:
+    """Each, and whether the user named it."""
+    named = options.families or options.besides
+    usual = () if options.families else default_families(data.shape, options.effort)
+    families = [(each, False) for each in usual if each not in named]
+    families += [(each, True) for each in named]
+    if isinstance(options.rule, SRM):
+        return [(provable(each, data.shape), is_named) for each, is_named in families]
+    return families
+
+
 def _obstacle(
-    family: Family, data: Dataset, loss: Metric, rule: Rule, *, named: bool
+    family: Family, data: Dataset, loss: Metric, options: Options, *, named: bool
 ) -> str | None:
+    rule = options.rule
+    if family._holds_rows and not options.store_rows:
+        return "such a model can contain training rows, which --no-store-rows rules out"
     if data.weights is not None and not family._takes_weights():
         return "it takes no sample weights"
     if reason := rule._obstacle(family._offers(data.shape), data, loss):

@@ -140,6 +140,7 @@ def _scout(
         path.candidate.plan.label
         for path, value in zip(paths, losses, strict=True)
         if path.candidate.plan.family._is_costly
+        and not path.candidate.is_named
         and value > _NEAR * losses.min()
         and not any(path is other for other in useful)
     ]

@@ -94,6 +94,7 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         effort: str = "normal",
         blend: bool | None = None,
         keep: Sequence[str] = (),
+        store_rows: bool = True,
         random_state: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -111,6 +112,7 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         self.effort = effort
         self.blend = blend
         self.keep = keep
+        self.store_rows = store_rows
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -205,6 +207,7 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
         effort: str = "normal",
         blend: bool | None = None,
         keep: Sequence[str] = (),
+        store_rows: bool = True,
         random_state: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -220,6 +223,7 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
         self.effort = effort
         self.blend = blend
         self.keep = keep
+        self.store_rows = store_rows
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -36,6 +36,7 @@ _LARGEST_DIAGONAL = 1e15
 @dataclass(frozen=True, kw_only=True)
 class KernelFamily(Family):
     _is_costly = True
+    _holds_rows = True
 
     kernel: str | KernelFunction = "auto"
     gamma: float | Sequence[float] | None = None

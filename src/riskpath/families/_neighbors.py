@@ -32,6 +32,7 @@ class Neighbors(Family):
     name = "neighbors"
     _level_name = "k"
     _is_costly = True
+    _holds_rows = True
 
     def __post_init__(self) -> None:
         store_levels(self, whole=True, falling=True)

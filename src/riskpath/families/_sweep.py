@@ -30,6 +30,7 @@ class Sweep(Family):
     """
 
     name = "sweep"
+    _holds_rows = True
 
     estimator: Any
     parameter: str

@@ -23,7 +23,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.table import Column, Label
 from riskpath._metrics.catalogue import certifiable, loss_for, metric_named
-from riskpath._model.encoding.fingerprints import row_hashes
+from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
 from riskpath._model.encoding.target import Target, positive_class, read_answers
 from riskpath._model.encoding.task import infer_task, labelled_rows
 from riskpath._model.spread import Spread
@@ -82,7 +82,9 @@ def _unseen_rows(model: Trained, table: CellTable, truth: Cells, log: Log) -> tu
     features, column = model.features(table, log), model.target.read(truth, log)
     labelled = labelled_rows(column)
     hashes = row_hashes(features, model.target.encode(column))
-    if model.fingerprints.recognises(hashes[labelled], features[labelled]):
+    if model.fingerprints is None:
+        log.note(UNCHECKED.code, UNCHECKED.message)
+    elif model.fingerprints.recognises(hashes[labelled], features[labelled]):
         tuned = ", or took its threshold from them" if model.setting else ""
         raise RiskPathError(
             f"The model was trained on some of these rows{tuned}, so they cannot certify it. "

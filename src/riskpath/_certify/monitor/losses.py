@@ -16,7 +16,7 @@ from riskpath._core.notes import Note
 from riskpath._core.table import Label
 from riskpath._core.text import listed, quoted
 from riskpath._metrics.catalogue import metric_named
-from riskpath._model.encoding.fingerprints import Fingerprints, row_hashes
+from riskpath._model.encoding.fingerprints import UNCHECKED, Fingerprints, row_hashes
 from riskpath._model.encoding.target import Target
 from riskpath._model.encoding.task import MOST_CLASSES, missing_target_notes
 from riskpath._model.file.saving import model_hash
@@ -104,7 +104,7 @@ def observe(
 ) -> Fed:
     """Feed one batch, whose parts are rows and their true answers."""
     fed = feed(state, _scored(model, parts, log), _coincidence(model.fingerprints))
-    log.notes += fed.notes
+    log.notes += fed.notes if model.fingerprints else [*fed.notes, UNCHECKED]
     return fed
 
 
@@ -120,7 +120,7 @@ def _scored(model: Trained, parts: Iterable[tuple[CellTable, Cells]], log: Log) 
             continue
         features, column = features[labelled], column.take(labelled)
         hashes = row_hashes(features, model.target.encode(column))
-        if model.fingerprints.recognises(hashes, features):
+        if model.fingerprints and model.fingerprints.recognises(hashes, features):
             raise RiskPathError(
                 "The model was trained on some of these rows, so they would flatter it. "
                 "Feed the monitor only rows that the model has never seen."
@@ -174,8 +174,10 @@ def _is_sorted(truth: Array) -> bool:
     return ways - orders < math.log(_SORTED_BY_CHANCE)
 
 
-def _coincidence(fingerprints: Fingerprints) -> float:
+def _coincidence(fingerprints: Fingerprints | None) -> float:
     """A generous estimate of the chance that two rows are equal, from the training rows."""
+    if fingerprints is None:
+        return 1.0
     counts = fingerprints.counts.astype(float)
     equal_pairs, rows = float(counts @ (counts - 1)) / 2, float(counts.sum())
     return min(1.0, (equal_pairs + 3 * math.sqrt(equal_pairs) + 3) / (rows * rows / 2))

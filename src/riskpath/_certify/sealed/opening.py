@@ -115,5 +115,5 @@ def _knowing_its_table(model: Trained, problem: Problem, opened: Opened) -> Trai
     own = row_hashes(problem.data.features, problem.data.targets)
     others = row_hashes(opened.features, model.target.encode(opened.answers))
     table = np.concatenate([own, others])
-    known = Fingerprints.of(table) if model.setting else model.fingerprints.within(table)
+    known = Fingerprints.of(table) if model.setting else problem.fingerprints.within(table)
     return replace(model, fingerprints=known)

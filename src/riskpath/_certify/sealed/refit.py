@@ -116,7 +116,7 @@ def refitted(model: Trained, problem: Problem, opened: Opened, fit: Fitter) -> T
         weights=weights,
     ).reweighted()
     known = Fingerprints.of(row_hashes(data.features, data.targets))
-    known = replace(known, table_hash=model.fingerprints.table_hash)
+    known = replace(known, table_hash=(model.fingerprints or known).table_hash)
     return replace(model, predictor=fit(data), fingerprints=known, certificate=None)
 
 

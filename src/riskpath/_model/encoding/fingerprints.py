@@ -13,7 +13,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.notes import Note
 from riskpath._model.parts import Part, require, require_array
+
+UNCHECKED = Note(
+    "no-fingerprints",
+    "This model keeps no fingerprints of its training rows, so it cannot recognise them. "
+    "The result holds only if it was trained on none of these rows.",
+)
 
 _KEPT = 4096
 _FALSE_ALARM = 1e-9

@@ -61,22 +61,20 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
     target = _restore_target(record)
 
     predictor = _restore_part(record["predictor"], arrays)
-    fingerprints = _restore_part(record["fingerprints"], arrays)
-    if not isinstance(predictor, PREDICTORS) or not isinstance(fingerprints, Fingerprints):
+    if not isinstance(predictor, PREDICTORS):
         raise InconsistentError("a part is in the wrong place")
-    for part in (predictor, fingerprints):
-        part.check(len(encoder.features), len(target.classes))
+    shape = len(encoder.features), len(target.classes)
+    predictor.check(*shape)
 
     cap = record["cap"]
     require(cap is None if target.classes else 0 < cap < 1e200, "the cap does not suit the task")
     stated = record["certificate"]
     certificate = None if stated is None else restore_certificate(stated)
-    shape = len(encoder.features), len(target.classes)
     model = Trained(
         encoder,
         target,
         cast(Predictor, predictor),
-        fingerprints,
+        _optional_part(Fingerprints, record, arrays, *shape),
         cap,
         dict(record["selection"]),
         certificate,

@@ -22,7 +22,7 @@ def model_bytes(model: Trained) -> bytes:
         "cap": model.cap,
         "positive": model.positive,
         "calibration": model.calibration and model.calibration.flatten("calibration", arrays),
-        "fingerprints": model.fingerprints.flatten("fingerprints", arrays),
+        "fingerprints": model.fingerprints and model.fingerprints.flatten("fingerprints", arrays),
         "certificate": model.certificate and asdict(model.certificate),
         "profile": model.profile and model.profile.flatten("profile", arrays),
         "selection": model.selection,
