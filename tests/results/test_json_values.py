@@ -1,11 +1,13 @@
 import json
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import riskpath as rp
 from riskpath._results.json_values import as_json
+from riskpath._select.diagnostics import gathering
 from tests.samples import slope_and_step
 
 
@@ -38,3 +40,17 @@ def test_a_pickled_selection_has_its_record_but_no_table(blended):
 def test_an_array_is_refused():
     with pytest.raises(TypeError, match="ndarray"):
         as_json({"rows": np.zeros(3)})
+
+
+def test_diagnostics_wait_until_they_are_read(monkeypatch):
+    X, y = slope_and_step(100)
+    expected = rp.select(X, y, families="linear").to_dict()["diagnostics"]
+    looks = mock.Mock(wraps=gathering.reliance)
+    monkeypatch.setattr(gathering, "reliance", looks)
+    chosen = rp.select(X, y, families="linear")
+    chosen.model.predict(X)
+    assert looks.call_count == 0
+    X[:], y[:] = 0, 0
+    assert pickle.loads(pickle.dumps(chosen.model))._trained.selection["diagnostics"] == expected
+    assert chosen.to_dict()["diagnostics"] == expected
+    assert looks.call_count == 1

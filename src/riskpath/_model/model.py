@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from riskpath._core.arrays import Array, Bools, Floats
+from riskpath._core.deferred import Later
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note, warn_of
 from riskpath._core.table import Label
@@ -38,7 +40,7 @@ class Model:
     @classmethod
     def _of(cls, trained: Trained, record: SelectionRecord, *, store_rows: bool) -> "Model":
         """The model takes the record along as plain JSON, which any later version can open."""
-        trained = replace(trained, selection=as_json(record))
+        trained = replace(trained, selection=Later(partial(as_json, record)))
         return cls(trained if store_rows else without_rows(trained))
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.costs import Costs
+from riskpath._core.deferred import Deferred
 from riskpath._core.family import Predictor
 from riskpath._core.links import cheapest, decide, decide_by_cost, probabilities
 from riskpath._core.metric import Answers, Terms
@@ -40,7 +41,7 @@ class Trained:
     """None in that case too, and in format 1."""
     cap: float | None = None
     """Where a certificate stops counting absolute error; fixed on the training rows."""
-    selection: dict[str, Any] = field(default_factory=dict)
+    selection: Deferred[dict[str, Any]] = Deferred(dict)
     """The JSON record of the search, which travels with the model."""
     certificate: Certificate | None = None
     calibration: Calibration | None = None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from riskpath._core.deferred import Deferred
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
 from riskpath._core.rule import ScoreKind
@@ -117,7 +118,7 @@ class SelectionRecord:
     paths: dict[str, ScoredPath]
     """A family's best path goes by the family's name, and its others by their labels."""
     notes: tuple[Note, ...]
-    diagnostics: Diagnostics
+    diagnostics: Deferred[Diagnostics] = Deferred()
 
     @property
     def metric(self) -> Metric:

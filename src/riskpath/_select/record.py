@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from riskpath._core.arrays import Floats
+from riskpath._core.deferred import Later
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note, gravest_first
 from riskpath._core.rule import Rule, Scores
@@ -75,7 +77,7 @@ def selection_record(
         scoring_cap=scoring_cap(problem.data) if bounds_misses else None,
         paths={keys[path.candidate.plan.label]: _path(path, problem.loss) for path in paths},
         notes=tuple(gravest_first(notes)),
-        diagnostics=diagnostics(problem, found.choice, model, options.seed),
+        diagnostics=Later(partial(diagnostics, problem, found.choice, model, options.seed)),
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
+from riskpath._engine.threads import one_blas_thread
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._results.diagnostics import Diagnostics
@@ -18,6 +19,7 @@ from riskpath._select.finishing import Choice
 _QUICK_PREDICTIONS = 500
 
 
+@one_blas_thread()
 def diagnostics(problem: Problem, choice: Choice, model: Trained, seed: int) -> Diagnostics:
     """Held-out scores are turned into answers as `model` would, with any threshold that it has."""
     found = Diagnostics(columns=reliance(problem, choice.predictor, seed, _QUICK_PREDICTIONS))
