@@ -29,13 +29,31 @@ def test_nearest_matches_sorting_every_distance(seed, total, width, share, kind)
     points, queries, count = cloud[:total], cloud[-40:], max(1, int(share**2 * total))
     distances = np.square(queries[:, None].astype(float) - points).sum(2)
     expected = np.argsort(distances, axis=1, kind="stable")[:, :count]
-    found = PointIndex(points).nearest(queries, count)
+    found = PointIndex(points).searched(queries, count)
     if kind == "ties":  # whole numbers are exact in float32
         np.testing.assert_array_equal(found, expected)
     assert all(len(set(row)) == count for row in found)
     reached, least = (np.take_along_axis(distances, each, 1) for each in (found, expected))
     np.testing.assert_allclose(reached, least, rtol=1e-5, atol=1e-5)
-    np.testing.assert_array_equal(PointIndex(points).nearest(queries[-1:], count), found[-1:])
+    np.testing.assert_array_equal(PointIndex(points).searched(queries[-1:], count), found[-1:])
+
+
+@pytest.mark.parametrize("kind", ["smooth", "copies", "near ties", "sparse"])
+def test_a_few_queries_get_the_compiled_answer_or_none(kind):
+    rng = np.random.default_rng(0)
+    cloud = rng.normal(size=(300, 12))
+    cloud = {
+        "smooth": cloud,
+        "copies": cloud[rng.integers(60, size=300)],
+        "near ties": 0.1 * np.rint(cloud[:, :5]) + 1e-8 * cloud[:, 5:10],
+        "sparse": 3 + (100 + cloud / 100) * (rng.random(cloud.shape) < 0.15),
+    }[kind].astype(np.float32)
+    index, queries = PointIndex(cloud[:200]), cloud[200:]
+    clear = [index.clearly_nearest(query[None], 4) for query in queries]
+    for found, expected in zip(clear, index.searched(queries, 4), strict=True):
+        assert found is None or found[0].tolist() == expected.tolist()
+    declined = sum(found is None for found in clear)
+    assert declined <= 2 if kind in ("smooth", "copies") else declined > 20
 
 
 @pytest.mark.parametrize("classes", [0, 2, 5])

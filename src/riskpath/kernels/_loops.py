@@ -3,13 +3,15 @@
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._numerics.jit import reordering_kernel
+from riskpath._numerics.jit import for_steps, kernel
 
 _CELLS_AT_ONCE = 1 << 16
 # Smaller values would be lost in any sum, and their float32 products would be slow subnormals.
 _LEAST_EXPONENT = -40.0
 # Below this gamma·‖x‖², float32 products are within a few millionths.
 _SHORT = 16.0
+_STEPS_A_CELL = 5
+_ABOVE = ~np.tri(64, dtype=bool)
 
 
 def fill_gaussian(left: Floats, right: Floats, gamma: float, out: Floats) -> None:
@@ -24,7 +26,8 @@ def fill_gaussian(left: Floats, right: Floats, gamma: float, out: Floats) -> Non
     step = max(64, _CELLS_AT_ONCE // len(right))
     for rows in (slice(start, start + step) for start in range(0, len(left), step)):
         products = left[rows] @ scaled[: rows.stop if is_symmetric else None].T
-        _from_products(products, left_squares[rows], right_squares, out[rows])
+        fill = for_steps(_from_products, _STEPS_A_CELL * products.size)
+        fill(products, left_squares[rows], right_squares, out[rows])
     if is_symmetric:
         _mirror(out)
 
@@ -32,22 +35,22 @@ def fill_gaussian(left: Floats, right: Floats, gamma: float, out: Floats) -> Non
 def fill_laplace(left: Floats, right: Floats, gamma: float, out: Floats) -> None:
     padding = ((0, 0), (0, -left.shape[1] % 4))
     columns = np.pad(right, padding).T.copy()
-    _from_coordinates(np.pad(left, padding), columns, gamma, left is right, out)
+    fill = for_steps(_from_coordinates, out.size * (_STEPS_A_CELL + len(columns) // 2))
+    fill(np.pad(left, padding), columns, gamma, left is right, np.empty(len(right)), out)
     if left is right:
         _mirror(out)
 
 
-@reordering_kernel
 def _mirror(out: Floats) -> None:
-    """Copies the lower triangle to the upper, in strips as wide as a cache line."""
-    size = np.uint64(len(out))
-    for first in range(np.uint64(0), size, np.uint64(16)):
-        for row in range(first, size):
-            for column in range(first, np.minimum(first + np.uint64(16), row)):
-                out[column, row] = out[row, column]
+    """Copies the lower triangle to the upper, in strips that stay in the cache."""
+    for start in range(0, len(out), len(_ABOVE)):
+        strip = slice(start, start + len(_ABOVE))
+        out[:start, strip] = out[strip, :start].T
+        corner = out[strip, strip]
+        np.copyto(corner, corner.T, where=_ABOVE[: len(corner), : len(corner)])
 
 
-@reordering_kernel
+@kernel
 def _exp_of_negative(exponent: float) -> float:
     """A Taylor series at exponent/256, squared eight times: unlike libm's exp, it vectorises."""
     x = exponent if exponent > _LEAST_EXPONENT else _LEAST_EXPONENT
@@ -60,7 +63,7 @@ def _exp_of_negative(exponent: float) -> float:
     return y
 
 
-@reordering_kernel
+@kernel
 def _from_products(products: Floats, left: Floats, right: Floats, out: Floats) -> None:
     for row in range(len(left)):
         own = left[row]
@@ -68,15 +71,15 @@ def _from_products(products: Floats, left: Floats, right: Floats, out: Floats) -
             out[row, column] = _exp_of_negative(products[row, column] - own - right[column])
 
 
-@reordering_kernel
+@kernel
 def _from_coordinates(
-    left: Floats, right: Floats, gamma: float, lower_only: bool, out: Floats
+    left: Floats, right: Floats, gamma: float, lower_only: bool, distances: Floats, out: Floats
 ) -> None:
     """`right` has a row for each coordinate, and their number is a multiple of four."""
-    distances = np.empty(right.shape[1])
     for row in range(len(left)):
         count = row + 1 if lower_only else len(distances)
-        distances[:count] = 0
+        for column in range(count):
+            distances[column] = 0
         for at in range(0, len(right), 4):
             a, b, c, d = left[row, at], left[row, at + 1], left[row, at + 2], left[row, at + 3]
             first, second, third, fourth = right[at], right[at + 1], right[at + 2], right[at + 3]

@@ -6,13 +6,14 @@ in the risk, as noise that it fitted. The constants were tuned on real and synth
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.capacity import Prunings
 from riskpath._core.dataset import Shape
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import interpreted, kernel
 
 # Both are multiples of ln(columns × rows), the log of the number of splits that were tried.
 _CLASS_SPLIT_NATS, _CLASS_NOISE_FITTED = 0.65, 0.3
@@ -21,6 +22,7 @@ _VALUE_SPLIT_NATS, _VALUE_NOISE_FITTED = 0.8, 0.57
 _SHARES_ROWS, _MEAN_ROWS, _VARIANCE_ROWS = 2.0, 1.0, 6.0
 _OUTLIER_ROWS = 3.0
 _LEAST_VARIANCE = 1e-12
+_FEWEST_TO_COMPILE = 200
 
 
 def pruning_risks(tree: Prunings, shape: Shape, levels: int) -> Floats:
@@ -29,7 +31,7 @@ def pruning_risks(tree: Prunings, shape: Shape, levels: int) -> Floats:
     search = np.log(shape.columns * rows)
     evidence, means = np.empty(len(rows)), np.empty(values.shape)
     if shape.classes:
-        _class_leaves(parents, rows, values, evidence, means)
+        _sized(_class_leaves, means)(parents, rows, values, evidence, means)
         reach, teacher = _posterior(tree, evidence, _CLASS_SPLIT_NATS * search, means)
         losses = rows * (1 - teacher[np.arange(len(rows)), values.argmax(axis=1)])
         noise = (tree.impurity / rows)[parents] * _CLASS_NOISE_FITTED / math.sqrt(shape.classes - 1)
@@ -37,7 +39,7 @@ def pruning_risks(tree: Prunings, shape: Shape, levels: int) -> Floats:
     else:
         unit = max(float(tree.impurity[0] / rows[0]), 1e-300)
         values, impurity = (values - values[0]) / math.sqrt(unit), tree.impurity / unit
-        _value_leaves(parents, rows, values, impurity, evidence, means)
+        _sized(_value_leaves, means)(parents, rows, values, impurity, evidence, means)
         reach, teacher = _posterior(tree, evidence, _VALUE_SPLIT_NATS * search, means)
         losses = rows * (values * (values - 2 * teacher))[:, 0]
         noise = impurity / rows * _VALUE_NOISE_FITTED
@@ -55,9 +57,16 @@ def _posterior(
     """The chance that the teacher has each node, and its mean output on that node's rows."""
     stops, reach = np.ones(len(evidence)), np.ones(len(evidence))
     teacher, above = np.zeros(means.shape), np.zeros(means.shape)
-    _sum_upwards(tree.parents, tree.rows, evidence, -split_nats, means, stops, teacher)
-    _sum_downwards(tree.parents, stops, means, reach, above, teacher)
+    _sized(_sum_upwards, means)(
+        tree.parents, tree.rows, evidence, -split_nats, means, stops, teacher
+    )
+    _sized(_sum_downwards, means)(tree.parents, stops, means, reach, above, teacher)
     return reach, teacher
+
+
+def _sized(compiled: Callable[..., None], means: Floats) -> Callable[..., None]:
+    """By the tree's size alone, since Python's logarithms may round in another way."""
+    return interpreted(compiled) if means.size < _FEWEST_TO_COMPILE else compiled
 
 
 @kernel

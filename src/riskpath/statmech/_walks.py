@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
-from riskpath._numerics.jit import _compile, _Function, kernel
+from riskpath._numerics.jit import inlined_kernel, kernel
 from riskpath.dimension._bits import lowest_bit, popcount
 
 _NEVER_ACCEPTED = 36.0
@@ -34,11 +34,6 @@ class Walker(NamedTuple):
     scratch: Array
 
 
-def _inlined(function: _Function) -> _Function:
-    """On a few words of rows, a call would cost as much as the work."""
-    return _compile(function, forceinline=True)
-
-
 def packed(bits: Bools) -> Array:
     """The last axis as 64-bit words, padded with zeros."""
     octets = np.packbits(bits, axis=-1, bitorder="little")
@@ -47,7 +42,7 @@ def packed(bits: Bools) -> Array:
     return words.view(np.uint64)
 
 
-@_inlined
+@inlined_kernel
 def _change(walker: Walker, member: int, column: int) -> int:
     """The errors that flipping one weight would add."""
     inputs, _, masks, counters, edges, _ = walker
@@ -61,7 +56,7 @@ def _change(walker: Walker, member: int, column: int) -> int:
     return change
 
 
-@_inlined
+@inlined_kernel
 def _flip(walker: Walker, member: int, column: int) -> None:
     inputs, is_row, masks, counters, edges, scratch = walker
     top, words = counters.shape[1] - 1, inputs.shape[1]
@@ -85,7 +80,7 @@ def _flip(walker: Walker, member: int, column: int) -> None:
                 )
 
 
-@_inlined
+@inlined_kernel
 def _propose(state: np.uint64, members: int, columns: int) -> tuple[np.uint64, int, int, float]:
     """The next state of a SplitMix64 stream, a weight, and a uniform number."""
     state += np.uint64(0x9E3779B97F4A7C15)

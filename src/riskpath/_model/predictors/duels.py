@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.links import Link
 from riskpath._model.parts import Basis, Part, require, require_array, require_within
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import for_steps, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def duel_scores(design: Floats, starts: Ints, weights: Floats, intercepts: Float
     for own, (start, end) in enumerate(pairwise(starts)):
         np.matmul(flat[:, start:end], design[:, start:end].T, out=support[own])
     wins, totals = np.zeros((2, levels, classes, len(design)))
-    _hold_duels(support, intercepts, wins, totals)
+    for_steps(_hold_duels, 2 * support.size)(support, intercepts, wins, totals)
     return ranked_by_duels(wins, totals).transpose(0, 2, 1)
 
 

@@ -5,11 +5,14 @@ on a BLAS. Columns that mostly hold one value, such as indicators, are measured 
 and a query then visits only those where it differs.
 """
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._numerics import lanes
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import is_too_little, kernel
 from riskpath._numerics.lanes import LANES
 
 _INDEX_BITS = 32
@@ -17,6 +20,18 @@ _NO_POINT = np.iinfo(np.int64).max
 _SAMPLED_ROWS = 64
 # Skipping expands the square, which can cancel; on few columns it would not even pay.
 _FEWEST_TO_SKIP = 8
+_CELLS_A_STEP = 10
+
+
+class _Scratch(NamedTuple):
+    """For the queries that are searched together."""
+
+    values: Floats
+    offsets: Ints
+    lengths: Floats
+    visited: Ints
+    candidates: Ints
+    distance_bits: Ints
 
 
 class PointIndex:
@@ -34,12 +49,50 @@ class PointIndex:
         self.order = np.argsort(is_sparse, kind="stable")
         self.dense = width - int(np.count_nonzero(is_sparse))
         self.origin = np.where(is_sparse, medians, 0.0)[self.order]
-        # A tile's last column holds each point's squared length over the sparse columns.
-        self.tiles = lanes.aligned_zeros(-(-self.total // LANES), width + 1, LANES)
-        _fill_tiles(points, self.order, self.origin, self.dense, self.tiles)
+        self.points = points
+
+    @cached_property
+    def tiles(self) -> Floats:
+        """A tile's last column holds each point's squared length over the sparse columns."""
+        count, width = -(-self.total // LANES), len(self.order)
+        rows = np.zeros((count * LANES, width + 1), np.float32)
+        rows[: self.total, :width] = self.points[:, self.order] - self.origin
+        rows[:, width] = np.square(rows[:, self.dense : width].T, dtype=float, order="C").sum(
+            axis=0
+        )
+        rows[self.total :, width] = np.inf
+        tiles = lanes.aligned_zeros(count, width + 1, LANES)
+        tiles[:] = rows.reshape(count, LANES, -1).transpose(0, 2, 1)
+        return tiles
 
     def nearest(self, queries: Floats, count: int) -> Ints:
         """(queries, count) indices, nearest first; at equal distances, the earlier point."""
+        if is_too_little(_search, len(queries) * self.points.size // _CELLS_A_STEP + 1):
+            found = self.clearly_nearest(queries, count)
+            if found is not None:
+                return found
+        return self.searched(queries, count)
+
+    def clearly_nearest(self, queries: Floats, count: int) -> Ints | None:
+        """What `searched` would give, without compiling it; None if its rounding could matter."""
+        found = np.empty((len(queries), count), np.int32)
+        points = self.points.astype(float)[:, self.order] - self.origin
+        for row, query in enumerate(queries.astype(float)[:, self.order] - self.origin):
+            distances = np.square(points - query).sum(axis=1)
+            expanded = np.square(np.abs(points[:, self.dense :]) + np.abs(query[self.dense :]))
+            # Twice the most that a float32 sum of this many terms can be out by.
+            slack = (len(query) + 6) * 2.0**-23 * (distances + expanded.sum(axis=1)) + 1e-35
+            ranked = np.argsort(distances, kind="stable")
+            lows, highs = (distances - slack)[ranked], (distances + slack)[ranked]
+            # Copies of a point are at exactly the same distance.
+            starts = np.flatnonzero(np.diff(points[ranked], axis=0).any(axis=1)) + 1
+            starts = starts[: np.searchsorted(starts, count) + 1]
+            if (highs[starts - 1] >= np.minimum.accumulate(lows[::-1])[::-1][starts]).any():
+                return None
+            found[row] = ranked[:count]
+        return found
+
+    def searched(self, queries: Floats, count: int) -> Ints:
         padded = len(self.tiles) * LANES
         # Points are dealt into piles; the count-th least of the piles' minima bounds the search.
         piles = min(padded, LANES * -(-5 * count // LANES))
@@ -48,29 +101,22 @@ class PointIndex:
         minima = lanes.aligned_zeros(together, piles)
         found = np.empty((len(queries), count), np.int32)
         keys = np.empty((256, min(padded, 8 * (count // 7 + 2))), np.int64)
+        values = np.empty((together, len(self.order)), np.float32)
+        scratch = _Scratch(
+            values=values,
+            offsets=np.empty(values.shape, np.int64),
+            lengths=np.empty(together, np.float32),
+            visited=np.empty(together, np.int64),
+            candidates=np.empty(padded, np.int64),
+            distance_bits=distances.view(np.int32),
+        )
         layout = (self.tiles, self.order, self.origin, self.dense)
         for start in range(0, len(queries), len(keys)):
             block = queries[start : start + len(keys)]
-            _search(block, *layout, count, distances, minima, keys)
+            _search(block, *layout, count, distances, minima, scratch, keys)
             keys[: len(block)].sort(axis=1)
             found[start : start + len(block)] = keys[: len(block), :count]  # the low 32 bits
         return found
-
-
-@kernel
-def _fill_tiles(points: Floats, order: Ints, origin: Floats, dense: int, tiles: Floats) -> None:
-    width = len(order)
-    for point in range(len(tiles) * LANES):
-        tile, lane = point // LANES, point % LANES
-        if point >= len(points):
-            tiles[tile, width, lane] = np.inf
-            continue
-        length = 0.0
-        for axis in range(width):
-            value = points[point, np.uint64(order[axis])] - origin[axis]
-            tiles[tile, axis, lane] = value
-            length += np.float64(value) ** 2 if axis >= dense else 0.0
-        tiles[tile, width, lane] = length
 
 
 @kernel
@@ -83,13 +129,12 @@ def _search(
     count: int,
     distances: Floats,
     minima: Floats,
+    scratch: _Scratch,
     keys: Ints,
 ) -> None:
     """Fills each query's keys (distance, then index) with points that include its nearest."""
     width, (together, padded), piles = len(order), distances.shape, minima.shape[1]
-    values, offsets = np.empty((together, width), np.float32), np.empty((together, width), np.int64)
-    lengths, visited = np.empty(together, np.float32), np.empty(together, np.int64)
-    candidates, bits = np.empty(padded, np.int64), distances.view(np.int32)
+    values, offsets, lengths, visited, candidates, bits = scratch
     for first in range(0, len(queries), together):
         size = min(together, len(queries) - first)
         for query in range(size):

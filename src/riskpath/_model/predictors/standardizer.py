@@ -7,7 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._model.parts import Basis, require, require_array, require_within
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import for_steps, kernel
 
 MOST_INDICATORS = 128
 """Per column. Rarer categories get no indicator, and so look like unseen ones."""
@@ -79,18 +79,23 @@ class Standardizer(Basis):
         return out
 
     def transform(self, features: Floats) -> Floats:
-        return self._fill(features, np.empty((len(features), self.width)), np.inf)
+        return self._scaled(features, np.inf)
 
     def bounded(self, features: Floats) -> Floats:
         """For bases whose arithmetic would overflow on the farthest numbers."""
-        return self._fill(features, np.empty((len(features), self.width)), FARTHEST)
+        return self._scaled(features, FARTHEST)
 
     def points(self, features: Floats) -> Floats:
         """In float32, for distances, which stay finite."""
-        return self._fill(features, np.empty((len(features), self.width), np.float32), FARTHEST)
+        return self.bounded(features).astype(np.float32)
 
-    def _fill(self, features: Floats, out: Floats, limit: float) -> Floats:
-        _transform(features, self.sources, self.operations, self.centres, self.scales, limit, out)
+    def _scaled(self, features: Floats, limit: float) -> Floats:
+        out = np.empty((len(features), self.width))
+        recipe, values = (
+            (self.sources, self.operations, self.centres, self.scales),
+            np.empty(self.width),
+        )
+        for_steps(_transform, 10 * out.size)(features, *recipe, limit, values, out)
         return out
 
     def check(self, columns: int, classes: int) -> None:
@@ -120,9 +125,17 @@ def _moments(features: Floats, weights: Floats | None) -> tuple[Floats, Floats, 
     """Each column's mean, standard deviation and number of missing values."""
     if weights is not None:
         return _weighted_moments(features, weights / weights.sum())
-    out = np.zeros((3, features.shape[1]))
-    _accumulate_moments(features, out[0], out[1], out[2])
-    return out[0], np.sqrt(out[1]), out[2]
+    rows = len(features)
+    first, second = np.zeros((2, 3, features.shape[1]))
+    _add_offsets(features, np.zeros(features.shape[1]), *first)
+    present = np.maximum(rows - first[0], 1.0)
+    means = first[1] / present
+    _add_offsets(features, means, *second)
+    gaps, residuals, squares = second
+    # The correction removes the first pass's rounding, so a constant has variance zero.
+    correction = residuals / present
+    variances = np.maximum(squares - present * correction**2, 0.0) / rows
+    return means + correction, np.sqrt(variances), gaps
 
 
 def _weighted_moments(features: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
@@ -134,28 +147,16 @@ def _weighted_moments(features: Floats, shares: Floats) -> tuple[Floats, Floats,
 
 
 @kernel
-def _accumulate_moments(features: Floats, means: Floats, variances: Floats, gaps: Floats) -> None:
-    rows, columns = features.shape
-    for row in range(rows):
-        for column in range(columns):
-            value = features[row, column]
-            means[column] += value if value == value else 0.0
-            gaps[column] += 0.0 if value == value else 1.0
-    for column in range(columns):
-        means[column] /= max(rows - gaps[column], 1.0)
-    residuals = np.zeros(columns)
-    for row in range(rows):
-        for column in range(columns):
-            offset = features[row, column] - means[column]
+def _add_offsets(
+    features: Floats, origin: Floats, gaps: Floats, totals: Floats, squares: Floats
+) -> None:
+    for row in range(len(features)):
+        for column in range(len(origin)):
+            offset = features[row, column] - origin[column]
+            gaps[column] += 0.0 if offset == offset else 1.0
             offset = offset if offset == offset else 0.0
-            residuals[column] += offset
-            variances[column] += offset * offset
-    for column in range(columns):
-        # The correction removes the first pass's rounding, so a constant has variance zero.
-        present = max(rows - gaps[column], 1.0)
-        correction = residuals[column] / present
-        means[column] += correction
-        variances[column] = max(variances[column] - present * correction**2, 0.0) / rows
+            totals[column] += offset
+            squares[column] += offset * offset
 
 
 @kernel
@@ -166,9 +167,9 @@ def _transform(
     centres: Floats,
     scales: Floats,
     limit: float,
+    values: Floats,
     out: Floats,
 ) -> None:
-    values = np.empty(len(sources))
     for row in range(len(features)):
         for output in range(len(sources)):
             values[output] = features[row, np.uint64(sources[output])]

@@ -7,10 +7,11 @@ import numpy as np
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.links import Link
 from riskpath._model.parts import Part, checked_outputs, require, require_array, require_within
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import for_steps, kernel
 
 LEAF = -1
 _ROWS_AT_ONCE = 256
+_STEPS_DOWN = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,16 @@ class Nodes(Part):
         return Nodes(column, threshold, left, missing_left, span, self.members[: span.max()])
 
     def leaves_reached(self, features: Floats, root: int = 0) -> Ints:
-        reached = np.empty(len(features), np.int64)
-        _find_leaves(features, self.arrays(), root, reached)
+        nothing = np.empty((0, 0))
+        return self.descend(features, np.array([root]), nothing, np.zeros(1, np.int64), nothing)
+
+    def descend(
+        self, features: Floats, roots: Ints, values: Floats, first_outputs: Ints, out: Floats
+    ) -> Ints:
+        """Adds the values of each tree's leaves to `out`. Returns the last tree's leaves."""
+        reached, moving = np.empty(len(features), np.int64), np.empty(_ROWS_AT_ONCE, np.int64)
+        descend = for_steps(_descend, len(features) * len(roots) * (_STEPS_DOWN + values.shape[1]))
+        descend(features, self.arrays(), roots, values, first_outputs, out, reached, moving)
         return reached
 
     def check(self, columns: int, classes: int) -> None:
@@ -90,8 +99,7 @@ class TreeEnsemble(Part):
         return out
 
     def add_trees(self, features: Floats, trees: slice, out: Floats) -> None:
-        roots, first_outputs = self.roots[trees], self.first_outputs[trees]
-        _add_trees(features, self.nodes.arrays(), self.values, roots, first_outputs, out)
+        self.nodes.descend(features, self.roots[trees], self.values, self.first_outputs[trees], out)
 
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.nodes, Nodes), "the nodes have the wrong type")
@@ -107,55 +115,52 @@ class TreeEnsemble(Part):
 
 @kernel
 def _descend(
-    features: Floats, nodes: NodeArrays, root: int, first: int, count: int, at: Ints, moving: Ints
+    features: Floats,
+    nodes: NodeArrays,
+    roots: Ints,
+    values: Floats,
+    outputs: Ints,
+    out: Floats,
+    at: Ints,
+    moving: Ints,
 ) -> None:
     """Moves a block of rows down together, so that no row waits on a mispredicted branch."""
     column, threshold, left, missing_left, member_span, members = nodes
-    for row in range(count):
-        at[row], moving[row] = root, row
-    if column[root] == LEAF:
-        return
-    while count:
-        still_moving = 0
-        for slot in range(count):
-            row = moving[slot]
-            node = np.uint64(at[np.uint64(row)])
-            value = features[np.uint64(first + row), np.uint64(column[node])]
-            right = value > threshold[node]
-            if value != value:
-                right = not missing_left[node]
-            elif threshold[node] != threshold[node]:
-                low, high = member_span[node, 0], member_span[node, 1]
-                right = True
-                while low < high:
-                    middle = low + (high - low) // 2
-                    right &= members[middle] != value
-                    low, high = (middle + 1, high) if members[middle] < value else (low, middle)
-            child = left[node] + right
-            at[np.uint64(row)] = child
-            moving[np.uint64(still_moving)] = row
-            still_moving += column[np.uint64(child)] != LEAF
-        count = still_moving
-
-
-@kernel
-def _find_leaves(features: Floats, nodes: NodeArrays, root: int, reached: Ints) -> None:
-    moving = np.empty(_ROWS_AT_ONCE, np.int64)
     for first in range(0, len(features), _ROWS_AT_ONCE):
-        count = min(_ROWS_AT_ONCE, len(features) - first)
-        _descend(features, nodes, root, first, count, reached[first:], moving)
-
-
-@kernel
-def _add_trees(
-    features: Floats, nodes: NodeArrays, values: Floats, roots: Ints, outputs: Ints, out: Floats
-) -> None:
-    at, moving = np.empty(_ROWS_AT_ONCE, np.int64), np.empty(_ROWS_AT_ONCE, np.int64)
-    for first in range(0, len(features), _ROWS_AT_ONCE):
-        count = min(_ROWS_AT_ONCE, len(features) - first)
+        last = min(first + _ROWS_AT_ONCE, len(features))
         for tree in range(len(roots)):
-            _descend(features, nodes, roots[tree], first, count, at, moving)
+            root = roots[tree]
+            for each in range(first, last):
+                at[np.uint64(each)], moving[np.uint64(each - first)] = root, each
+            count = 0 if column[root] == LEAF else last - first
+            while count:
+                still_moving = 0
+                for slot in range(count):
+                    row = np.uint64(moving[slot])
+                    node = np.uint64(at[row])
+                    value = features[row, np.uint64(column[node])]
+                    right = value > threshold[node]
+                    if value != value:
+                        right = not missing_left[node]
+                    elif threshold[node] != threshold[node]:
+                        right = _is_absent(
+                            value, members, member_span[node, 0], member_span[node, 1]
+                        )
+                    child = left[node] + right
+                    at[row], moving[np.uint64(still_moving)] = child, row
+                    still_moving += column[np.uint64(child)] != LEAF
+                count = still_moving
             for offset in range(values.shape[1]):
                 output = np.uint64(outputs[tree] + offset)
-                for row in range(count):
-                    out[np.uint64(first + row), output] += values[np.uint64(at[row]), offset]
+                for each in range(first, last):
+                    out[np.uint64(each), output] += values[np.uint64(at[np.uint64(each)]), offset]
+
+
+@kernel
+def _is_absent(code: float, members: Ints, low: int, high: int) -> bool:
+    absent = True
+    while low < high:
+        middle = low + (high - low) // 2
+        absent &= members[middle] != code
+        low, high = (middle + 1, high) if members[middle] < code else (low, middle)
+    return absent

@@ -63,7 +63,7 @@ class ShiftedSystem:
         """(ridges, rows)"""
         out = np.zeros((len(self.ridges), len(self.gram)), self.dtype)
         pivots, multipliers = self.pivots.astype(self.dtype), self.multipliers.astype(self.dtype)
-        _add_inverse_diagonals(self._rotation.T, pivots, multipliers, out)
+        _add_inverse_diagonals(self._rotation.T, pivots, multipliers, out.copy(), out)
         return out.astype(np.float64)
 
     def spectrum(self, targets: Floats) -> tuple[Floats, Floats]:
@@ -122,10 +122,9 @@ def _substitute(pivots: Floats, multipliers: Floats, work: Floats) -> None:
 
 @reordering_kernel
 def _add_inverse_diagonals(
-    columns: Floats, pivots: Floats, multipliers: Floats, out: Floats
+    columns: Floats, pivots: Floats, multipliers: Floats, running: Floats, out: Floats
 ) -> None:
     """The inverse is Z·D⁻¹·Zᵀ, and the columns of Z = Q·L⁻ᵀ follow one from another."""
-    running = np.zeros_like(out)
     for at in range(len(columns)):
         for level in range(len(out)):
             multiplier, weight = multipliers[at, level], np.float32(1) / pivots[at, level]

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Bools, Floats
 from riskpath._core.weights import weighted
-from riskpath.families._svm.smo import follow, solve
+from riskpath.families._svm.smo import follow
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +47,8 @@ def enclosing_radius(gram: Floats) -> float:
     # The weights sum to more than 1, which makes the solver's tolerance a relative one.
     beta[0] = total = 5 / max(float(diagonal.max()), 1e-30)
     slopes = total * (diagonal / 2 - gram[0])
-    solve(
-        gram,
-        np.zeros(len(gram)),
-        np.full(len(gram), total),
-        0.0,
-        most_steps(len(gram)),
-        beta,
-        slopes,
-    )
+    zeros = np.zeros(len(gram))
+    _followed(gram, total * diagonal / 2, zeros, zeros + total, 0.0, np.ones(1), beta, slopes)
     to_centre = diagonal / 2 - slopes / total
     return float(np.sqrt(max((diagonal - 2 * to_centre).max() + beta @ to_centre / total, 0)))
 
@@ -69,21 +62,21 @@ def dual_path(
     gram: Floats, gains: Floats, low: Floats, high: Floats, tube: float, costs: Floats
 ) -> Duals:
     """The dual that smo.py states, its box being [low, high] times each cost."""
-    levels = len(costs)
-    betas, converged = np.empty((levels, len(gains))), np.empty(levels, bool)
-    intercepts, squared_norms = np.empty(levels), np.empty(levels)
     costs = np.ascontiguousarray(costs, np.float64)
-    follow(
-        gram,
-        gains,
-        low,
-        high,
-        tube,
-        costs,
-        most_steps(len(gram)),
-        betas,
-        intercepts,
-        squared_norms,
-        converged,
-    )
-    return Duals(betas, intercepts, squared_norms, converged)
+    return _followed(gram, gains, low, high, tube, costs, np.zeros(len(gains)), gains.copy())
+
+
+def _followed(
+    gram: Floats,
+    gains: Floats,
+    low: Floats,
+    high: Floats,
+    tube: float,
+    costs: Floats,
+    beta: Floats,
+    slopes: Floats,
+) -> Duals:
+    levels = len(costs)
+    out = np.empty((levels, len(gains))), np.empty(levels), np.empty(levels), np.empty(levels, bool)
+    follow(gram, gains, low, high, tube, costs, most_steps(len(gram)), beta, slopes, out)
+    return Duals(*out)

@@ -52,86 +52,95 @@ def follow(
     tube: float,
     costs: Floats,
     most_steps: int,
-    betas: Floats,
-    intercepts: Floats,
-    squared_norms: Floats,
-    converged: Bools,
+    beta: Floats,
+    slopes: Floats,
+    solutions: tuple[Floats, Floats, Floats, Bools],
 ) -> None:
-    """Solves for each cost in turn, the box being the unit one times that cost."""
-    size = len(gains)
-    beta, slopes, low, high = np.zeros(size), gains.copy(), np.zeros(size), np.zeros(size)
+    """Solves for each cost in turn, the box being the unit one times that cost.
+
+    It starts from `beta` and its `slopes`, gains − Kβ, and leaves the last solution in them.
+    """
+    (betas, intercepts, squared_norms, converged), size = solutions, len(gains)
+    low, high, moved = np.empty(size), np.empty(size), np.empty(size)
+    rising, falling = np.empty(size), np.empty(size)
+    chosen, urgency = np.empty(size, np.int64), np.empty(size)
     cost, level = 0.0, 0
     while level < len(costs):
         following = min(costs[level], _LONGEST_STRIDE * cost if cost else 1.0)
-        # Growing with the box keeps β at its bounds, which pays while many are there.
-        bounded = free = 0
-        for at in range(size):
-            bounded += beta[at] != 0 and abs(beta[at]) == cost
-            free += beta[at] != 0 and abs(beta[at]) != cost
-        stretch = following / cost if 4 * bounded > free else 1.0
+        stretches = _is_mostly_bounded(beta, cost) and following != cost
         for at in range(size):
             low[at], high[at] = following * unit_low[at], following * unit_high[at]
-            if stretch != 1:
+            if stretches:
                 beta[at] = beta[at] / cost * following
-                slopes[at] = gains[at] - stretch * (gains[at] - slopes[at])
-        cost = following
-        intercepts[level], converged[level] = solve(gram, low, high, tube, most_steps, beta, slopes)
+                slopes[at] = gains[at] - following / cost * (gains[at] - slopes[at])
+        cost, steps = following, 0
+        while True:
+            middle, gap, count = _next_round(
+                beta, slopes, low, high, tube, rising, falling, chosen, urgency
+            )
+            if not gap >= TOLERANCE or steps >= most_steps:
+                break
+            goal, some = max(0.9 * TOLERANCE, _ROUND_GAIN * gap), chosen[:count]
+            for slot in range(count):
+                moved[slot] = beta[some[slot]]
+            steps += max(
+                _take_steps(gram, some, low, high, tube, moved, slopes, middle, goal), 1000
+            )
+            _apply(gram, some, moved, beta, slopes)
         if cost == costs[level]:
             squared_norm = 0.0
             for at in range(size):
                 betas[level, at] = beta[at]
                 squared_norm += beta[at] * (gains[at] - slopes[at])
+            intercepts[level], converged[level] = middle, gap < TOLERANCE
             squared_norms[level] = max(squared_norm, 0.0)
             level += 1
 
 
 @kernel
-def solve(
-    gram: Floats,
+def _is_mostly_bounded(beta: Floats, cost: float) -> bool:
+    """Growing with the box keeps β at its bounds, which pays while many are there."""
+    bounded = free = 0
+    for at in range(len(beta)):
+        bounded += (beta[at] != 0) & (abs(beta[at]) == cost)
+        free += (beta[at] != 0) & (abs(beta[at]) != cost)
+    return 4 * bounded > free
+
+
+@kernel
+def _next_round(
+    beta: Floats,
+    slopes: Floats,
     low: Floats,
     high: Floats,
     tube: float,
-    most_steps: int,
-    beta: Floats,
-    slopes: Floats,
-) -> tuple[float, bool]:
-    """Improves `beta` and its `slopes`, gains − Kβ. Returns the intercept, and if it converged."""
-    size = len(beta)
-    chosen, urgency = np.empty(size, np.int64), np.empty(size)
-    rising, falling = np.empty(size), np.empty(size)
-    steps = highest = lowest = 0
-    while True:
-        top, bottom, free, free_total = -np.inf, np.inf, 0, 0.0
-        for at in range(size):
-            up, down = _offsets(beta[at], low[at], high[at], tube)
-            rising[at], falling[at] = slopes[at] + up, slopes[at] - down
-            if rising[at] > top:
-                top, highest = rising[at], at
-            if falling[at] < bottom:
-                bottom, lowest = falling[at], at
-            if up == -down:
-                free, free_total = free + 1, free_total + rising[at]
-        middle = free_total / free if free else _midpoint(top, bottom)
-        if not top - bottom >= TOLERANCE or steps >= most_steps:
-            return middle, top - bottom < TOLERANCE
+    rising: Floats,
+    falling: Floats,
+    chosen: Ints,
+    urgency: Floats,
+) -> tuple[float, float, int]:
+    """The intercept, the gap, and how many variables it has `chosen` to close that."""
+    top, bottom, free, free_total = -np.inf, np.inf, 0, 0.0
+    highest = lowest = count = 0
+    for at in range(len(beta)):
+        up, down = _offsets(beta[at], low[at], high[at], tube)
+        rising[at], falling[at] = slopes[at] + up, slopes[at] - down
+        if rising[at] > top:
+            top, highest = rising[at], at
+        if falling[at] < bottom:
+            bottom, lowest = falling[at], at
+        if up == -down:
+            free, free_total = free + 1, free_total + rising[at]
+    middle, gap = free_total / free if free else _midpoint(top, bottom), top - bottom
 
-        gap, count = top - bottom, 0
-        for at in range(size):
-            if rising[at] > bottom - _NEAR * gap or falling[at] < top + _NEAR * gap:
-                is_needed = rising[at] == falling[at] or at in (highest, lowest)
-                chosen[count] = at
-                urgency[count] = (
-                    np.inf if is_needed else max(rising[at] - middle, middle - falling[at])
-                )
-                count += 1
-        room = (max(_FEWEST_IN_ROUND, free + free // 2 + 2) + LANES - 1) // LANES * LANES
-        count = _keep_most_urgent(chosen, urgency, count, room)
-
-        goal = max(0.9 * TOLERANCE, _ROUND_GAIN * gap)
-        moved = beta[chosen[:count]]
-        taken = _take_steps(gram, chosen[:count], low, high, tube, moved, slopes, middle, goal)
-        steps += max(taken, 1000)
-        _apply(gram, chosen[:count], moved, beta, slopes)
+    for at in range(len(beta) if gap >= TOLERANCE else 0):
+        if (rising[at] > bottom - _NEAR * gap) | (falling[at] < top + _NEAR * gap):
+            is_needed = (rising[at] == falling[at]) | (at == highest) | (at == lowest)
+            chosen[count] = at
+            urgency[count] = np.inf if is_needed else max(rising[at] - middle, middle - falling[at])
+            count += 1
+    room = (max(_FEWEST_IN_ROUND, free + free // 2 + 2) + LANES - 1) // LANES * LANES
+    return middle, gap, _keep_most_urgent(chosen, urgency, count, room)
 
 
 @kernel
@@ -158,7 +167,9 @@ def _keep_most_urgent(chosen: Ints, urgency: Floats, count: int, room: int) -> i
     for slot in range(count):
         if urgency[slot] < np.inf:
             least, most = min(least, urgency[slot]), max(most, urgency[slot])
-    tallies = np.zeros(257, np.int64)
+    tallies = np.empty(257, np.int64)
+    for bin_ in range(257):
+        tallies[bin_] = 0
     for slot in range(count):
         share = (urgency[slot] - least) / (most - least + 1e-300)
         urgency[slot] = np.floor(255 * share) if urgency[slot] < np.inf else 256
@@ -193,12 +204,14 @@ def _take_steps(
     count = len(chosen)
     width = (count + LANES - 1) // LANES * LANES
     rows = np.empty(count * width, np.float32)
-    is_gathered = np.zeros(count, np.bool_)
-    slopes, diagonal = np.zeros(width, np.float32), np.ones(width, np.float32)
-    ups, downs = np.full(width, _BLOCKED), np.full(width, _BLOCKED)
-    scores = np.full(width, _BLOCKED)
+    is_gathered, scores = np.empty(count, np.int64), np.empty(width, np.float32)
+    slopes, diagonal = np.empty(width, np.float32), np.empty(width, np.float32)
+    ups, downs = np.empty(width, np.float32), np.empty(width, np.float32)
+    for slot in range(count, width):
+        slopes[slot], diagonal[slot] = 0.0, 1.0
+        ups[slot] = downs[slot] = scores[slot] = _BLOCKED
     for slot in range(count):
-        at = chosen[slot]
+        at, is_gathered[slot] = chosen[slot], False
         slopes[slot], diagonal[slot] = all_slopes[at] - middle, gram[at, at]
         ups[slot], downs[slot] = _offsets(beta[slot], low[at], high[at], tube)
         scores[slot] = slopes[slot] + ups[slot]
@@ -262,7 +275,7 @@ def _position(scores: Floats, peaks: Floats, best: np.float32) -> int:
 
 @kernel
 def _gather(
-    gram: Floats, chosen: Ints, slot: int, rows: Floats, width: int, is_gathered: Bools
+    gram: Floats, chosen: Ints, slot: int, rows: Floats, width: int, is_gathered: Ints
 ) -> None:
     if is_gathered[slot]:
         return

@@ -7,7 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._model.predictors.trees import LEAF, Nodes
-from riskpath.families._trees.kernels import Growing, grow
+from riskpath.families._trees.kernels import Counting, Growing, Scratch, grow
 from riskpath.families._trees.nested import NestedTree
 from riskpath.families._trees.presort import Presorted
 
@@ -67,6 +67,7 @@ def grow_tree(
         values=np.empty((most, max(1, data.classes))),
         impurity=np.empty(most),
     )
+    scratch = Scratch.of(data.rows, data.shape.columns, data.classes, len(presorted.entries))
     count, named = grow(
         data.features,
         data.targets.astype(np.float64, copy=False),
@@ -80,6 +81,8 @@ def grow_tree(
         tried_columns or data.shape.columns,
         seed,
         tree,
+        scratch,
+        Counting.if_needed(data.categories, len(scratch.totals)),
     )
     filled: list[Array] = [array[:count].copy() for array in tree]
     column, gap, left, missing_left, member_span, _, weight, values, impurity = filled

@@ -40,6 +40,51 @@ class Growing(NamedTuple):
     """The sum of squared errors, of the target or of the class indicators."""
 
 
+class Scratch(NamedTuple):
+    """The arrays that `grow` works in."""
+
+    spans: Ints
+    """(stack, columns + 1, 2). The last span of each stack entry is the node's own list of rows."""
+    stacked: Ints
+    entries: Ints
+    spare: Ints
+    marks: Floats
+    """A row's weight, and its class or weighted residual."""
+    goes_left: Array
+    column_order: Ints
+    totals: Floats
+
+    @classmethod
+    def of(cls, rows: int, columns: int, classes: int, entries: int) -> "Scratch":
+        return cls(
+            spans=np.empty((_STACK_DEPTH, columns + 1, 2), np.int64),
+            stacked=np.zeros(_STACK_DEPTH, np.int64),
+            entries=np.empty(entries + rows + 1, np.int64),
+            spare=np.empty(rows + 1, np.int64),
+            marks=np.empty((rows, 2)),
+            goes_left=np.empty(rows, np.uint8),
+            column_order=np.arange(columns),
+            totals=np.empty(classes if classes > 2 else 1),
+        )
+
+
+class Counting(NamedTuple):
+    """More such arrays, for categories and for more than two classes."""
+
+    running: Floats
+    buckets: Floats
+    order: Ints
+    side_of_code: Array
+
+    @classmethod
+    def if_needed(cls, categories: Ints, channels: int) -> "Counting | None":
+        """Given None, Numba leaves out the code that uses them, which is half of the grower."""
+        if not (codes := int(categories.max())) and channels == 1:
+            return None
+        buckets, order = np.empty((codes + 2, channels + 3)), np.empty(codes + 2, np.int64)
+        return cls(np.empty(channels), buckets, order, np.zeros(codes + 1, np.uint8))
+
+
 @kernel
 def grow(
     features: Floats,
@@ -54,6 +99,8 @@ def grow(
     tried_columns: int,
     seed: int,
     tree: Growing,
+    scratch: Scratch,
+    counting: Counting | None,
 ) -> tuple[int, int]:
     """Returns how many nodes and category members it wrote.
 
@@ -61,26 +108,12 @@ def grow(
     tries `tried_columns` random columns among those that can split it.
     """
     column_of, gap, left_of, missing_left, member_span, members, weight, values, impurity = tree
-    total_rows, columns = features.shape
-    # The last span of each stack entry is the node's own list of rows.
-    spans = np.empty((_STACK_DEPTH, columns + 1, 2), np.int64)
-    entries = np.empty(len(sorted_entries) + total_rows + 1, np.int64)
+    columns = features.shape[1]
+    spans, stacked, entries, spare, marks, goes_left, column_order, totals = scratch
+    if counting is not None:
+        running, buckets, bucket_order, side_of_code = counting
     _keep_weighted(sorted_entries, starts, weights, entries, spans[0])
-
-    channels = classes if classes > 2 else 1
-    most_categories = 0
-    for column in range(columns):
-        most_categories = max(most_categories, categories[column])
-    buckets = np.empty((most_categories + 2, channels + 3))
-    bucket_order = np.empty(most_categories + 2, np.int64)
-    side_of_code = np.zeros(most_categories + 1, np.uint8)
-    marks = np.empty((total_rows, 2))  # a row's weight, and its class or weighted residual
-    totals, running = np.empty(channels), np.empty(channels)
-    goes_left = np.empty(total_rows, np.uint8)
-    spare = np.empty(total_rows + 1, np.int64)
-    column_order = np.arange(columns)
-    stacked = np.zeros(_STACK_DEPTH, np.int64)
-    state = np.uint64(seed)
+    channels, state = len(totals), np.uint64(seed)
 
     nodes, named, top = 1, 0, 0
     while top >= 0:
@@ -111,7 +144,7 @@ def grow(
                 continue
             tried += 1
 
-            if categories[column]:
+            if counting is not None and categories[column]:
                 count = _fill_buckets(entries, start, end, marks, mass, totals, buckets)
                 charge = max(count - _FREE_CATEGORIES, 0) * spread / mass
                 for channel in range(channels):
@@ -133,7 +166,7 @@ def grow(
                 # Missing rows sort last: scanned, they go right, and skipped, they go left.
                 stop = present if side else end
                 lowest = start if end - start < last - first else start + 1
-                if channels == 1:
+                if counting is None or channels == 1:
                     gain, at = _scan_numbers(
                         entries, start, lowest, stop, marks, mass, min_leaf, best_gain
                     )
@@ -154,7 +187,7 @@ def grow(
 
         start, end = spans[top, best_column, 0], spans[top, best_column, 1]
         left_mass, left_rows, any_missing = 0.0, 0, False
-        if categories[best_column]:
+        if counting is not None and categories[best_column]:
             count = _fill_buckets(entries, start, end, marks, mass, totals, buckets)
             _order_buckets(buckets, count, best_at % channels, bucket_order)
             member_span[node, 0] = named
@@ -178,7 +211,7 @@ def grow(
             value = features[row, best_column]
             if value != value:
                 is_left, any_missing = best_missing_left, True
-            elif categories[best_column]:
+            elif counting is not None and categories[best_column]:
                 is_left = side_of_code[np.int64(value)] == 1
             else:
                 is_left = not value >= above

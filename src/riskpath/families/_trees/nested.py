@@ -9,7 +9,7 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import LEAF, Nodes
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import for_steps, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,8 @@ class NestedTree:
     def add_to(self, features: Floats, slots: Ints, out: Floats) -> None:
         """Adds each row's values to its slot in `out`, of shape (slots, levels, outputs)."""
         leaves = self.nodes.leaves_reached(features)
-        _add_levels(leaves, slots, self.parents, self.opens_at, self.values, out)
+        flat = self.values.reshape(-1), out.reshape(-1, copy=False)
+        _add_levels(leaves, slots, self.parents, self.opens_at, *flat, *out.shape[1:])
 
     def tally(self, data: Dataset, loss: Metric) -> Tally:
         """Every level's loss in one walk a row: a node answers for a range of levels."""
@@ -33,7 +34,8 @@ class NestedTree:
         power = loss.power or 0
         leaves = self.nodes.leaves_reached(data.features)
         targets = data.targets.astype(np.float64, copy=False)
-        _loss_steps(leaves, self.parents, self.opens_at, answers, targets, power, steps)
+        add_steps = for_steps(_loss_steps, 10 * len(leaves))
+        add_steps(leaves, self.parents, self.opens_at, answers, targets, power, steps)
         # Summed from the complex end, where losses are small, to keep their precision.
         with np.errstate(invalid="ignore"):
             sums, squares = np.maximum(np.cumsum(steps[:, ::-1], axis=1)[:, -2::-1], 0)
@@ -64,10 +66,16 @@ class NestedTree:
 
 @kernel
 def _add_levels(
-    leaves: Ints, slots: Ints, parents: Ints, opens_at: Ints, values: Floats, out: Floats
+    leaves: Ints,
+    slots: Ints,
+    parents: Ints,
+    opens_at: Ints,
+    addends: Floats,
+    sums: Floats,
+    levels: int,
+    width: int,
 ) -> None:
-    levels, outputs = out.shape[1], np.uint64(out.shape[2])
-    sums, addends = out.reshape(-1), values.reshape(-1)  # flat and unsigned, to vectorise
+    outputs = np.uint64(width)  # flat and unsigned, to vectorise
     for row in range(len(leaves)):
         node = np.uint64(leaves[row])
         for level in range(levels - 1, -1, -1):

@@ -4,7 +4,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._model.predictors.trees import LEAF
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import for_steps, kernel
 from riskpath.families._trees.grower import GrownTree, to_grain
 
 NEVER = np.iinfo(np.int64).max
@@ -24,7 +24,9 @@ def leaves_needed(tree: GrownTree, costs: Floats) -> Ints:
     """For each node, the fewest leaves of a pruned tree that splits it; NEVER for a leaf."""
     count = len(costs)
     gains, sizes, heads = np.zeros(count), np.zeros(count, np.int64), np.arange(count)
-    _link_splits(tree.nodes.column, tree.nodes.left, costs, gains, sizes, heads)
+    heap = np.full(count, -1), np.full((count, 2), -1), np.zeros(count)
+    link = for_steps(_link_splits, 6 * count)
+    link(tree.nodes.column, tree.nodes.left, costs, gains, sizes, heads, heap)
     inner = tree.nodes.column != LEAF
     links = np.flatnonzero(inner & (heads == np.arange(count)))
     # A parent's number is below its children's, so a stable sort keeps it first in a tie.
@@ -36,17 +38,20 @@ def leaves_needed(tree: GrownTree, costs: Floats) -> Ints:
 
 @kernel
 def _link_splits(
-    column: Ints, left: Ints, costs: Floats, gains: Floats, sizes: Ints, heads: Ints
+    column: Ints,
+    left: Ints,
+    costs: Floats,
+    gains: Floats,
+    sizes: Ints,
+    heads: Ints,
+    heap: tuple[Ints, Ints, Floats],
 ) -> None:
     """Groups the splits that are pruned together, in O(n log n).
 
     From the bottom up, a split absorbs the links below it that gain more per split than it
     does. The links that remain below a node are kept in a skew heap, best first.
     """
-    count = len(costs)
-    heaps = np.full(count, -1, np.int64)
-    branches = np.full((count, 2), -1, np.int64)
-    rates = np.zeros(count)
+    count, (heaps, branches, rates) = len(costs), heap
     for node in range(count - 1, -1, -1):
         if column[node] == LEAF:
             continue

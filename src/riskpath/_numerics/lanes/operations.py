@@ -1,35 +1,23 @@
-"""A vector of 64 float32 values for Numba kernels, where the auto-vectoriser gives up.
+"""What a kernel can do with lanes.
 
 These are plain LLVM vector operations, which compile to whatever registers the machine has. Each
 lane is computed alone, so results do not depend on that width. Numba's cache does not notice
 edits here: after one, delete the __pycache__ folders.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from riskpath._core.arrays import Floats
-
-LANES = 64
+from riskpath._numerics.lanes import LANES
 
 _FLOAT = ir.FloatType()
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 _WORD = ir.IntType(64)
-
-
-def aligned_zeros(*shape: int) -> Floats:
-    """A float32 array that starts on a cache line, so that no load straddles two."""
-    size = math.prod(shape)
-    padded = np.zeros(size + 16, np.float32)
-    start = -padded.ctypes.data % 64 // 4
-    return padded[start : start + size].reshape(shape)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
