@@ -85,3 +85,44 @@ def _targets(signal, classes):
     if not classes:
         return signal
     return np.digitize(signal, np.quantile(signal, np.arange(1, classes) / classes))
+
+
+_MOODS = (
+    "awful broken late плохо 糟糕",
+    "plain usual okay средне 一般",
+    "great lovely quick отлично 满意",
+    "superb perfect wow чудо 完美",
+)
+_FILLERS = [
+    "the",
+    "parcel",
+    "box",
+    "order",
+    "was",
+    "and",
+    "it",
+    "came",
+    "really",
+    "quite",
+    "again",
+    "today",
+    "with",
+    "my",
+    "café's",
+    "包裹",
+]
+
+
+def reviews(task, rows, seed=0):
+    """Short texts in three scripts, whose mood tells the target, beside a price that moves it."""
+    rng = np.random.default_rng(seed)
+    moods, prices = rng.integers(TASKS[task] or 3, size=rows), rng.normal(size=rows).round(2)
+    texts = [
+        " ".join(rng.permutation([*rng.choice(_FILLERS, 6), *rng.choice(_MOODS[mood].split(), 2)]))
+        + rng.choice(["", "!", "."])
+        for mood in moods
+    ]
+    frame = pd.DataFrame({"review": texts, "price": prices})
+    return frame, np.array(["low", "fair", "high", "top"])[moods] if TASKS[
+        task
+    ] else moods + prices / 2

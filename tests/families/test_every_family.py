@@ -54,6 +54,8 @@ def test_each_levels_predictor_agrees_with_the_path(family, task):
         assert any(part.holds_training_rows for part in predictor.walk()) == family._holds_rows
         np.testing.assert_allclose(predictor.raw(new.features), raw[index], rtol=1e-4, atol=1e-4)
         np.testing.assert_allclose(predicted[index], decide(raw[index], path.link))
+    with_a_text = np.c_[new.features, np.full((60, 3), 1e14)]  # which follows the other columns
+    np.testing.assert_array_equal(predictor.raw(with_a_text), predictor.raw(new.features))
 
 
 def test_tallies_are_the_plain_sums_of_losses(family, task):

@@ -16,7 +16,7 @@ import riskpath as rp
 from riskpath._cli.app import app
 from riskpath.families._catalogue import FAMILIES
 from tests.command import run
-from tests.samples import mixed_frame, slope_and_step
+from tests.samples import mixed_frame, reviews, slope_and_step
 
 PINNED = Path(__file__).with_name("pinned.txt")
 # Objects whose keys are data, or differ by family, rather than names that we offer.
@@ -61,6 +61,7 @@ def params():
     X, y = mixed_frame("binary", 60)
     for name, kind in FAMILIES.items():
         columns = {"intervals": X[["age"]], "committee": X[["age", "noise"]] > X["noise"].median()}
+        columns["text"] = reviews("binary", 60)[0]
         family = kind(levels=[1])
         chosen = rp.select(columns.get(name, X), y, families=family, certify=False)
         yield from _keys(f"params {name} ", chosen.params)

@@ -11,7 +11,7 @@ import numpy as np
 
 import riskpath as rp
 from riskpath._model.file.archive import FORMAT_VERSION
-from tests.samples import dated_frame, mixed_frame, slope_and_step
+from tests.samples import dated_frame, mixed_frame, reviews, slope_and_step
 
 FOLDER = Path(__file__).parent / "golden"
 CASES = {
@@ -56,6 +56,7 @@ def selections():
     for name, (task, require) in REQUIREMENTS.items():
         yield name, partial(mixed_frame, task), {"families": "linear", "require": require}
     yield "committee", _signs, {"families": [rp.families.Committee(levels=[3], flips=10_000)]}
+    yield "text", partial(reviews, "multiclass"), {"families": [rp.families.Text(levels=[0.001])]}
     yield "dates", _dates_as_text, {"families": [rp.families.Linear(levels=[0.1])]}
 
 

@@ -1,29 +1,41 @@
-"""Columns that a model must not read: identifiers, and constant, empty or free-text ones."""
+"""Columns that a model must not read: identifiers, and constant or empty ones."""
 
 from collections.abc import Collection
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from riskpath._checks.names import names_a_key, names_a_time
+from riskpath._checks.wording import is_worded
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.notes import Note
-from riskpath._core.table import Column, Table
+from riskpath._core.table import Column, Kind, Table
 from riskpath._core.text import quoted
 
+WordUse: TypeAlias = Literal["instead", "as well"]
+
 _FEWEST_ROWS = 12
+_MANY_CATEGORIES, _NEW = 50, 0.05
 _NEARLY_ALL = 0.95
 _SAMPLE = 200
 # Measurements would show this many ties, or more, all but one time in a thousand.
 _TELLING_TIES = 7
 _OVERRULE = "To use it anyway, name it in --keep (keep=)."
+_AS_LABELS = "To use each whole text as a category, name it in --keep (keep=)."
 
 
-def usable_columns(table: Table, rows: Ints, keep: Collection[str]) -> tuple[list[str], list[Note]]:
-    """The names of the columns to fit on, and a note on each other. `rows` is in file order."""
+def usable_columns(
+    table: Table, rows: Ints, keep: Collection[str], texts: Collection[str], unread: str | None
+) -> tuple[list[str], list[Note]]:
+    """The names of the columns to fit on, and a note on each other. `rows` is in file order.
+
+    `unread` says why the columns of free text, `texts`, cannot be used, if they cannot.
+    """
     notes = [
         note
         for column in table.columns
-        if column.name not in keep and (note := _objection(column.take(rows)))
+        if column.name not in keep
+        and (note := _objection(column.take(rows), column.name in texts, unread))
     ]
     if len(notes) == len(table.columns):
         return table.names, [_last_resort(note) for note in notes]
@@ -31,7 +43,29 @@ def usable_columns(table: Table, rows: Ints, keep: Collection[str]) -> tuple[lis
     return [name for name in table.names if name not in dropped], notes
 
 
-def _objection(column: Column) -> Note | None:
+def word_use(column: Column, told: Kind | None, *, is_kept: bool) -> WordUse | None:
+    """Whether a column's words are worth reading, in place of its categories or as well."""
+    if (
+        not column.is_coded
+        or told == "category"
+        or not len(codes := column.values[~column.missing()])
+    ):
+        return None
+    if told == "text":
+        return "instead"
+    counts = np.bincount(codes)
+    distinct = np.count_nonzero(counts)
+    is_varied = distinct >= len(codes) / 2
+    # Where new rows seldom bring a new value, the categories say it all.
+    is_open = distinct >= _MANY_CATEGORIES and np.count_nonzero(counts == 1) >= _NEW * len(codes)
+    if not (is_varied or is_open):
+        return None
+    if not is_worded(column):
+        return "as well" if is_kept and _is_wordy(column, codes) else None
+    return "instead" if distinct >= (_NEARLY_ALL if is_kept else 0.5) * len(codes) else "as well"
+
+
+def _objection(column: Column, is_text: bool, unread: str | None) -> Note | None:
     def dropped(code: str, reason: str, advice: str = _OVERRULE) -> Note:
         message = f"Column {quoted(column.name)} {reason}. It is left out. {advice}"
         return Note(code, message.strip(), column.name)
@@ -42,8 +76,12 @@ def _objection(column: Column) -> Note | None:
     # Beside missing cells, even a single value tells rows apart.
     if len(values) == len(column.values) and values.min() == values.max():
         return dropped("unused-column", "has the same value in every training row", "")
-    if column.kind == "text" or (column.is_coded and _is_prose(column, values)):
-        return dropped("unused-column", "holds free text")
+    if is_text and not unread:
+        return None
+    if column.is_coded and _is_wordy(column, values):
+        if is_text:
+            return dropped("unused-column", f"holds free text, which {unread}", _AS_LABELS)
+        return dropped("unused-column", "holds long values that share too few words to learn from")
     if len(values) < _FEWEST_ROWS or column.kind == "date":
         return None
     if not column.is_coded:
@@ -63,7 +101,9 @@ def _distinct_share(values: Array) -> float:
     return len(np.unique(values)) / len(values)
 
 
-def _is_prose(column: Column, codes: Ints) -> bool:
+def _is_wordy(column: Column, codes: Ints) -> bool:
+    if column.kind == "text":
+        return True
     if len(codes) < _FEWEST_ROWS:
         return False
     sample = [str(column.labels[code]) for code in codes[:: 1 + len(codes) // _SAMPLE].tolist()]

@@ -23,13 +23,18 @@ def review(
     `data` and `hashes` hold the table's `rows`, which are in random order, and `names` are
     the names of the columns of `data`.
     """
-    copies = find_copies(data, hashes)
+    # A category's words would make its repeats look less likely than they are.
+    has_prose = any(not data.categories[span.column] for span in data.texts)
+    copies, ordinary = (
+        find_copies(data if has_prose else data.without_texts, hashes),
+        data.without_texts,
+    )
     notes = copies.notes()
     apart: Ints = np.flatnonzero(copies.originals == np.arange(data.rows))
     if data.groups is not None:
         apart = _first_of_each(data.groups, apart)
     elif data.times is None:
-        group = likely_group(table, rows, data, apart)
+        group = likely_group(table, rows, ordinary, apart)
         notes += group_notes(group)
         in_file_order = np.argsort(rows)
         ordered = order_notes(table, rows[in_file_order], data.targets[in_file_order], data.classes)
@@ -37,7 +42,7 @@ def review(
         is_explained = group is not None or copies.are_many
         notes += [note for note in ordered if note.column or not is_explained]
         apart = apart if group is None else _first_of_each(group.values, apart)
-    notes += leak_notes(data, apart, names)
+    notes += leak_notes(ordinary, apart, names)
     return replace(data, groups=copies.fold_groups(data.groups)), notes
 
 

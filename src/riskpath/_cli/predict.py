@@ -76,7 +76,7 @@ def _csv_parts(
     from riskpath._table.streaming import PartsLog, file_parts
 
     encoder, log, rows = model.encoder, PartsLog(), 0
-    is_empty = np.ones(len(encoder.features), bool)
+    is_empty = np.ones(encoder.width, bool)
     shifts = ShiftCheck(model.profile, encoder.columns)
     with file_parts(file, read.overrides, model.expectations, copied) as parts:
         for table, copies in parts(log):

@@ -10,6 +10,16 @@ from riskpath._core.arrays import Array, Floats, Ints
 UNSEEN_CATEGORY = -1.0
 
 
+@dataclass(frozen=True)
+class TextSpan:
+    """Where a text lies among the features. Texts are packed after all the ordinary columns."""
+
+    column: int
+    """The ordinary column that goes with it: its length, or its category."""
+    start: int
+    stop: int
+
+
 @dataclass(frozen=True, eq=False)
 class Shape:
     """All that a family may know when it plans its levels."""
@@ -21,6 +31,7 @@ class Shape:
     """0 for regression."""
     offered_columns: int
     """The columns that there could have been: bounds pay for that choice too."""
+    texts: tuple[TextSpan, ...] = ()
 
     @property
     def columns(self) -> int:
@@ -35,7 +46,7 @@ class Shape:
 @dataclass(frozen=True, eq=False)
 class Dataset:
     features: Floats
-    """(rows, columns) float64: numbers or category codes, NaN where missing."""
+    """(rows, columns) float64: numbers or category codes, NaN where missing. Then any `texts`."""
     targets: Array
     """Class codes (int64) or values (float64)."""
     categories: Ints
@@ -53,10 +64,22 @@ class Dataset:
     """How much each row counts: positive, with a mean of 1 until some rows are taken."""
     has_own_groups: bool = False
     """Whether the user gave the groups. Otherwise they only keep copied rows together."""
+    texts: tuple[TextSpan, ...] = ()
+    """Only the families that read text are given these, and the features that hold them."""
 
     @cached_property
     def shape(self) -> Shape:
-        return Shape(len(self.targets), self.categories, self.classes, self.offered_columns)
+        return Shape(
+            len(self.targets), self.categories, self.classes, self.offered_columns, self.texts
+        )
+
+    @property
+    def without_texts(self) -> "Dataset":
+        return self._ordinary if self.texts else self
+
+    @cached_property
+    def _ordinary(self) -> "Dataset":
+        return replace(self, features=self.features[:, : len(self.categories)].copy(), texts=())
 
     @property
     def rows(self) -> int:

@@ -35,7 +35,7 @@ class Predictor(Protocol):
     def link(self) -> Link: ...
 
     def raw(self, features: Floats) -> Floats:
-        """(rows, outputs)"""
+        """(rows, outputs). Further columns may follow those that it was fitted on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,6 +162,7 @@ class Family(ABC):
     _level_name: ClassVar[str]
     _is_costly: ClassVar[bool] = False
     """Whether on a large table it should first prove its worth on a sample."""
+    _reads_text: ClassVar[bool] = False
     _holds_rows: ClassVar[bool] = False
     """Whether its models contain training rows, or may."""
 
@@ -201,6 +202,10 @@ class Family(ABC):
     def _variants(self, shape: Shape, effort: Effort = "normal") -> Mapping[str, "Family"]:
         """The paths to fit, each under the settings that tell it apart, such as "gamma=0.1"."""
         return {"": self}
+
+    def _seen(self, data: Dataset) -> Dataset:
+        """The part of the data that its fits and paths are given."""
+        return data if self._reads_text else data.without_texts
 
     def _prepare(self, data: Dataset) -> Any:
         """Work shared by all fits. It may read no targets and change no result."""

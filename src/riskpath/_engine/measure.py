@@ -61,6 +61,7 @@ class Measured:
 
     def held_out(self, data: Dataset, probes: Sequence[Probe], index: int) -> tuple[Ints, Floats]:
         """The rows that the probes held out, and one level's raw outputs for them."""
+        data = self.plan.family._seen(data)
         rows: list[Ints] = []
         outputs = []
         for probe in probes:
@@ -89,9 +90,9 @@ def measure(
 ) -> list[Measured]:
     jobs: list[tuple[Any, ...]] = []
     for plan in plans:
-        prepared = plan.family._prepare(data)
+        prepared = plan.family._prepare(seen := plan.family._seen(data))
         keys = [probe.key for probe in plan.probes]
-        shared = (data, prepared, plan.family, plan.levels, loss)
+        shared = (seen, prepared, plan.family, plan.levels, loss)
         rng = stream(seed, plan.label, _ALL_ROWS)
         jobs.append((*shared, rng, None, keys))
         jobs += [

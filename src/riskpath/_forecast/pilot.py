@@ -98,6 +98,7 @@ def _held_out(
     data: Dataset, family: Family, trials: Sequence[Trial], loss: Metric, seed: int
 ) -> _HeldOut:
     """One family at one size."""
+    data = family._seen(data)
     levels = family._plan(data.take(min((trial.train for trial in trials), key=len)).shape)
     folds, tallies, outputs = [], [], []
     for number, trial in enumerate(trials):

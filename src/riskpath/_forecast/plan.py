@@ -21,7 +21,7 @@ from riskpath._results.forecast import ProvedGrowth, SpectralLine
 from riskpath._select.choosing import Scored, rules_for
 from riskpath._select.log_scale import on_fitted_scale
 from riskpath._select.options import Options
-from riskpath.families import Boosting, KernelRidge, Linear, Tree
+from riskpath.families import Boosting, KernelRidge, Linear, Text, Tree
 from riskpath.families._kernel_ridge.family import _MOST_EXACT_ROWS, _USUAL_CENTRES
 from riskpath.rules._refits import CrossValidation
 
@@ -67,7 +67,9 @@ class ForecastPlan:
             names = tuple(dict.fromkeys(each.name for each, _ in pilot.ranking))
             record = replace(record, families=names)
             if loss.power == 0 and data.independent and data.weights is None:
-                record = replace(record, growth=_growth(data, pilot.ranking, options.seed))
+                record = replace(
+                    record, growth=_growth(data.without_texts, pilot.ranking, options.seed)
+                )
         best = pilot.ranking[0][0]
         if options.families and has_spectrum(best, data):
             spectral = spectral_forecast(data, [best], loss, options.seed, options.n_jobs)
@@ -93,6 +95,7 @@ class ForecastPlan:
             each for each in self.leaders[:1] if not (centres and isinstance(each, KernelRidge))
         ]
         usual = [
+            Text(),
             KernelRidge(centres=centres),
             Boosting(),
             Tree(),

@@ -41,7 +41,7 @@ def spectral_forecast(
 ) -> Spectral:
     """For whichever of the families has the least leave-one-out loss."""
     found = run_jobs(
-        _from_one_fit, [(data, each, loss, seed) for each in families], n_jobs, progress
+        _from_one_fit, [(each._seen(data), each, loss, seed) for each in families], n_jobs, progress
     )
     return min(found, key=lambda each: each.point.errors[0])
 

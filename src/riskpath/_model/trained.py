@@ -114,7 +114,7 @@ class Trained:
 
     def interval(self, features: Floats, predicted: Floats) -> tuple[Floats, Floats]:
         assert self.setting is not None
-        low, high = self._spread.interval(features, predicted, self.setting.value)
+        low, high = self._spread.interval(self._ordinary(features), predicted, self.setting.value)
         slack = np.ldexp(np.abs(low) + np.abs(high), -_SCORE_BITS)  # for the same reason
         floor = -np.inf if self.target.floor is None else self.target.floor
         return np.maximum(low - slack, floor), high + slack
@@ -126,7 +126,7 @@ class Trained:
             rows = self.class_answers(raw, truth, classes)
         else:
             predicted = self.decisions(raw)
-            conformity = -self._spread.scores(features, predicted, truth)
+            conformity = -self._spread.scores(self._ordinary(features), predicted, truth)
             if self.target.floor is not None:
                 conformity[truth < self.target.floor] = -np.inf
             rows = Answers(truth, predicted, conformity=conformity)
@@ -138,6 +138,9 @@ class Trained:
         scores = np.pad(self.scores(raw), [(0, 0), (0, classes - own)])
         conformity = class_conformity(scores, truth, np.arange(classes) < own)
         return Answers(truth, self._usual_decisions(raw), scores, conformity=conformity)
+
+    def _ordinary(self, features: Floats) -> Floats:
+        return features[:, : len(self.encoder.features)]
 
     @property
     def _spread(self) -> Spread:

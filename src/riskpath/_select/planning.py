@@ -15,6 +15,7 @@ from riskpath._engine.measure import Plan
 from riskpath._select.options import Options
 from riskpath.families._catalogue import default_families
 from riskpath.families._proved.catalogue import provable
+from riskpath.families._text.family import with_text
 from riskpath.rules._bounds import SRM
 
 
@@ -76,6 +77,7 @@ def _families(data: Dataset, options: Options) -> list[tuple[Family, bool]]:
     """Each, and whether the user named it."""
     named = options.families or options.besides
     usual = () if options.families else default_families(data.shape, options.effort)
+    usual = with_text(usual, data.shape) if usual else ()
     families = [(each, False) for each in usual if each not in named]
     families += [(each, True) for each in named]
     if isinstance(options.rule, SRM):

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._checks.columns import usable_columns
 from riskpath._checks.order import times_of
 from riskpath._checks.review import review
 from riskpath._checks.stand_ins import stand_in_notes
@@ -18,10 +17,11 @@ from riskpath._core.table import Column, Table
 from riskpath._core.text import counted, quoted
 from riskpath._metrics.catalogue import loss_for
 from riskpath._model.encoding import task as tasks
-from riskpath._model.encoding.encoder import Encoder, possible_features
+from riskpath._model.encoding.encoder import possible_features
 from riskpath._model.encoding.fingerprints import Fingerprints, row_hashes
 from riskpath._model.encoding.target import Target, as_answers, positive_class
 from riskpath._model.problem import Problem
+from riskpath._select.columns import fit_encoder
 from riskpath._select.log_scale import require_logarithms
 from riskpath._select.options import Options
 from riskpath._table.cell_table import Cells
@@ -52,12 +52,10 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     target, notes = _target(answers, readings[width], read[width], options, given.is_file)
     column = target.read(answers, Log())
     rows = training.order[~column.missing()[training.order]]
-    kept = {given.column(name).name for name in options.keep}
-    used, column_notes = usable_columns(table, np.sort(rows), kept)
-    reading_of = dict(zip(table.names, readings, strict=False))
-    encoder = Encoder.fit(table, rows, {name: reading_of[name] for name in used})
+    encoder, table, column_notes = fit_encoder(given, table, readings[:width], rows, options)
+    assert encoder.readings is not None
 
-    features = encoder.matrix(dict(zip(table.names, read, strict=False)), table.rows)
+    features = encoder.matrix(dict(zip(table.names, table.columns, strict=True)), table.rows)
     data = Dataset(
         np.take(features, rows, axis=0),
         target.encode(column.take(rows)),
@@ -69,9 +67,10 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
         times=_time_ranks(training.times, read[-1], rows) if training.times else None,
         weights=None if training.weights is None else _relative(training.weights[rows]),
         has_own_groups=training.groups is not None,
+        texts=encoder.spans,
     )
     if target.reading:
-        nats = reading_nats([reading_of[name] for name in used], width, target.reading)
+        nats = reading_nats(list(encoder.readings.values()), width, target.reading)
         data = replace(data, reading_nats=nats + (0 if target.classes else REGRESSION_NATS))
     hashes = row_hashes(data.features, data.targets)
     data, doubts = review(table, rows, data, [each.name for each in encoder.features], hashes)

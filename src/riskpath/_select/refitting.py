@@ -24,6 +24,6 @@ def fit_again(found: Search, options: Options, data: Dataset) -> Predictor:
 def _refit(data: Dataset, plan: Plan, index: int, seed: int) -> Predictor:
     if reason := plan.family._obstacle(data.shape):
         raise RiskPathError(f"The {plan.family.name} family cannot be refitted: {reason}.")
-    rng = stream(seed, plan.label, "refit")
+    data, rng = plan.family._seen(data), stream(seed, plan.label, "refit")
     fit = Fit(data, np.arange(data.rows), plan.levels, plan.family._prepare(data), rng)
     return plan.family._fit(fit).predictor(index)

@@ -69,7 +69,7 @@ def fit_spread(problem: Problem, choice: Choice, share: float, seed: int) -> Spr
     residuals = _Residuals(misses / unit, weights, share)
     members = np.unique(rows if data.groups is None else data.groups[rows], return_inverse=True)[1]
     folds = rng.permutation(int(members.max()) + 1)[members] % _FOLDS
-    inputs = spread_inputs(data.features[rows], predicted)
+    inputs = spread_inputs(data.without_texts.features[rows], predicted)
     grower = Grower(inputs, data.categories, weights, folds, int(rng.integers(2**31)))
 
     size = grower.grow(_size_objective(residuals), _LEAST_LEAF)

@@ -14,6 +14,7 @@ from riskpath.families._network.family import Network
 from riskpath.families._polynomial import Polynomial
 from riskpath.families._svm.family import SVM
 from riskpath.families._sweep import Sweep
+from riskpath.families._text.family import Text
 from riskpath.families._tree import Tree
 
 __all__ = [
@@ -28,5 +29,6 @@ __all__ = [
     "Network",
     "Polynomial",
     "Sweep",
+    "Text",
     "Tree",
 ]

@@ -12,10 +12,11 @@ from riskpath.families._neighbors import Neighbors
 from riskpath.families._network.family import Network
 from riskpath.families._polynomial import Polynomial
 from riskpath.families._svm.family import SVM
+from riskpath.families._text.family import Text
 from riskpath.families._tree import Tree
 
 _GENERAL = (Tree, Linear, Boosting, Neighbors, Forest, SVM, KernelRidge, Polynomial, Network)
-FAMILIES = {family.name: family for family in (*_GENERAL, Intervals, Committee)}
+FAMILIES = {family.name: family for family in (*_GENERAL, Text, Intervals, Committee)}
 
 
 def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:

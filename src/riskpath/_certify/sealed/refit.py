@@ -107,7 +107,8 @@ def refitted(model: Trained, problem: Problem, opened: Opened, fit: Fitter) -> T
         is_usable &= opened.weights > 0
         weights = np.concatenate([data.weights, opened.weights[is_usable]])
     features = opened.features[is_usable]
-    features[(features == UNSEEN_CATEGORY) & (data.categories > 0)] = np.nan
+    ordinary = features[:, : data.shape.columns]
+    ordinary[(ordinary == UNSEEN_CATEGORY) & (data.categories > 0)] = np.nan
     data = replace(
         data,
         features=np.vstack([data.features, features]),

@@ -1,18 +1,19 @@
 """From a table's cells to the matrix that predictors read."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.calendar import PERIODS, WEEKDAYS, Cycle, cycles_of, place_in
-from riskpath._core.dataset import UNSEEN_CATEGORY
+from riskpath._core.dataset import UNSEEN_CATEGORY, TextSpan
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note
 from riskpath._core.table import LARGEST_NUMBER, MISSING_CODE, Column, Kind, Table, label_key
 from riskpath._core.text import counted, listed, quoted
+from riskpath._model.encoding.packed_text import pack, packed_width
 from riskpath._model.encoding.target import Target, numbers_of
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.log import Log
@@ -31,7 +32,7 @@ _ROWS_AT_ONCE = 2048
 
 @dataclass(frozen=True)
 class Feature:
-    """One column as the model knows it."""
+    """One column as the model knows it. Of a text, this is the length; its words are packed."""
 
     name: str
     kind: Kind
@@ -42,6 +43,8 @@ class Feature:
 
     @property
     def title(self) -> str:
+        if self.kind == "text":
+            return f"{self.name} (log2 of its length)"
         return f"{self.name} ({self.cycle})" if self.cycle else self.name
 
     @property
@@ -51,7 +54,7 @@ class Feature:
 
     @classmethod
     def fit(cls, column: Column, rows: Ints) -> "Feature":
-        if not column.is_coded:
+        if column.kind != "category":
             return cls(column.name, column.kind)
         counts: Counter[str] = Counter()
         codes = column.values[rows]
@@ -62,6 +65,9 @@ class Feature:
         return cls(column.name, "category", tuple(ranked))
 
     def encode(self, column: Column) -> Floats:
+        if self.kind == "text":
+            lengths = [max(1, len(str(label))) for label in column.coded().labels]
+            return np.log2([*lengths, np.nan])[column.coded().values]
         if self.kind != "category":
             return place_in(self.cycle, numbers_of(column)) if self.cycle else numbers_of(column)
         column = column.coded()
@@ -78,9 +84,13 @@ class Encoder:
     named: bool
     readings: Mapping[str, Reading] | None
     """Of the columns that are used. A model of format 1 has none: see `settled_on`."""
+    texts: Mapping[str, int] = field(default_factory=dict)
+    """The columns whose words are read, and how many numbers each is packed into."""
 
     @classmethod
-    def fit(cls, table: Table, rows: Ints, used: Mapping[str, Reading]) -> "Encoder":
+    def fit(
+        cls, table: Table, rows: Ints, used: Mapping[str, Reading], worded: Collection[str] = ()
+    ) -> "Encoder":
         features = tuple(Feature.fit(each, rows) for each in table.columns if each.name in used)
         cyclic = tuple(
             Feature(each.name, "date", cycle=cycle)
@@ -88,12 +98,25 @@ class Encoder:
             if each.kind == "date" and each.name in used
             for cycle in cycles_of(each.values[rows])
         )
-        return cls(features + cyclic, tuple(table.names), table.named, used)
+        texts = {name: packed_width(table.column(name), rows) for name in worded}
+        return cls(features + cyclic, tuple(table.names), table.named, used, texts)
 
     @property
     def columns(self) -> list[Feature]:
         """The features that are columns of the table. They come first."""
         return [feature for feature in self.features if not feature.cycle]
+
+    @property
+    def width(self) -> int:
+        return len(self.features) + sum(self.texts.values())
+
+    @property
+    def spans(self) -> tuple[TextSpan, ...]:
+        spans, stop = [], len(self.features)
+        for at, feature in enumerate(self.columns):
+            if feature.name in self.texts:
+                spans.append(TextSpan(at, stop, stop := stop + self.texts[feature.name]))
+        return tuple(spans)
 
     @property
     def category_counts(self) -> Ints:
@@ -125,11 +148,16 @@ class Encoder:
 
     def matrix(self, read: Mapping[str, Column], rows: int) -> Floats:
         columns = [feature.encode(read[feature.name]) for feature in self.features]
-        encoded = np.empty((rows, len(columns)))
+        encoded = np.empty((rows, self.width))
         for start in range(0, rows, _ROWS_AT_ONCE):
             some = slice(start, start + _ROWS_AT_ONCE)
-            block = np.stack([column[some] for column in columns], axis=1, out=encoded[some])
+            block = np.stack(
+                [column[some] for column in columns], axis=1, out=encoded[some, : len(columns)]
+            )
             block[np.abs(block) > LARGEST_NUMBER] = np.nan
+        for span in self.spans:
+            column = read[self.features[span.column].name].coded()
+            encoded[:, span.start : span.stop] = pack(column, span.stop - span.start)
         return encoded
 
     def settled_on(self, table: CellTable, log: Log) -> "Encoder":

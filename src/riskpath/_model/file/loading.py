@@ -3,17 +3,19 @@
 import zipfile
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from riskpath._core.arrays import Array
 from riskpath._core.calendar import PERIODS
 from riskpath._core.errors import RiskPathError
 from riskpath._core.family import Predictor
+from riskpath._core.table import Kind
 from riskpath._core.text import printable
 from riskpath._io.opening import opened
 from riskpath._model.calibration import Calibration
 from riskpath._model.encoding.encoder import Encoder, Feature
 from riskpath._model.encoding.fingerprints import Fingerprints
+from riskpath._model.encoding.packed_text import MOST_WIDTH
 from riskpath._model.encoding.target import Target
 from riskpath._model.file import archive
 from riskpath._model.file.saved_certificate import restore_certificate
@@ -64,7 +66,7 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
     if not isinstance(predictor, PREDICTORS):
         raise InconsistentError("a part is in the wrong place")
     shape = len(encoder.features), len(target.classes)
-    predictor.check(*shape)
+    predictor.check(encoder.width, len(target.classes))
 
     cap = record["cap"]
     require(cap is None if target.classes else 0 < cap < 1e200, "the cap does not suit the task")
@@ -131,7 +133,7 @@ def _restore_encoder(record: dict[str, Any]) -> Encoder:
     require(features and _all_of(str, offered), "the columns have no names")
     require({feature.name for feature in features} <= set(offered), "the columns differ")
     for feature in features:
-        require(feature.kind in ("number", "date", "category"), "a column has an unknown type")
+        require(feature.kind in get_args(Kind), "a column has an unknown type")
         cycles = [None, *PERIODS] if feature.kind == "date" else [None]
         require(feature.cycle in cycles, "a column has an unknown cycle")
         require(_all_of(str, feature.categories), "a category is not text")
@@ -139,7 +141,13 @@ def _restore_encoder(record: dict[str, Any]) -> Encoder:
         readings = {name: restore_reading(each) for name, each in readings.items()}
         kinds = {name: each.kind for name, each in readings.items()}
         require(kinds == {each.name: each.kind for each in features}, "the readings differ")
-    return Encoder(features, offered, bool(record["named_columns"]), readings)
+    texts = dict(record.get("texts", {}))
+    coded = {each.name for each in features if each.kind in ("category", "text")}
+    require(coded >= set(texts), "a text is not among the columns")
+    require(
+        all(type(n) is int and 2 <= n <= MOST_WIDTH for n in texts.values()), "a text has no width"
+    )
+    return Encoder(features, offered, bool(record["named_columns"]), readings, texts)
 
 
 def _restore_target(record: dict[str, Any]) -> Target:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 from riskpath._model.parts import require
@@ -16,7 +17,11 @@ _NONSENSE = "a column's reading makes no sense"
 
 def reading_record(reading: Reading) -> dict[str, Any]:
     if isinstance(reading, LabelReading):
-        return {"type": "category", "labels": reading.labels.to_list(), "missing": reading.missing}
+        return {
+            "type": reading.kind,
+            "labels": reading.labels.to_list(),
+            "missing": reading.missing,
+        }
     return {"type": reading.kind, **vars(reading)}
 
 
@@ -26,10 +31,10 @@ def restore_reading(record: dict[str, Any]) -> Reading:
     }
     kind = given.pop("type")
     require(isinstance(given["missing"], tuple), _NONSENSE)
-    if kind == "category":
+    if kind in ("category", "text"):
         labels = given["labels"]
         require(isinstance(labels, tuple) and len(set(labels)) == len(labels), _NONSENSE)
-        return LabelReading.of(labels, given["missing"])
+        return replace(LabelReading.of(labels, given["missing"]), kind=kind)
     if kind == "date":
         dates = DateReading(**given)
         require(dates.order in (None, *ORDERS) and dates.dotted_order in ORDERS, _NONSENSE)

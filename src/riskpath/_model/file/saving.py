@@ -49,6 +49,8 @@ def _function(model: Trained) -> tuple[dict[str, Any], dict[str, Array]]:
     }
     if encoder.readings is None:  # from format 1, whose certificates hash no more than this
         return record, arrays
+    if encoder.texts:
+        record["texts"] = dict(encoder.texts)
     return record | {
         "readings": {name: reading_record(each) for name, each in encoder.readings.items()},
         "target_reading": target.reading and reading_record(target.reading),

@@ -12,7 +12,9 @@ from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeighbors
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer
+from riskpath._model.predictors.text import TextPredictor
 from riskpath._model.predictors.trees import Nodes, TreeEnsemble
+from riskpath._model.predictors.vocabulary import Lexicon, Vocabulary
 
 PREDICTORS: tuple[type[Part], ...] = (
     Blend,
@@ -21,6 +23,7 @@ PREDICTORS: tuple[type[Part], ...] = (
     Exponential,
     LinearPredictor,
     NeighborPredictor,
+    TextPredictor,
     TreeEnsemble,
     WeightedNeighbors,
 )
@@ -28,9 +31,11 @@ PREDICTOR_PARTS: tuple[type[Part], ...] = (
     *PREDICTORS,
     HiddenLayer,
     KernelBasis,
+    Lexicon,
     Metric,
     Nodes,
     PolynomialBasis,
     Standardizer,
     Unlogging,
+    Vocabulary,
 )

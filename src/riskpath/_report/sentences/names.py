@@ -8,6 +8,7 @@ from riskpath._core.text import printable
 MODEL_NAMES = {
     "intervals": "a rule of intervals",
     "linear": "a linear model",
+    "text": "a linear model of the text",
     "tree": "a decision tree",
     "committee": "a voting committee",
     "polynomial": "a polynomial",

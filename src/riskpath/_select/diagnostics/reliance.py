@@ -9,6 +9,7 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.family import Predictor
 from riskpath._core.links import probabilities
 from riskpath._core.randomness import stream
+from riskpath._model.encoding.encoder import Feature
 from riskpath._model.problem import Problem
 from riskpath._results.diagnostics import Reliance
 
@@ -37,10 +38,14 @@ def reliance(
     moved = _movements(data, predictor, list(columns[:, None]), budget, rng)
     means, errors = moved.mean(axis=1), moved.std(axis=1) / np.sqrt(moved.shape[1])
     return tuple(
-        Reliance(problem.encoder.features[columns[at]].title, float(means[at]), float(errors[at]))
+        Reliance(_title(problem.encoder.features[columns[at]]), float(means[at]), float(errors[at]))
         for at in np.argsort(-means, kind="stable")[:_MOST_COLUMNS]
         if 0 < means[at] < np.inf and np.isfinite(errors[at])
     )
+
+
+def _title(feature: Feature) -> str:
+    return feature.name if feature.kind == "text" else feature.title
 
 
 def _movements(
@@ -66,5 +71,7 @@ def _movements(
         tables = np.tile(rows, (len(block), 1, 1))
         for table, bundle in zip(tables, block, strict=True):
             table[:, bundle] = donors[:, bundle]
+            for span in (span for span in data.texts if span.column in bundle):
+                table[:, span.start : span.stop] = donors[:, span.start : span.stop]
         moved.append(np.abs(answers(tables) - original).sum(axis=2))
     return np.concatenate(moved)

@@ -48,6 +48,10 @@ class LabelReading:
     def of(cls, labels: Iterable[Label], missing: tuple[str, ...] = ()) -> "LabelReading":
         return cls("category", pl.Series(list(map(str, labels)), dtype=pl.String), missing)
 
+    def as_text(self) -> "LabelReading":
+        """With no labels, so that a model keeps no training row's text."""
+        return LabelReading("text", self.labels.clear(), self.missing)
+
     def overridden(self, told: Told) -> "LabelReading":
         if not told.verbatim and not told.missing:
             return self

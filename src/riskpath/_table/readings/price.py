@@ -41,6 +41,8 @@ def _oddity(reading: Reading) -> float | None:
         if reading.mark != "," and reading.unit is None:
             return None
         return math.log(2 * 2) + _texts([*filter(None, [reading.unit])])
+    if reading.kind == "text":  # it takes the word that loosely matched labels leave free
+        return math.log(3 * 2 * 2) + _texts(reading.missing)
     labels = reading.labels
     kept = labels.filter(labels.str.to_lowercase().is_in(list(markers.AMONG_VALUES))).to_list()
     if reading.is_loose and not kept and not reading.missing:

@@ -1,0 +1,134 @@
+"""The n-grams that a model knows in one column of text, and the TF-IDF features that they give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.dataset import TextSpan
+from riskpath._model.encoding.packed_text import unpack
+from riskpath._model.parts import Part, require, require_array, require_within
+from riskpath._model.predictors.ngrams import Counts, Ngrams, Sparse
+
+# What one row alone holds teaches little, and is the likeliest to be private.
+_FEWEST_ROWS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class TfIdf:
+    """The matrix [terms, words @ pieces], whose product is never written out."""
+
+    terms: Sparse
+    words: Sparse
+    pieces: Sparse
+
+    def times(self, weights: Floats) -> Floats:
+        cut = self.terms.shape[1]
+        product: Floats = self.terms @ weights[:cut] + self.words @ (self.pieces @ weights[cut:])
+        return product
+
+    def transposed_times(self, values: Floats) -> Floats:
+        return np.concatenate([self.terms.T @ values, self.pieces.T @ (self.words.T @ values)])
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon(Part):
+    kind = "lexicon"
+
+    hashes: Ints
+    """Rising."""
+    rarities: Floats
+    """Inverse document frequencies."""
+
+    @classmethod
+    def fit(cls, hashes: Ints, uses: Array, rows: int, most: int) -> "Lexicon":
+        """The `most` commonest, where `uses` says in how many of the rows each occurs."""
+        kept = np.flatnonzero(uses >= _FEWEST_ROWS)
+        if len(kept) > most:
+            kept = np.sort(kept[np.argsort(-uses[kept], kind="stable")[:most]])
+        rarities = 1 + np.log((1 + rows) / (1 + np.minimum(uses[kept], rows)))
+        return cls(hashes[kept], rarities.astype(np.float32))
+
+    def weighted(self, counts: Counts) -> Sparse:
+        """With a column for each of its own hashes."""
+        from scipy.sparse import csr_array
+
+        places = np.searchsorted(self.hashes, counts.hashes).astype(np.int32)
+        is_known = places < len(self.hashes)
+        is_known[is_known] = self.hashes[places[is_known]] == counts.hashes[is_known]
+        given = counts.matrix
+        kept = np.flatnonzero(is_known[given.indices])
+        columns, starts = places[given.indices[kept]], np.searchsorted(kept, given.indptr)
+        cells = given.data[kept] * self.rarities[columns], columns, starts.astype(np.int32)
+        return csr_array(cells, (given.shape[0], len(self.hashes)))
+
+    def check(self, columns: int, classes: int) -> None:
+        require_array("hashes", self.hashes, np.uint64, None)
+        require((self.hashes[1:] > self.hashes[:-1]).all(), "the hashes are out of order")
+        require_array("rarities", self.rarities, np.float32, len(self.hashes))
+        require_within("rarities", self.rarities, 1, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary(Part):
+    kind = "vocabulary"
+
+    start: int
+    stop: int
+    """Of the packed text among the features."""
+    terms: Lexicon
+    pieces: Lexicon
+
+    @classmethod
+    def fit(cls, span: TextSpan, ngrams: Ngrams, most: int) -> "Vocabulary":
+        rows = ngrams.words.shape[0]
+        terms, pieces = ngrams.terms, ngrams.pieces
+        # A piece counts once for each distinct word of a row that holds it.
+        uses = _uses(pieces.matrix, _uses(ngrams.words))
+        return cls(
+            span.start,
+            span.stop,
+            Lexicon.fit(terms.hashes, _uses(terms.matrix), rows, most // 2),
+            Lexicon.fit(pieces.hashes, uses, rows, most // 2),
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.terms.hashes) + len(self.pieces.hashes)
+
+    def read(self, features: Floats) -> TfIdf:
+        return self.tf_idf(Ngrams.of(unpack(features[:, self.start : self.stop])))
+
+    def tf_idf(self, ngrams: Ngrams) -> TfIdf:
+        """A row's terms have length 1. So would its pieces, if its words had none in common."""
+        terms, pieces = self.terms.weighted(ngrams.terms), self.pieces.weighted(ngrams.pieces)
+        sizes = _squared_lengths(pieces, np.ones(pieces.shape[1]))
+        return TfIdf(_unit(terms, np.ones(terms.shape[1])), _unit(ngrams.words, sizes), pieces)
+
+    def check(self, columns: int, classes: int) -> None:
+        are_whole = type(self.start) is int and type(self.stop) is int
+        require(are_whole and 0 <= self.start < self.stop - 1 < columns, "a text is out of range")
+        for lexicon in (self.terms, self.pieces):
+            require(isinstance(lexicon, Lexicon), "a lexicon has the wrong type")
+            lexicon.check(columns, classes)
+
+
+def _uses(matrix: Sparse, weights: Array | None = None) -> Array:
+    """For each column, how many rows have an entry in it."""
+    each = None if weights is None else np.repeat(weights, np.diff(matrix.indptr))
+    return np.bincount(matrix.indices, each, matrix.shape[1])
+
+
+def _squared_lengths(matrix: Sparse, sizes: Floats) -> Floats:
+    squares: Floats = _with_cells(matrix, matrix.data**2) @ sizes
+    return squares
+
+
+def _unit(matrix: Sparse, sizes: Floats) -> Sparse:
+    """Each row scaled to length 1, where `sizes` are the squared lengths of the columns' units."""
+    lengths = np.sqrt(np.maximum(_squared_lengths(matrix, sizes), 1)).astype(np.float32)
+    return _with_cells(matrix, matrix.data / np.repeat(lengths, np.diff(matrix.indptr)))
+
+
+def _with_cells(matrix: Sparse, cells: Floats) -> Sparse:
+    return type(matrix)((cells, matrix.indices, matrix.indptr), matrix.shape)

@@ -1,0 +1,57 @@
+"""Which columns a model reads, and which of them as text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from riskpath._checks.columns import usable_columns, word_use
+from riskpath._core.arrays import Ints
+from riskpath._core.notes import Note
+from riskpath._core.table import Table
+from riskpath._model.encoding.encoder import Encoder
+from riskpath._select.options import Options
+from riskpath._table.cell_table import CellTable
+from riskpath._table.log import Log
+from riskpath._table.readings.label_reading import LabelReading
+from riskpath._table.readings.learning import Reading
+from riskpath.rules._refits import CrossValidation, Holdout
+
+
+def fit_encoder(
+    given: CellTable, table: Table, readings: Sequence[Reading], rows: Ints, options: Options
+) -> tuple[Encoder, Table, list[Note]]:
+    """`table` is `given` by these readings. It comes back as the encoder would read it."""
+    kept, in_order = {given.column(name).name for name in options.keep}, np.sort(rows)
+    uses = {
+        cells.name: word_use(column.take(in_order), cells.told.kind, is_kept=cells.name in kept)
+        for cells, column in zip(given.columns, table.columns, strict=True)
+        if column.is_coded
+    }
+    texts, unread = {name for name, use in uses.items() if use == "instead"}, _unread(options)
+    names, notes = usable_columns(table, in_order, kept, texts, unread)
+
+    used, columns = set(names), list(table.columns)
+    chosen: dict[str, Reading] = {}
+    for at, (cells, reading) in enumerate(zip(given.columns, readings, strict=True)):
+        if cells.name not in used:
+            continue
+        if isinstance(reading, LabelReading) and cells.name in texts and not unread:
+            reading = reading.as_text()
+            columns[at] = reading.read(cells, Log())
+        elif isinstance(reading, LabelReading) and reading.kind == "text":
+            reading = replace(reading, kind="category")
+            columns[at] = replace(columns[at], kind="category")
+        chosen[cells.name] = reading
+    table = replace(table, columns=tuple(columns))
+    worded = [] if unread else [name for name in names if uses.get(name)]
+    return Encoder.fit(table, rows, chosen, worded), table, notes
+
+
+def _unread(options: Options) -> str | None:
+    """Why no family could read a text. No capacity is known for a learned vocabulary."""
+    if not isinstance(options.rule, CrossValidation | Holdout):
+        return f"the {options.rule.name} rule cannot score"
+    if options.families and not any(family._reads_text for family in options.families):
+        return "only the text family reads, and that is not among those named"
+    return None

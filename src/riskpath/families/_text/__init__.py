@@ -1,0 +1,1 @@
+"""Linear models on the n-grams of free text."""

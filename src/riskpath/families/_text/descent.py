@@ -1,0 +1,129 @@
+"""A path of ridge or logistic fits by conjugate gradients, for far more features than rows.
+
+The scores are K·duals + coordinates·slopes, where K holds the inner products of the rows' wide
+features and is known only by its products. The objective is the mean loss plus penalty/2 times
+the squared length of the wide weights and of the slopes. The last coordinate is the intercept's.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats
+from riskpath._core.links import Link
+
+_MOST_STEPS, _MOST_HALVINGS = 40, 20
+# A level is done when it is within about this share of the least objective.
+_TOLERANCE = 2e-3
+# The slopes are scaled to look like wide features of this variance, which lies amid the others'.
+_USUAL_VARIANCE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    wanted: Floats
+    """(outputs, rows): values, or 1 for a row's class."""
+    shares: Floats
+    """Of the rows, summing to 1."""
+    link: Link
+
+    def at(self, scores: Floats) -> tuple[float, Floats]:
+        """The mean loss, and the values or probabilities that the scores stand for."""
+        if self.link == "identity":
+            return float((scores - self.wanted)[0] ** 2 @ self.shares) / 2, scores
+        top = np.maximum(scores[0], 0) if self.link == "logistic" else scores.max(axis=0)
+        odds = np.exp(scores - top)
+        totals = odds.sum(axis=0) + (np.exp(-top) if self.link == "logistic" else 0)
+        losses = np.log(totals) + top - np.einsum("kn,kn->n", self.wanted, scores)
+        return float(losses @ self.shares), odds / totals
+
+    def curvature(self, said: Floats, change: Floats) -> float:
+        """The second derivative along a change of the scores."""
+        if self.link == "identity":
+            return float(change[0] ** 2 @ self.shares)
+        moved = said * change
+        return float((np.einsum("kn,kn->n", moved, change) - moved.sum(axis=0) ** 2) @ self.shares)
+
+    def usual_curvature(self, said: Floats) -> float:
+        return 1.0 if self.link == "identity" else float(np.mean(said * (1 - said) @ self.shares))
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A fit, or a direction in which to change one."""
+
+    duals: Floats
+    """(outputs, rows)"""
+    wide: Floats
+    """K·duals"""
+    slopes: Floats
+    """(outputs, coordinates)"""
+
+    def moved(self, size: float, by: "Point") -> "Point":
+        return Point(
+            self.duals + size * by.duals, self.wide + size * by.wide, self.slopes + size * by.slopes
+        )
+
+    def scores(self, coordinates: Floats) -> Floats:
+        return self.wide + self.slopes @ coordinates.T
+
+    def squared_length(self) -> float:
+        return float(np.vdot(self.duals, self.wide) + np.sum(self.slopes[:, :-1] ** 2))
+
+
+def descend(
+    kernel: Callable[[Floats], Floats], coordinates: Floats, loss: Loss, penalties: Array
+) -> Iterator[Point]:
+    """One fit for each of the falling penalties. The coordinates must be uncorrelated."""
+    means = loss.wanted @ loss.shares
+    slopes = np.zeros((len(means), coordinates.shape[1]))
+    if loss.link != "identity":
+        slopes[:, -1] = np.log(means / (1 - means) if loss.link == "logistic" else means)
+    point = Point(np.zeros_like(loss.wanted), np.zeros_like(loss.wanted), slopes)
+    for penalty in penalties.tolist():
+        yield (point := _minimum(kernel, coordinates, loss, penalty, point))
+
+
+def _minimum(
+    kernel: Callable[[Floats], Floats], coordinates: Floats, loss: Loss, penalty: float, at: Point
+) -> Point:
+    """Polak and Ribière's directions, with one Newton step along each."""
+
+    def objective(point: Point) -> tuple[float, Floats]:
+        value, said = loss.at(point.scores(coordinates))
+        return value + penalty / 2 * point.squared_length(), said
+
+    value, said = objective(at)
+    penalties = np.append(np.full(coordinates.shape[1] - 1, penalty), 0)
+    usual = loss.usual_curvature(said) + 1e-9
+    scales = (penalty + usual * _USUAL_VARIANCE) / (
+        penalties + usual * (loss.shares @ coordinates**2)
+    )
+    earlier: tuple[Point, Point, float] | None = None
+    for _ in range(_MOST_STEPS):
+        misses = (said - loss.wanted) * loss.shares
+        duals, slopes = misses + penalty * at.duals, misses @ coordinates + penalties * at.slopes
+        gradient = Point(duals, kernel(duals), scales * slopes)
+
+        def rate(change: Point, duals: Floats = duals, slopes: Floats = slopes) -> float:
+            return float(np.vdot(duals, change.wide) + np.vdot(slopes, change.slopes))
+
+        if (steepness := rate(gradient)) <= 2 * penalty * _TOLERANCE * value:
+            break
+        uphill = gradient
+        if earlier is not None:
+            bent = gradient.moved(max(0, (steepness - rate(earlier[0])) / earlier[2]), earlier[1])
+            uphill = bent if rate(bent) > 0 else gradient
+        earlier = gradient, uphill, steepness
+        bend = loss.curvature(said, uphill.scores(coordinates)) + penalty * uphill.squared_length()
+        size = rate(uphill) / max(bend, 1e-300)
+        for _ in range(_MOST_HALVINGS):
+            lower, now_said = objective(trial := at.moved(-size, uphill))
+            if lower < value:
+                break
+            size /= 2
+        else:
+            break
+        at, value, said = trial, lower, now_said
+    return at

@@ -1,0 +1,111 @@
+"""Every penalty's fit on the n-grams of the texts and on the other columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.dataset import Dataset, TextSpan
+from riskpath._core.family import Path
+from riskpath._core.links import logit_link
+from riskpath._core.notes import Note
+from riskpath._model.predictors.ngrams import Ngrams
+from riskpath._model.predictors.standardizer import Standardizer
+from riskpath._model.predictors.text import TextPredictor
+from riskpath._model.predictors.vocabulary import Vocabulary
+from riskpath.families._linear.axes import Axes
+from riskpath.families._linear.paths import ABSENT_CLASS, LinearPath
+from riskpath.families._text.descent import Loss, descend
+
+_MOST_NGRAMS, _MOST_WEIGHTS = 400_000, 4_000_000
+# A standardised column's size beside a text, whose terms together have length 1.
+_COLUMN_SCALE = 0.5
+
+
+class TextPath(Path):
+    """It keeps a weight for each row, and works out those of the n-grams when asked."""
+
+    def __init__(
+        self, data: Dataset, texts: Sequence[tuple[TextSpan, Ngrams]], penalties: Array
+    ) -> None:
+        """`data` holds the other columns of the rows that the n-grams are of."""
+        self.levels, self.link = penalties, logit_link(data.classes)
+        self.outputs = data.shape.outputs
+        most = min(_MOST_NGRAMS, _MOST_WEIGHTS // self.outputs) // len(texts)
+        self.vocabularies = tuple(Vocabulary.fit(span, ngrams, most) for span, ngrams in texts)
+        pairs = zip(self.vocabularies, texts, strict=True)
+        self.matrices = [vocabulary.tf_idf(ngrams) for vocabulary, (_, ngrams) in pairs]
+        self.shares = np.full(data.rows, 1 / data.rows) * (
+            1 if data.weights is None else data.weights
+        )
+
+        basis = Standardizer.fit(data)
+        axes, coordinates = Axes.fit(basis.transform(data.features), data.weights)
+        coordinates = np.c_[_COLUMN_SCALE * coordinates, np.ones(data.rows)]
+        self.duals = np.zeros((len(penalties), self.outputs, data.rows), np.float32)
+        slopes = np.zeros((len(penalties), self.outputs, coordinates.shape[1]))
+        wanted, fitted, offsets, self.unit = _wanted(data, self.shares)
+        if len(fitted):
+            loss = Loss(wanted, self.shares, self.link)
+            for at, point in enumerate(descend(self._centred_kernel, coordinates, loss, penalties)):
+                self.duals[at, fitted] = duals = self._balanced(point.duals)
+                slopes[at, fitted] = point.slopes
+                slopes[at, fitted, -1] -= self._kernel(duals) @ self.shares
+        slopes *= self.unit
+        weights, intercepts = axes.restore(
+            _COLUMN_SCALE * slopes[..., :-1], slopes[..., -1] + offsets
+        )
+        self.rest = LinearPath(penalties, basis, weights, intercepts, data.classes)
+
+    def raw(self, features: Floats) -> Floats:
+        out = self.rest.raw(features)
+        for vocabulary, matrix in zip(self.vocabularies, self.matrices, strict=True):
+            new = vocabulary.read(features)
+            for level, duals in zip(out, self.duals, strict=True):
+                level += self.unit * new.times(matrix.transposed_times(duals.T)).astype(float)
+        return out
+
+    def predictor(self, index: int) -> TextPredictor:
+        weights = [matrix.transposed_times(self.duals[index].T) for matrix in self.matrices]
+        rest = self.rest.predictor(index)
+        return TextPredictor(self.vocabularies, np.concatenate(weights), self.unit, rest)
+
+    def params(self, index: int) -> dict[str, Any]:
+        ngrams = sum(vocabulary.width for vocabulary in self.vocabularies)
+        return {"penalty": float(self.levels[index]), "ngrams": ngrams}
+
+    def notes(self, index: int) -> list[Note]:
+        message = (
+            "The model holds hashes of the words that recur in the training rows' texts. Whoever "
+            "has the model can test whether a given word is among them."
+        )
+        return [Note("holds-words", message)]
+
+    def _kernel(self, duals: Floats) -> Floats:
+        narrow = np.ascontiguousarray(duals.T, np.float32)
+        products = sum(matrix.times(matrix.transposed_times(narrow)) for matrix in self.matrices)
+        return np.ascontiguousarray(np.transpose(products), np.float64)
+
+    def _centred_kernel(self, duals: Floats) -> Floats:
+        """Of features less their means, which would otherwise vie with the intercept."""
+        products = self._kernel(self._balanced(duals))
+        return products - (products @ self.shares)[:, None]
+
+    def _balanced(self, duals: Floats) -> Floats:
+        return duals - duals.sum(axis=1, keepdims=True) * self.shares
+
+
+def _wanted(data: Dataset, shares: Floats) -> tuple[Floats, Ints, Floats, float]:
+    """What to fit, which outputs that gives, and the offsets and the unit of all the outputs."""
+    if not data.classes:
+        centre = shares @ data.targets
+        unit = float(np.abs(data.targets - centre).max()) or 1.0
+        return (data.targets[None] - centre) / unit, np.arange(1), np.array([centre]), unit
+    present = np.unique(data.targets)
+    offsets = np.where(np.isin(np.arange(data.classes), present), 0, ABSENT_CLASS)
+    fitted = present if len(present) > 1 else present[:0]
+    wanted = 1.0 * (data.targets == fitted[:, None])
+    if data.classes == 2:
+        return wanted[1:], fitted[:1], np.diff(offsets), 1.0
+    return wanted, fitted, offsets, 1.0
