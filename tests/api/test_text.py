@@ -1,6 +1,7 @@
 """Tables with free text, from selecting to predicting."""
 
 import io
+import json
 import subprocess
 import sys
 import zipfile
@@ -11,6 +12,7 @@ import pytest
 
 import riskpath as rp
 from riskpath._model.file import archive
+from tests.command import run
 from tests.samples import reviews
 
 ODD = [None, "", "  ", "N/A", "12", "ＧＲＥＡＴ\r\n box", "😀" * 9, '=a "b", c', "late " * 20_000]
@@ -35,7 +37,7 @@ def chosen(table):
 def test_the_text_decides_and_is_named_as_one_column(chosen):
     assert chosen.certificate.upper < 0.2
     assert chosen.model.columns == ("review", "price")
-    assert chosen.to_dict()["diagnostics"]["reliance"][0]["column"] == "review"
+    assert chosen.to_dict()["diagnostics"]["columns"][0]["name"] == "review"
     assert "holds-words" in codes(chosen)
     assert "unused-column" not in codes(chosen)
 
@@ -135,6 +137,31 @@ def test_a_category_with_ever_new_wordings_is_read_both_ways(tmp_path):
     assert model._trained.encoder.features[0].kind == "category"
     with pytest.warns(UserWarning, match="never saw|moved far"):
         assert np.mean(model.predict(new) == truth) > 0.9
+
+
+def test_a_flag_makes_any_column_a_text(tmp_path):
+    X, y = reviews("binary", 200)
+    words = np.where(y == "low", ["NA", ""] * 100, "fine")
+    X.assign(review=words, y=y).to_csv(tmp_path / "table.csv", index=False)
+    flags = ["--type", "review=text", "--family", "text", "--json"]
+    done = run("select", "table.csv", "--target", "y", "--out", "out", *flags, folder=tmp_path)
+    assert json.loads(done.out)["certificate"]["observed"] == 0
+    model = rp.load(tmp_path / "out" / "model.riskpath")
+    assert list(model.predict({"review": ["NA", "Fine!"], "price": [0, 0]})) == ["low", "fair"]
+
+
+def test_a_kept_code_is_read_by_its_letters_too():
+    y = np.arange(200) % 2
+    X = pd.DataFrame({"code": [f"{'XYZ' if odd else 'ABC'}{at}" for at, odd in enumerate(y)]})
+    assert rp.select(X, y, keep="code", families="text").certificate.observed == 0
+
+
+def test_a_length_beyond_the_training_rows_counts_as_their_longest():
+    X = reviews("binary", 100)[0][["review"]]
+    y = X.review.str.len().to_numpy(float)
+    model = rp.select(X, y, task="regression", families="text", certify=False).model
+    short, long = model.predict({"review": ["a", "unheard " * 1000]})
+    assert y.min() - 10 < short < y.mean() < long < y.max() + 10
 
 
 def test_the_family_needs_a_text(table):

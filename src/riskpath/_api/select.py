@@ -97,7 +97,7 @@ def select(
             name of that column.
         time: Each row's date or number in time, or the name of that column. Models are then
             scored on later rows only, which gives an estimate and no certificate.
-        keep: Columns to use even if they look like identifiers or free text.
+        keep: Columns to use even if they look like identifiers.
         store_rows: False leaves out the families whose models contain training rows, and keeps
             the rows' fingerprints and ranges out of the model.
         random_state: Seeds the split and the folds.

@@ -61,7 +61,7 @@ def word_use(column: Column, told: Kind | None, *, is_kept: bool) -> WordUse | N
     if not (is_varied or is_open):
         return None
     if not is_worded(column):
-        return "as well" if is_kept and _is_wordy(column, codes) else None
+        return "as well" if is_kept and is_varied else None
     return "instead" if distinct >= (_NEARLY_ALL if is_kept else 0.5) * len(codes) else "as well"
 
 
@@ -81,7 +81,7 @@ def _objection(column: Column, is_text: bool, unread: str | None) -> Note | None
     if column.is_coded and _is_wordy(column, values):
         if is_text:
             return dropped("unused-column", f"holds free text, which {unread}", _AS_LABELS)
-        return dropped("unused-column", "holds long values that share too few words to learn from")
+        return dropped("unused-column", "holds long values that seldom repeat and are not text")
     if len(values) < _FEWEST_ROWS or column.kind == "date":
         return None
     if not column.is_coded:

@@ -10,10 +10,10 @@ import zlib
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
-from riskpath._core.table import MISSING_CODE, Column
+from riskpath._core.table import Column
 
 _BYTES_EACH = 6
-_FEWEST_BYTES, _MOST_BYTES = 96, 3072
+_FEWEST_BYTES, _MOST_BYTES, _MOST_BYTES_IN_ALL = 96, 3072, 200_000_000
 _USUAL, _ROOM = 0.95, 1.5
 _LOOK_ALIKES = {"\0": " ", "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
 
@@ -23,9 +23,10 @@ MOST_WIDTH = 1 + _MOST_BYTES // _BYTES_EACH
 def packed_width(column: Column, rows: Ints) -> int:
     """Half as much room again as all but the longest of these rows need."""
     sizes = np.array([len(str(label).encode()) for label in column.labels])
-    codes = column.values[rows]
-    room = _ROOM * np.quantile(sizes[codes[codes != MISSING_CODE]], _USUAL)
-    return 1 + int(np.clip(room, _FEWEST_BYTES, _MOST_BYTES)) // _BYTES_EACH
+    codes = column.values[rows][~column.missing()[rows]]
+    room = _ROOM * np.quantile(sizes[codes], _USUAL) if len(codes) else 0
+    room = min(room, _MOST_BYTES, _MOST_BYTES_IN_ALL / len(rows))
+    return 1 + int(max(room, _FEWEST_BYTES)) // _BYTES_EACH
 
 
 def pack(column: Column, width: int) -> Floats:

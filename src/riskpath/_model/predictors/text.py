@@ -20,6 +20,8 @@ class TextPredictor(Part):
     """(the vocabularies' widths together, outputs), in float32."""
     unit: float
     """Of the weights, since float32 could not hold every target's size."""
+    limits: Floats
+    """(2, other columns): the least and the most that each counts as."""
     rest: LinearPredictor
     """The intercepts, and the other columns' part."""
 
@@ -28,7 +30,7 @@ class TextPredictor(Part):
         return self.rest.link
 
     def raw(self, features: Floats) -> Floats:
-        out, start = self.rest.raw(features), 0
+        out, start = self.rest.raw(clipped(features, self.limits)), 0
         for vocabulary in self.vocabularies:
             weights = self.weights[start : (start := start + vocabulary.width)]
             out += self.unit * vocabulary.read(features).times(weights).astype(float)
@@ -36,7 +38,9 @@ class TextPredictor(Part):
 
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.rest, LinearPredictor), "a part is in the wrong place")
-        self.rest.check(columns, classes)
+        require_array("limits", self.limits, np.float64, 2, None)
+        require(self.limits.shape[1] <= columns, "the limits have the wrong shape")
+        self.rest.check(self.limits.shape[1], classes)
         require(isinstance(self.vocabularies, tuple), "the vocabularies have the wrong type")
         for vocabulary in self.vocabularies:
             require(isinstance(vocabulary, Vocabulary), "a vocabulary has the wrong type")
@@ -44,3 +48,7 @@ class TextPredictor(Part):
         require(isinstance(self.unit, float) and 0 < self.unit < 1e200, "the unit is out of range")
         width = sum(vocabulary.width for vocabulary in self.vocabularies)
         require_array("weights", self.weights, np.float32, width, len(self.rest.weights))
+
+
+def clipped(features: Floats, limits: Floats) -> Floats:
+    return np.clip(features[:, : limits.shape[1]], *limits)

@@ -76,6 +76,11 @@ class LabelReading:
         return self._spellings[0] is _loose_key
 
     def _respelled(self, texts: pl.Series) -> pl.Series:
+        if self.kind == "text" and self.labels.is_empty():
+            texts = _tidied(texts)
+            short = texts.filter(texts.str.len_bytes() <= markers.LONGEST).to_list()
+            absent = markers.missing_labels(short, (), none_is_missing=True)
+            return texts.replace(list({"", *self.missing, *absent}), None)
         is_known = texts.is_in(self.labels.implode()) & ~texts.is_in(list(self.missing))
         if not len(others := (~is_known).arg_true()):
             return texts

@@ -10,9 +10,10 @@ from riskpath._core.dataset import Dataset, TextSpan
 from riskpath._core.family import Path
 from riskpath._core.links import logit_link
 from riskpath._core.notes import Note
+from riskpath._core.table import LARGEST_NUMBER
 from riskpath._model.predictors.ngrams import Ngrams
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath._model.predictors.text import TextPredictor
+from riskpath._model.predictors.text import TextPredictor, clipped
 from riskpath._model.predictors.vocabulary import Vocabulary
 from riskpath.families._linear.axes import Axes
 from riskpath.families._linear.paths import ABSENT_CLASS, LinearPath
@@ -40,6 +41,7 @@ class TextPath(Path):
             1 if data.weights is None else data.weights
         )
 
+        self.limits = _limits(data, [span for span, _ in texts])
         basis = Standardizer.fit(data)
         axes, coordinates = Axes.fit(basis.transform(data.features), data.weights)
         coordinates = np.c_[_COLUMN_SCALE * coordinates, np.ones(data.rows)]
@@ -59,7 +61,7 @@ class TextPath(Path):
         self.rest = LinearPath(penalties, basis, weights, intercepts, data.classes)
 
     def raw(self, features: Floats) -> Floats:
-        out = self.rest.raw(features)
+        out = self.rest.raw(clipped(features, self.limits))
         for vocabulary, matrix in zip(self.vocabularies, self.matrices, strict=True):
             new = vocabulary.read(features)
             for level, duals in zip(out, self.duals, strict=True):
@@ -69,7 +71,9 @@ class TextPath(Path):
     def predictor(self, index: int) -> TextPredictor:
         weights = [matrix.transposed_times(self.duals[index].T) for matrix in self.matrices]
         rest = self.rest.predictor(index)
-        return TextPredictor(self.vocabularies, np.concatenate(weights), self.unit, rest)
+        return TextPredictor(
+            self.vocabularies, np.concatenate(weights), self.unit, self.limits, rest
+        )
 
     def params(self, index: int) -> dict[str, Any]:
         ngrams = sum(vocabulary.width for vocabulary in self.vocabularies)
@@ -94,6 +98,15 @@ class TextPath(Path):
 
     def _balanced(self, duals: Floats) -> Floats:
         return duals - duals.sum(axis=1, keepdims=True) * self.shares
+
+
+def _limits(data: Dataset, spans: Sequence[TextSpan]) -> Floats:
+    """A text far shorter or longer than any of these must not outweigh its own words."""
+    limits = np.outer([-LARGEST_NUMBER, LARGEST_NUMBER], np.ones(data.shape.columns))
+    for column in (span.column for span in spans if not data.categories[span.column]):
+        if not np.isnan(lengths := data.features[:, column]).all():
+            limits[:, column] = np.nanmin(lengths), np.nanmax(lengths)
+    return limits
 
 
 def _wanted(data: Dataset, shares: Floats) -> tuple[Floats, Ints, Floats, float]:
