@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
 from unittest import mock
 
-from riskpath._cli.app import main
+from riskpath._cli.app import run_command
 
 
 @dataclass
@@ -24,7 +24,7 @@ def run(*arguments, folder="."):
     argv = ["riskpath", *map(str, arguments)]
     with chdir(folder), redirect_stdout(out), redirect_stderr(err), mock.patch("sys.argv", argv):
         try:
-            main()
+            run_command()
             status = 0
         except SystemExit as ending:
             status = ending.code or 0

@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ import polars as pl
 import pytest
 
 import riskpath as rp
+from riskpath._api import rehearsal
+from riskpath._numerics import jit
 from tests.command import run, run_process
 from tests.samples import TASKS, mixed_frame
 
@@ -143,10 +146,35 @@ def imported(*arguments):
 
 def test_start_up_is_lazy(folder):
     assert "numpy" not in imported("--help")
-    run("select", "train.csv", "--target", "label", "--family", "boosting", "--out", "run")
-    modules = imported("predict", "run/model.riskpath", "new.csv")
+    command = ["select", "train.csv", "--target", "label", "--family", "boosting"]
+    run(*command, "--out", "run")
+    assert not imported(*command) & {"sklearn.base", "pandas.core", "matplotlib.axes"}
+    (folder / "one.csv").write_text("".join((folder / "new.csv").read_text().splitlines(True)[:2]))
+    modules = imported("predict", "run/model.riskpath", "one.csv")
     assert "numpy" in modules
-    assert not modules & {"sklearn", "lightgbm"}
+    assert not modules & {"sklearn", "lightgbm", "numba", "scipy"}
+
+
+@pytest.mark.slow
+def test_after_warming_up_nothing_is_compiled(folder):
+    cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    assert json.loads(run_process("warm-up", "--json", env=cache).out) == {
+        "folder": str(folder / "cache")
+    }
+    for task in ("binary", "multiclass", "regression"):
+        write_tables(folder, task, 1500)
+        done = run_process("select", "train.csv", "--target", "label", env=cache)
+        assert done.status == 0 and "Compiling" not in done.err
+
+
+def test_warming_up_compiles_even_small_jobs_and_needs_a_cache(monkeypatch):
+    seen, double = [], jit.kernel(lambda x: 2 * x)
+    monkeypatch.setattr(rehearsal, "REHEARSALS", [lambda: seen.append(jit.for_steps(double, 1))])
+    assert Path(json.loads(run("warm-up", "--json").out)["folder"]).is_dir()
+    assert seen == [double] and jit.for_steps(double, 1) is not double
+    monkeypatch.setattr(jit, "cache_folder", lambda: None)
+    refused = run("warm-up")
+    assert refused.status == 2 and "NUMBA_CACHE_DIR" in refused.err
 
 
 def test_compiling_is_announced_the_first_time_only(folder):

@@ -13,7 +13,7 @@ from types import ModuleType
 import typer
 
 import riskpath as rp
-from riskpath._cli.app import app
+from riskpath._cli.app import application
 from riskpath.families._catalogue import FAMILIES
 from tests.command import run
 from tests.samples import mixed_frame, reviews, slope_and_step
@@ -70,7 +70,7 @@ def params():
 
 
 def flags():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(application()).commands.items():
         for parameter in command.params:
             spellings = "/".join([*parameter.opts, *parameter.secondary_opts])
             default = "" if parameter.required else f" = {parameter.default}"

@@ -2,30 +2,36 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from riskpath._cli.bound import bound
-from riskpath._cli.certify import certify
 from riskpath._cli.channels import guarded_channels, require_delivered
-from riskpath._cli.compare import compare
-from riskpath._cli.dimension import dimension
-from riskpath._cli.forecast import forecast
-from riskpath._cli.inspect import inspect
-from riskpath._cli.monitor import monitor
-from riskpath._cli.predict import predict
-from riskpath._cli.samples import samples
-from riskpath._cli.select import select
-from riskpath._cli.study import study
+from riskpath._cli.process import tune_process
 from riskpath._cli.terminal import remark
 from riskpath._core.errors import RiskPathError
 from riskpath._core.version import installed_version
 from riskpath._io.destinations import require_output_elsewhere
 
+# Each is a function in the module of its name.
+_COMMANDS = (
+    "select",
+    "predict",
+    "certify",
+    "compare",
+    "monitor",
+    "forecast",
+    "inspect",
+    "bound",
+    "samples",
+    "dimension",
+    "study",
+    "warm-up",
+)
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
@@ -44,27 +50,18 @@ def _sparing_its_inputs(command: Callable[..., None]) -> Callable[..., None]:
     return checked
 
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    select,
-    predict,
-    certify,
-    compare,
-    monitor,
-    forecast,
-    inspect,
-    bound,
-    samples,
-    dimension,
-    study,
-):
-    app.command()(_sparing_its_inputs(command))
+def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_riskpath)
+    for name in (each.replace("-", "_") for each in names):
+        app.command()(_sparing_its_inputs(getattr(import_module(f"riskpath._cli.{name}"), name)))
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -73,7 +70,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _riskpath(
     version: Annotated[
         bool,
@@ -84,6 +80,11 @@ def _riskpath(
 
 
 def main() -> None:
+    tune_process()
+    run_command()
+
+
+def run_command() -> None:
     with guarded_channels():
         try:
             _run()
@@ -93,6 +94,8 @@ def main() -> None:
 
 
 def _run() -> None:
+    # Building a command takes time, so the others are left out once one is named.
+    app = application([name for name in sys.argv[1:2] if name in _COMMANDS] or _COMMANDS)
     try:
         app(prog_name="riskpath")
     except SystemExit as ending:  # typer ends every command so

@@ -48,11 +48,11 @@ def predict(
     read: TableReader,
 ) -> None:
     """Label new rows with a saved model, as CSV."""
-    from riskpath._model.model import load
+    from riskpath._model.file.loading import read_model
 
     if out is not None:
         require_writable(out, inputs=[model, file])
-    trained = load(model)._trained
+    trained = read_model(model)
     if probabilities and not trained.target.classes:
         raise RiskPathError("A regression model has no class probabilities.")
     parts = _csv_parts(trained, file, read, probabilities, copy or [])

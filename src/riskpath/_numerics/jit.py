@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, update_wrapper
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -16,7 +17,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # of the time that importing Numba does, or once that is done, that compiling it does.
 _STEPS_BEFORE_IMPORT, _STEPS_AFTER_IMPORT = 250_000, 50_000
 
-_lock = threading.Lock()
+_lock, _always_compiling = threading.Lock(), threading.Event()
 _unknown_to_numba: list["_Kernel"] = []
 _announcements: list[Callable[[], None]] = []
 
@@ -33,6 +34,11 @@ def kernel(function: _Function) -> _Function:
 def reordering_kernel(function: _Function) -> _Function:
     """A kernel whose sums may be reordered, so that they vectorise."""
     return cast(_Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
+
+
+def borrowing_kernel(function: _Function) -> _Function:
+    """A kernel that makes and returns no array, and so need not count references to any."""
+    return cast(_Function, _Kernel(function, _nrt=False))
 
 
 def inlined_kernel(function: _Function) -> _Function:
@@ -53,12 +59,31 @@ def is_too_little(compiled: Callable[..., Any], steps: int) -> bool:
     """Whether these steps, with the kernel's earlier ones, are still not worth compiling it for."""
     own = cast(_Kernel, compiled)
     own.steps += steps
-    return own.steps <= (_STEPS_AFTER_IMPORT if "numba" in sys.modules else _STEPS_BEFORE_IMPORT)
+    most = _STEPS_AFTER_IMPORT if "numba" in sys.modules else _STEPS_BEFORE_IMPORT
+    return own.steps <= most and not _always_compiling.is_set()
 
 
 def interpreted(compiled: _Function) -> _Function:
     """The kernel, and those that it calls, as plain Python."""
     return cast(_Function, np.errstate(all="ignore")(cast(_Kernel, compiled).plain))
+
+
+@contextmanager
+def always_compiling() -> Iterator[None]:
+    """Inside the block, no job is too little."""
+    _always_compiling.set()
+    try:
+        yield
+    finally:
+        _always_compiling.clear()
+
+
+def cache_folder() -> Path | None:
+    """Under which compiled kernels are kept; None if no place can be written to."""
+    if (own := _Kernel(cache_folder)._dispatcher.stats.cache_path) is None:
+        return None
+    # Each of our packages has a folder of its own, in itself or elsewhere.
+    return Path(own).parents[Path(own).name == "__pycache__"]
 
 
 @contextmanager

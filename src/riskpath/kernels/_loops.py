@@ -55,9 +55,11 @@ def _exp_of_negative(exponent: float) -> float:
     """A Taylor series at exponent/256, squared eight times: unlike libm's exp, it vectorises."""
     x = exponent if exponent > _LEAST_EXPONENT else _LEAST_EXPONENT
     x = (x if x < 0 else 0.0) * (1 / 256)
-    y = 1 / 40320 + x * (1 / 362880)
-    y = 1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * y))
-    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * y))))
+    # In pairs of terms, which need not wait for each other.
+    square = x * x
+    low = (1 / 2 + x * (1 / 6)) + square * (1 / 24 + x * (1 / 120))
+    high = (1 / 720 + x * (1 / 5040)) + square * (1 / 40320 + x * (1 / 362880))
+    y = 1 + (x + square * (low + square * square * high))
     for _ in range(8):
         y *= y
     return y

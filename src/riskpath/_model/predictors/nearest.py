@@ -6,11 +6,10 @@ and a query then visits only those where it differs.
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._numerics import lanes
 from riskpath._numerics.jit import is_too_little, kernel
 from riskpath._numerics.lanes import LANES
@@ -21,17 +20,6 @@ _SAMPLED_ROWS = 64
 # Skipping expands the square, which can cancel; on few columns it would not even pay.
 _FEWEST_TO_SKIP = 8
 _CELLS_A_STEP = 10
-
-
-class _Scratch(NamedTuple):
-    """For the queries that are searched together."""
-
-    values: Floats
-    offsets: Ints
-    lengths: Floats
-    visited: Ints
-    candidates: Ints
-    distance_bits: Ints
 
 
 class PointIndex:
@@ -101,15 +89,10 @@ class PointIndex:
         minima = lanes.aligned_zeros(together, piles)
         found = np.empty((len(queries), count), np.int32)
         keys = np.empty((256, min(padded, 8 * (count // 7 + 2))), np.int64)
-        values = np.empty((together, len(self.order)), np.float32)
-        scratch = _Scratch(
-            values=values,
-            offsets=np.empty(values.shape, np.int64),
-            lengths=np.empty(together, np.float32),
-            visited=np.empty(together, np.int64),
-            candidates=np.empty(padded, np.int64),
-            distance_bits=distances.view(np.int32),
-        )
+        each = together, len(self.order)
+        prepared = np.empty(each, np.float32), np.empty(each, np.int64)
+        sizes = np.empty(together, np.float32), np.empty(together, np.int64)
+        scratch = *prepared, *sizes, np.empty(padded, np.int64), distances.view(np.int32)
         layout = (self.tiles, self.order, self.origin, self.dense)
         for start in range(0, len(queries), len(keys)):
             block = queries[start : start + len(keys)]
@@ -129,7 +112,7 @@ def _search(
     count: int,
     distances: Floats,
     minima: Floats,
-    scratch: _Scratch,
+    scratch: tuple[Array, ...],
     keys: Ints,
 ) -> None:
     """Fills each query's keys (distance, then index) with points that include its nearest."""

@@ -68,6 +68,7 @@ def grow_tree(
         impurity=np.empty(most),
     )
     scratch = Scratch.of(data.rows, data.shape.columns, data.classes, len(presorted.entries))
+    counting = Counting.if_needed(data.categories, len(scratch.totals))
     count, named = grow(
         data.features,
         data.targets.astype(np.float64, copy=False),
@@ -80,9 +81,9 @@ def grow_tree(
         leaf_size - 1 + lightest,
         tried_columns or data.shape.columns,
         seed,
-        tree,
-        scratch,
-        Counting.if_needed(data.categories, len(scratch.totals)),
+        tuple(tree),  # Numba is slow to find a named tuple's type
+        tuple(scratch),
+        counting and tuple(counting),
     )
     filled: list[Array] = [array[:count].copy() for array in tree]
     column, gap, left, missing_left, member_span, _, weight, values, impurity = filled

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import borrowing_kernel, kernel
 from riskpath.families._trees.presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
 
 # The smaller child is grown first, so the stack is never deeper than log₂(rows) + 1.
@@ -85,7 +85,7 @@ class Counting(NamedTuple):
         return cls(np.empty(channels), buckets, order, np.zeros(codes + 1, np.uint8))
 
 
-@kernel
+@borrowing_kernel
 def grow(
     features: Floats,
     targets: Floats,
@@ -98,12 +98,13 @@ def grow(
     leaf_size: float,
     tried_columns: int,
     seed: int,
-    tree: Growing,
-    scratch: Scratch,
-    counting: Counting | None,
+    tree: tuple[Array, ...],
+    scratch: tuple[Array, ...],
+    counting: tuple[Array, ...] | None,
 ) -> tuple[int, int]:
     """Returns how many nodes and category members it wrote.
 
+    The last three arguments hold the fields of `Growing`, `Scratch` and `Counting`.
     Rows of weight zero take no part. Nodes no heavier than `leaf_size` stay leaves. Each node
     tries `tried_columns` random columns among those that can split it.
     """

@@ -1,0 +1,26 @@
+"""Savings that are safe only because the command has its process to itself."""
+
+import atexit
+import gc
+import sys
+
+# LightGBM imports these if it can, for features that we do not use. They take it ten times as long.
+_EXTRAS_OF_LIGHTGBM = ("dask", "matplotlib", "pandas", "pyarrow", "sklearn")
+# Imports and compilers make millions of lasting objects, which the default has searched for
+# cycles over and over.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def tune_process() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # nor need they be searched on the way out
+    sys.meta_path.insert(0, _PlainLightGBM())
+
+
+class _PlainLightGBM:
+    """While LightGBM is being imported, and only then, its extras seem not to be installed."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        spec = getattr(sys.modules.get("lightgbm"), "__spec__", None)
+        if name in _EXTRAS_OF_LIGHTGBM and getattr(spec, "_initializing", False):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
