@@ -44,8 +44,8 @@ def compare(name, command, yardstick, folder, caches, target):
         theirs.append(process_seconds(yardstick, folder, "none"))
     ratios = [2 * own / (theirs[at] + theirs[at + 1]) for at, own in enumerate(ours)]
     print(
-        f"{name:16} {statistics.median(ours):6.2f} s, {statistics.median(ratios):.2f}x the yardstick "
-        f"(from {min(ratios):.2f} to {max(ratios):.2f}; target {target})",
+        f"{name:16} {statistics.median(ours):6.2f} s, {statistics.median(ratios):.2f}x "
+        f"the yardstick (from {min(ratios):.2f} to {max(ratios):.2f}; target {target})",
         flush=True,
     )
 
