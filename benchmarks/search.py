@@ -3,20 +3,27 @@
 Five folds, the default scorer, the final refit included; one thread, warm, in CPU seconds.
 """
 
+import importlib.util
 import statistics
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.ensemble import AdaBoostRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.svm import SVC, SVR
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
@@ -29,12 +36,29 @@ from benchmarks.timing import cpu_seconds
 class Workload:
     classifier: object
     regressor: object
-    grid: dict
+    grid: object
+    """Or a function of the number of columns that gives it."""
     rows: int
     target: float | None
+    form: str = "plain"
+    """Or "weighted"; or "sparse", for the raw table behind a OneHotEncoder."""
+
+
+def reduced(reducer, last):
+    return Pipeline([("scale", StandardScaler()), ("reduce", reducer), ("last", last)])
+
+
+def ten_sizes(key):
+    return lambda columns: {key: np.unique(np.linspace(1, columns, 10).astype(int))}
+
+
+def l1_logistic(solver, share):
+    return LogisticRegression(solver=solver, l1_ratio=share, random_state=0)
 
 
 COSTS = {"C": 2.0 ** np.arange(-3, 9)}
+LINEAR_COSTS = {"C": np.geomspace(1e-3, 10, 10)}
+SHRINKINGS = {"alpha": np.geomspace(1e-4, 1, 20)}
 WORKLOADS = {
     "neighbors": Workload(
         KNeighborsClassifier(), KNeighborsRegressor(), {"n_neighbors": range(1, 101)}, 3000, 60
@@ -60,40 +84,112 @@ WORKLOADS = {
         500,
         4,
     ),
+    "lasso": Workload(None, Lasso(), SHRINKINGS, 4000, 5),
+    "elastic-net": Workload(None, ElasticNet(), SHRINKINGS, 4000, 5),
+    "l1-logistic": Workload(l1_logistic("liblinear", 1), None, LINEAR_COSTS, 4000, 2),
+    "saga": Workload(l1_logistic("saga", 0.5), None, LINEAR_COSTS, 4000, 2),
+    "linear-svc": Workload(LinearSVC(), None, LINEAR_COSTS, 4000, 2),
+    "pca": Workload(
+        reduced(PCA(), LogisticRegression()),
+        reduced(PCA(), Ridge()),
+        ten_sizes("reduce__n_components"),
+        4000,
+        4,
+    ),
+    "k-best": Workload(
+        reduced(SelectKBest(), LogisticRegression()),
+        reduced(SelectKBest(f_regression), Ridge()),
+        ten_sizes("reduce__k"),
+        4000,
+        3,
+    ),
+    "adaboost": Workload(
+        None, AdaBoostRegressor(random_state=0), {"n_estimators": [25, 50]}, 4000, 1
+    ),
     "fallback": Workload(
         GaussianNB(), None, {"var_smoothing": np.geomspace(1e-9, 1, 10)}, 3000, 0.95
     ),
 }
+if importlib.util.find_spec("xgboost"):
+    from xgboost import XGBClassifier, XGBRegressor
+
+    WORKLOADS["xgboost"] = Workload(
+        XGBClassifier(n_jobs=1),
+        XGBRegressor(n_jobs=1),
+        {"n_estimators": range(10, 101, 10)},
+        4000,
+        3,
+    )
+# With weights or sparse input, a path should keep half its gain.
+HALF_GAINS = {
+    "tree": 20,
+    "svc": 6,
+    "svr": 6,
+    "kernel-ridge": 4.6,
+    "logistic": 1.6,
+    "ridge": 8,
+    "forest": 2.5,
+}
+WORKLOADS |= {
+    f"{name}-{form}": replace(WORKLOADS[name], target=target, form=form)
+    for form, more in [("weighted", {}), ("sparse", {"neighbors": 45})]
+    for name, target in (HALF_GAINS | more).items()
+}
 
 
-def timed(search, X, y):
-    return cpu_seconds(lambda: search.fit(X, y)), search.cv_results_["mean_test_score"]
+def search_on(workload, table):
+    """The estimator, the grid, X, y and the keywords of `fit`; None if the table does not suit."""
+    estimator = workload.classifier if table.task == "classification" else workload.regressor
+    if estimator is None:
+        return None
+    X, y = table.matrix(workload.rows)
+    if table.task == "regression":
+        y = (y - y.mean()) / y.std()
+    if getattr(estimator, "solver", None) == "liblinear" and y.max() > 1:
+        return None
+    grid = workload.grid(X.shape[1]) if callable(workload.grid) else workload.grid
+    if workload.form == "weighted":
+        weights = np.random.default_rng(0).uniform(0.25, 1.75, len(y))
+        return estimator, grid, X, y, {"sample_weight": weights}
+    if workload.form == "sparse":
+        X = table.frame(workload.rows)[0]
+        if not (words := list(X.select_dtypes(exclude="number"))):
+            return None
+        numbers = Pipeline([("fill", SimpleImputer()), ("scale", StandardScaler())])
+        encoder = make_column_transformer(
+            (OneHotEncoder(handle_unknown="ignore"), words), remainder=numbers, sparse_threshold=1
+        )
+        estimator = Pipeline([("encode", encoder), ("last", estimator)])
+        grid = {f"last__{name}": values for name, values in grid.items()}
+    return estimator, grid, X, y, {}
+
+
+def timed(search, X, y, keywords):
+    return cpu_seconds(lambda: search.fit(X, y, **keywords)), search.cv_results_["mean_test_score"]
 
 
 def measure(name, workload, tables):
     ratios, gaps = [], []
     for table in tables:
-        estimator = workload.classifier if table.task == "classification" else workload.regressor
-        if estimator is None:
+        if (found := search_on(workload, table)) is None:
             continue
-        X, y = table.matrix(workload.rows)
-        if table.task == "regression":
-            y = (y - y.mean()) / y.std()
-        search = rp.PathSearchCV(estimator, workload.grid)
-        clone(search).fit(X[:300], y[:300])  # compiles the kernels
-        ours, scores = timed(search, X, y)
-        theirs, expected = timed(GridSearchCV(estimator, workload.grid), X, y)
+        estimator, grid, X, y, keywords = found
+        search = rp.PathSearchCV(estimator, grid)
+        few = {keyword: weights[:300] for keyword, weights in keywords.items()}
+        clone(search).set_params(cv=2).fit(X[:300], y[:300], **few)  # compiles the kernels
+        ours, scores = timed(search, X, y, keywords)
+        theirs, expected = timed(GridSearchCV(estimator, grid), X, y, keywords)
         ratios.append(theirs / ours)
         gaps.append(np.abs(scores - expected).max())
         print(
-            f"{name:12} {table.name:11} {theirs:7.2f} s / {ours:6.3f} s = {ratios[-1]:6.2f}x, "
+            f"{name:21} {table.name:11} {theirs:7.2f} s / {ours:6.3f} s = {ratios[-1]:6.2f}x, "
             f"mean scores within {gaps[-1]:.0e}, route {search.route_}",
             flush=True,
         )
     if not ratios:
-        return f"{name:12} no table of its task"
+        return f"{name:21} no table of its task"
     return (
-        f"{name:12} {statistics.geometric_mean(ratios):6.2f}x (from {min(ratios):.2f} to "
+        f"{name:21} {statistics.geometric_mean(ratios):6.2f}x (from {min(ratios):.2f} to "
         f"{max(ratios):.2f}; target {workload.target or 'none'}), scores within {max(gaps):.0e}"
     )
 

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from riskpath._core.errors import RiskPathError
     from riskpath._model.model import load
     from riskpath._sklearn.estimators import RiskPathClassifier, RiskPathRegressor
-    from riskpath._sklearn.search import PathSearchCV
+    from riskpath._sklearn.search import PathSearchCV, RandomizedPathSearchCV
 
 __all__ = [
     "Monitor",
     "PathSearchCV",
+    "RandomizedPathSearchCV",
     "RiskPathClassifier",
     "RiskPathError",
     "RiskPathRegressor",
@@ -45,6 +46,7 @@ __all__ = [
 _HOMES = {
     "Monitor": "_api.monitor",
     "PathSearchCV": "_sklearn.search",
+    "RandomizedPathSearchCV": "_sklearn.search",
     "RiskPathClassifier": "_sklearn.estimators",
     "RiskPathError": "_core.errors",
     "RiskPathRegressor": "_sklearn.estimators",

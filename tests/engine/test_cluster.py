@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from sklearn.linear_model import Lasso, Ridge
+from sklearn.linear_model import LassoLars, Ridge
 from sklearn.model_selection import cross_val_score
 
 import riskpath as rp
@@ -128,7 +128,7 @@ def test_select_equals_the_local_run_though_a_worker_is_killed(client, table, mo
     assert len(before.keys() & client.nthreads().keys()) == 1
 
 
-@pytest.mark.parametrize("estimator", [Ridge(), Lasso()])
+@pytest.mark.parametrize("estimator", [Ridge(), LassoLars()])
 def test_a_search_equals_the_local_one(client, table, estimator):
     search = rp.PathSearchCV(estimator, {"alpha": [0.01, 0.1, 1]}, cv=2)
     local = search.fit(*table).cv_results_["mean_test_score"]

@@ -41,7 +41,8 @@ COMMANDS = {
 def python_names():
     offered = dict(_offered(rp))
     for where, value in offered.items():
-        if value in (rp.PathSearchCV, rp.RiskPathError):  # their bases fix these
+        # Their bases fix these.
+        if value in (rp.PathSearchCV, rp.RandomizedPathSearchCV, rp.RiskPathError):
             yield f"name {where}"
             continue
         yield f"name {where}{_parameters(value)}"

@@ -1,14 +1,19 @@
 """Running GridSearchCV and PathSearchCV side by side."""
 
+import copy
+import platform
 import warnings
 
 import numpy as np
 import sklearn
-from sklearn.model_selection import GridSearchCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
 import riskpath as rp
 
 SKLEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
+# Elsewhere scikit-learn's compiler may fuse operations, and a path that must round alike refits.
+ROUNDS_ALIKE = platform.machine().lower() in ("x86_64", "amd64")
 
 
 def table(classes, *, rows=90, columns=4, seed=0, coarse=False):
@@ -20,12 +25,27 @@ def table(classes, *, rows=90, columns=4, seed=0, coarse=False):
     return X, signal.argsort().argsort() * classes // rows if classes else signal
 
 
+def logistic(l1_share, **options):
+    """In the words of the installed scikit-learn."""
+    if SKLEARN < (1, 8):
+        options["penalty"] = {0: "l2", 1: "l1"}.get(l1_share, "elasticnet")
+    return LogisticRegression(l1_ratio=l1_share, random_state=0, **options)
+
+
+def weights_for(y):
+    """Uneven, and some of them zero."""
+    return np.random.default_rng(1).exponential(size=len(y)) * (np.arange(len(y)) % 11 > 0)
+
+
 def compare(estimator, grid, X, y, *, tolerance=1e-9, fit=None, **options):
-    """Asserts that the two searches agree, and returns ours."""
+    """Asserts that the two searches agree, and returns ours. With `n_iter`, they are randomised."""
+    peer, kind = GridSearchCV, rp.PathSearchCV
+    if "n_iter" in options:
+        peer, kind = RandomizedSearchCV, rp.RandomizedPathSearchCV
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        theirs = GridSearchCV(estimator, grid, **options).fit(X, y, **(fit or {}))
-        ours = rp.PathSearchCV(estimator, grid, **options).fit(X, y, **(fit or {}))
+        theirs = peer(estimator, grid, **copy.deepcopy(options)).fit(X, y, **(fit or {}))
+        ours = kind(estimator, grid, **options).fit(X, y, **(fit or {}))
     assert list(ours.cv_results_) == list(theirs.cv_results_)
     for key, expected in theirs.cv_results_.items():
         got = ours.cv_results_[key]

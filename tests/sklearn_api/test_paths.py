@@ -1,18 +1,23 @@
 """Each path against GridSearchCV, over generated options, grids, scorers and splitters."""
 
+import importlib.util
+import re
+
 import numpy as np
 import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
+from scipy import sparse
 from sklearn import ensemble, linear_model, model_selection, neighbors, svm, tree
 from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
+from sklearn.utils.validation import has_fit_parameter
 
 import riskpath as rp
-from tests.sklearn_api.comparing import SKLEARN, compare, table
+from tests.sklearn_api.comparing import ROUNDS_ALIKE, SKLEARN, compare, table, weights_for
 
 TREE = {
     "max_depth": [None, 3],
@@ -36,6 +41,14 @@ SIZES = ("n_estimators", [1, 2, 3, 6])
 PENALTIES = ("alpha", [1e-3, 0.1, 1, 10.0, 1e3])
 COSTS = ("C", [0.01, 0.1, 1, 3.0, 10.0])
 WEIGHTED = {"class_weight": [None, "balanced"]}
+SHRINKINGS = ("alpha", [1e-6, 1e-3, 0.03, 0.2, 1, 50.0])
+DESCENT = {
+    "fit_intercept": [True, False],
+    "positive": [False, True],
+    "selection": ["cyclic", "random"],
+    "tol": [1e-4, 0.05],
+    "max_iter": [1000, 3],
+}
 
 EXACT = {
     tree.DecisionTreeClassifier: (PRUNINGS, TREE | WEIGHTED | {"criterion": ["gini", "entropy"]}),
@@ -48,6 +61,9 @@ EXACT = {
     neighbors.KNeighborsClassifier: (COUNTS, NEAR),
     neighbors.KNeighborsRegressor: (COUNTS, NEAR),
     linear_model.Ridge: (PENALTIES, {"fit_intercept": [True, False], "solver": ["auto", "svd"]}),
+    linear_model.Lasso: (SHRINKINGS, DESCENT),
+    linear_model.ElasticNet: (SHRINKINGS, DESCENT | {"l1_ratio": [0.5, 0.05, 0.0]}),
+    svm.LinearSVC: (COSTS, WEIGHTED | {"intercept_scaling": [1, 5.0], "max_iter": [1000, 3]}),
     KernelRidge: (
         PENALTIES,
         {"kernel": ["rbf", "linear", "poly", "laplacian"], "gamma": [None, 0.3]},
@@ -65,6 +81,11 @@ EXACT = {
     LGBMClassifier: (SIZES, LIGHT),
     LGBMRegressor: (SIZES, LIGHT),
 }
+if importlib.util.find_spec("xgboost"):
+    from xgboost import XGBClassifier, XGBRegressor
+
+    EXTREME = {"n_jobs": [1], "subsample": [1.0, 0.7], "num_parallel_tree": [1, 2]}
+    EXACT |= dict.fromkeys([XGBClassifier, XGBRegressor], (SIZES, EXTREME))
 # Solved tightly on both sides, so that an error in ours cannot hide in the tolerance.
 KERNEL = {
     "kernel": ["rbf", "rbf", "linear", "poly"],
@@ -81,6 +102,11 @@ ITERATIVE = {
         COSTS,
         {"solver": ["lbfgs", "newton-cg", "newton-cholesky"], "tol": [1e-9], "max_iter": [999]},
     ),
+}
+SPARSE_NEEDS = {
+    linear_model.Ridge: {"solver": "auto"},
+    neighbors.KNeighborsClassifier: {"p": 2},
+    neighbors.KNeighborsRegressor: {"p": 1},
 }
 SPLITTERS = [
     2,
@@ -111,7 +137,7 @@ def mean_output(y, output):
     return np.mean(output.reshape(len(y), -1)[:, 0] * (y == y[0]))
 
 
-def check_generated_search(kind, seed):
+def check_generated_search(kind, seed, *, is_weighted=False, is_sparse=False):
     rng = np.random.default_rng([seed, *kind.__name__.encode()])
 
     def pick(choices):
@@ -127,29 +153,43 @@ def check_generated_search(kind, seed):
     X, y = table(classes, seed=seed, columns=pick([2, 4, 20]), coarse=coarse)
     # Before 1.9, one of scikit-learn's neighbour searches fails on labels that are words.
     takes_words = kind is not neighbors.KNeighborsClassifier or SKLEARN >= (1, 9)
+    takes_words &= kind.__name__ != "XGBClassifier"
     y = np.array(["c", "a", "b"])[y] if classes == 3 and pick([False, True]) and takes_words else y
     scoring = pick(scorers(estimator, classes))
     grid = {parameter: [values[at] for at in rng.permutation(len(values))[: pick([3, 9])]]}
     if pick([False, False, True]):
         other = pick(list(options))
         grid[other] = options[other][-2:]
+    fit = {}
+    if is_weighted and has_fit_parameter(estimator, "sample_weight"):
+        fit["sample_weight"] = weights_for(y)
+    if is_sparse and not kind.__name__.startswith("Hist"):
+        X = sparse.csr_matrix(X * (np.abs(X) > 0.5))
+        estimator.set_params(**SPARSE_NEEDS.get(kind, {}))
+        grid = {parameter: grid[parameter]}
     if pick([False, True]):
-        estimator = Pipeline([("scale", StandardScaler()), ("last", estimator)])
-        grid = {f"last__{name}": each for name, each in grid.items()}
+        scaler = MaxAbsScaler() if is_sparse else StandardScaler()
+        estimator = Pipeline([("scale", scaler), ("last", estimator)])
+        grid, fit = ({f"last__{name}": each[name] for name in each} for each in (grid, fit))
     cv = pick(SPLITTERS)
+    if cv is SPLITTERS[3]:
+        fit["groups"] = np.arange(len(y)) % 7
     search = compare(
         estimator,
         grid,
         X,
         y,
-        tolerance=1e-7 if kind in EXACT else 1e-3,
-        fit={"groups": np.arange(len(y)) % 7} if cv is SPLITTERS[3] else None,
+        tolerance=1e-3 if kind in ITERATIVE else 1e-7,
+        fit=fit,
         cv=cv,
         scoring=scoring,
         refit=next(iter(scoring)) if isinstance(scoring, list | dict) else True,
         return_train_score=pick([False, True]),
     )
-    assert search.route_ == "path" or "not settled" in search.route_reason_, search.route_reason_
+    is_excused = re.search(
+        "not settled" if ROUNDS_ALIKE else "not settled|other steps", search.route_reason_
+    )
+    assert search.route_ == "path" or is_excused, search.route_reason_
 
 
 @pytest.mark.parametrize("kind", EXACT | ITERATIVE, ids=lambda kind: kind.__name__)
@@ -157,11 +197,24 @@ def test_a_generated_search_matches(kind):
     check_generated_search(kind, 0)
 
 
+@pytest.mark.parametrize(
+    "kind",
+    [
+        kind
+        for kind in EXACT | ITERATIVE
+        if not re.match("Extra|Hist|.*(Boosting|Forest)C", kind.__name__)
+    ],
+    ids=lambda kind: kind.__name__,
+)
+def test_a_weighted_search_of_sparse_rows_matches(kind):
+    check_generated_search(kind, 1, is_weighted=True, is_sparse=True)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", EXACT | ITERATIVE, ids=lambda kind: kind.__name__)
 def test_many_generated_searches_match(kind):
     for seed in range(1, 20):
-        check_generated_search(kind, seed)
+        check_generated_search(kind, seed, is_weighted=seed % 2 == 0, is_sparse=seed % 3 == 0)
 
 
 @pytest.mark.parametrize("classes", [0, 2])
@@ -285,4 +338,25 @@ def test_kernel_ridge_agrees_whichever_solver_finishes(gamma):
     X, y = table(0, rows=700)
     cv, grid = [(np.arange(600), np.arange(600, 700))], {"alpha": np.geomspace(1e-3, 100, 12)}
     search = compare(KernelRidge(kernel="rbf", gamma=gamma), grid, X, y, cv=cv, tolerance=1e-5)
+    assert search.route_ == "path"
+
+
+@pytest.mark.parametrize("kind", [linear_model.Ridge, linear_model.Lasso, KernelRidge, svm.SVR])
+def test_weighted_dense_rows_agree(kind):
+    X, y = table(0)
+    estimator, grid = (kind(tol=1e-6), [COSTS]) if kind is svm.SVR else (kind(), [PENALTIES])
+    fit = {"sample_weight": weights_for(y)}
+    assert compare(estimator, dict(grid), X + 1, y, fit=fit, cv=2, tolerance=1e-5).route_ == "path"
+
+
+@pytest.mark.parametrize("columns", [40, 400])
+def test_sparse_ridge_stops_where_conjugate_gradients_stop(columns):
+    X = sparse.random(120, columns, density=0.04, format="csr", random_state=0)
+    y, estimator = table(0, rows=120)[1] + 5, linear_model.Ridge(tol=0.02)
+    assert compare(estimator, {"alpha": [0.1, 1, 10]}, X, y, cv=2).route_ == "path"
+
+
+def test_adaboost_takes_the_same_medians_at_every_size():
+    estimator, grid = ensemble.AdaBoostRegressor(random_state=0), {"n_estimators": [1, 2, 7, 20]}
+    search = compare(estimator, grid, *table(0, coarse=True), cv=2, tolerance=1e-14)
     assert search.route_ == "path"

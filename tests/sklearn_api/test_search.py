@@ -1,32 +1,45 @@
 """GridSearchCV's contract, apart from the paths themselves."""
 
+import copy
 import inspect
+import os
 import pickle
+import re
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from scipy.stats import loguniform
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LassoLars, LogisticRegression, Ridge
 from sklearn.metrics import make_scorer, mean_squared_error
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    RandomizedSearchCV,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 import riskpath as rp
-from tests.sklearn_api.comparing import SKLEARN, compare, table
+from tests.sklearn_api.comparing import SKLEARN, compare, table, weights_for
 
 ALPHAS = {"alpha": [0.1, 10.0, 100.0]}
 X, y = table(0)
@@ -45,7 +58,9 @@ class CountingScaler(StandardScaler):
         return super().fit(X)
 
 
-def test_the_signature_is_grid_searchs():
+def test_the_signatures_are_scikit_learns():
+    randomised = rp.RandomizedPathSearchCV
+    assert str(inspect.signature(randomised)) == str(inspect.signature(RandomizedSearchCV))
     assert str(inspect.signature(rp.PathSearchCV)) == str(inspect.signature(GridSearchCV))
 
 
@@ -53,12 +68,14 @@ def test_the_signature_is_grid_searchs():
     ("why", "estimator", "grid", "data", "options"),
     [
         ("subclass of Ridge", Shifted(), ALPHAS, (X, y), {}),
-        ("no path is known for Lasso", Lasso(), ALPHAS, (X, y), {}),
+        ("no path is known for LassoLars", LassoLars(), ALPHAS, (X, y), {}),
         ("positive=True", Ridge(positive=True), ALPHAS, (X, y), {}),
         ("does not vary alpha", Ridge(), {"fit_intercept": [True, False]}, (X, y), {}),
-        ("sparse", Ridge(), ALPHAS, (sparse.csr_array(X), y), {}),
+        ("float32", Ridge(), ALPHAS, (sparse.csr_array(X, dtype="f4"), y), {}),
+        ("too sparse", SVR(), {"C": [1, 2]}, (sparse.eye_array(90, 900).tocsr(), y), {}),
         ("single vector", Ridge(), ALPHAS, (X, np.c_[y, -y]), {}),
-        ("weights", Ridge(), ALPHAS, (X, y), {"fit": {"sample_weight": np.abs(y)}}),
+        ("weights", Ridge(), ALPHAS, (X, y), {"fit": {"sample_weight": 2.0}}),
+        ("metadata", Lasso(), ALPHAS, (X, y), {"fit": {"check_input": True}}),
         ("make_scorer", Ridge(), ALPHAS, (X, y), {"scoring": lambda m, X, y: m.coef_[0]}),
         ("precomputed", SVR(kernel="precomputed"), {"C": [0.1, 1]}, (X @ X.T, y), {}),
         ("no target", KMeans(n_init=1, random_state=0), {"n_clusters": [2, 3]}, (X, None), {}),
@@ -103,7 +120,7 @@ def test_a_list_of_grids_may_swap_any_step():
             "model": [KNeighborsRegressor()],
             "model__n_neighbors": [1, 9],
         },
-        {"model": [Lasso()], "model__alpha": [0.01, 0.1]},
+        {"model": [LassoLars()], "model__alpha": [0.01, 0.1]},
         {},
     ]
     search = compare(pipeline, grids, X, y, cv=3, return_train_score=True)
@@ -111,7 +128,7 @@ def test_a_list_of_grids_may_swap_any_step():
     assert "model__n_neighbors of KNeighborsRegressor" in search.route_reason_
 
 
-@pytest.mark.parametrize("last", [Ridge(), Lasso(copy_X=False)])
+@pytest.mark.parametrize("last", [Ridge(), LassoLars(copy_X=False)])
 def test_earlier_steps_are_fitted_once_per_fold_and_setting(last):
     pipeline = Pipeline([("scale", CountingScaler()), ("model", last)])
     grid = {
@@ -130,17 +147,16 @@ UNSHUFFLED = {"cv": KFold(2)} if SKLEARN >= (1, 9) else {"cv": 2, "shuffle": Fal
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize(
-    ("encoder", "route"),
-    [(TargetEncoder(**UNSHUFFLED), "path"), (OneHotEncoder(handle_unknown="ignore"), "refit")],
+    "encoder", [TargetEncoder(**UNSHUFFLED), OneHotEncoder(handle_unknown="ignore")]
 )
-def test_frames_pass_through_encoders(frame, encoder, route):
-    if frame is pl.DataFrame and route == "refit" and SKLEARN < (1, 8):
+def test_frames_pass_through_encoders(frame, encoder):
+    if frame is pl.DataFrame and isinstance(encoder, OneHotEncoder) and SKLEARN < (1, 8):
         pytest.skip("this scikit-learn cannot join a polars frame to sparse columns")
     rows = frame({"size": X[:, 0], "town": [f"t{at % 30}" for at in range(len(X))]})
     columns = make_column_transformer((encoder, ["town"]), remainder="passthrough")
     grid = {"ridge__alpha": [0.1, 10]}
     search = compare(make_pipeline(columns, Ridge()), grid, rows, y, cv=2, return_train_score=True)
-    assert search.route_ == route, search.route_reason_
+    assert search.route_ == "path", search.route_reason_
     assert list(search.feature_names_in_) == ["size", "town"]
 
 
@@ -223,7 +239,50 @@ def test_metadata_is_routed():
         assert search.route_ == "path"
         scorer = make_scorer(mean_squared_error).set_score_request(sample_weight="importance")
         search = compare(Ridge(), ALPHAS, X, y, scoring=scorer, fit={"importance": weights})
+        assert search.route_ == "path"
+        asking = (
+            Ridge()
+            .set_fit_request(sample_weight="importance")
+            .set_score_request(sample_weight=False)
+        )
+        assert compare(asking, ALPHAS, X, y, fit={"importance": weights}).route_ == "path"
+        pipeline = Pipeline([("scale", MinMaxScaler()), ("model", asking)])
+        search = compare(pipeline, {"model__alpha": [1, 9]}, X, y, fit={"importance": weights})
         assert search.route_ == "refit"
+
+
+@pytest.mark.parametrize("weighted", [["scale"], ["model"], ["scale", "model"]])
+def test_a_pipelines_weights_reach_the_steps_that_they_name(weighted):
+    pipeline = Pipeline([("scale", StandardScaler()), ("model", Ridge())])
+    fit = {f"{step}__sample_weight": pd.Series(weights_for(y))[::-1] for step in weighted}
+    assert compare(pipeline, {"model__alpha": [0, 1, 90]}, X, y, fit=fit, cv=2).route_ == "mixed"
+
+
+def test_weights_reach_only_the_scorers_that_take_them():
+    options = {"scoring": ["r2", "neg_max_error"], "refit": "r2", "return_train_score": True}
+    fit = {"sample_weight": weights_for(y).tolist()}
+    assert compare(Ridge(), {"alpha": [0, 1, 90]}, X, y, fit=fit, cv=2, **options).route_ == "mixed"
+
+
+@pytest.mark.parametrize("random_state", [3, np.random.RandomState(3)], ids=["seed", "generator"])
+@pytest.mark.parametrize(
+    ("others", "route"),
+    [
+        ({}, "path"),
+        ({"fit_intercept": [True, False]}, "path"),
+        ({"tol": loguniform(1e-5, 1)}, "refit"),
+    ],
+)
+def test_a_randomised_search_draws_and_scores_the_same_candidates(random_state, others, route):
+    drawn = {"alpha": loguniform(1e-3, 1)} | others
+    search = compare(Lasso(), drawn, X, y, n_iter=8, cv=2, random_state=copy.deepcopy(random_state))
+    assert search.route_ == route, search.route_reason_
+
+
+@pytest.mark.parametrize("options", [{"n_iter": 0}, {"n_iter": 2.0}, {"random_state": "seed"}])
+def test_a_randomised_search_refuses_what_its_peer_refuses(options):
+    with pytest.raises(ValueError, match=f"The '{min(options)}' parameter of"):
+        rp.RandomizedPathSearchCV(Ridge(), ALPHAS, **options).fit(X, y)
 
 
 def test_it_nests_pickles_and_takes_a_generator_of_splits(capsys):
@@ -257,3 +316,13 @@ def test_it_passes_the_estimator_checks_that_grid_search_passes():
         return {each["check_name"] for each in results if each["status"] == "failed"}
 
     assert failed(rp.PathSearchCV) <= failed(GridSearchCV)
+
+
+@pytest.mark.slow
+def test_scikit_learns_own_tests_pass_with_ours_in_their_place():
+    theirs = "sklearn.model_selection.tests.test_search"
+    plugins = ["-p", "tests.sklearn_api.in_their_place", "-p", "no:cacheprovider"]
+    command = [sys.executable, "-m", "pytest", "-q", "-c", os.devnull, *plugins, "--pyargs", theirs]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-4000:]
+    assert int(re.search(r"(\d+) searches followed a path", done.stdout)[1]) > 10

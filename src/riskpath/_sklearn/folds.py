@@ -1,23 +1,32 @@
 """One job of a search: a batch of candidates on one fold."""
 
-import copy
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from traceback import format_exc
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn import config_context
 from sklearn.utils import _safe_indexing  # public, in spite of its name
+from sklearn.utils.validation import has_fit_parameter
 
 from riskpath._core.arrays import Ints
-from riskpath._sklearn.paths.catalogue import recipe_for
-from riskpath._sklearn.paths.contract import Recipe, UnfaithfulError
-from riskpath._sklearn.plan import Group, Params, configured, has_earlier_steps, last_step
+from riskpath._sklearn.paths.contract import Columns, UnfaithfulError, Weights
+from riskpath._sklearn.plan import (
+    Batch,
+    Group,
+    Params,
+    Reduction,
+    configured,
+    has_earlier_steps,
+    last_step,
+    recipe_along,
+)
 from riskpath._sklearn.scoring import Score, Scoring
-
-SPARSE_INPUT = "the input is sparse"
+from riskpath._sklearn.steps import EarlierSteps, Side, Stage
+from riskpath._sklearn.weights import KEYWORD, SampleWeights
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +36,7 @@ class Search:
     estimator: Any
     X: Any
     y: Any
+    weights: SampleWeights
     scoring: Scoring
     scores_training: bool
     verbose: int
@@ -52,20 +62,22 @@ class FoldReport:
     """Why some candidates had fits of their own."""
 
 
-def run_batch(search: Search, batch: list[Group], train: Ints, test: Ints) -> FoldReport:
+def run_batch(search: Search, batch: Batch, train: Ints, test: Ints) -> FoldReport:
     with config_context(**search.config):
-        fold = _Fold(search, train, test)
-        for group in batch:
+        fold = _Fold(search, batch.reduction, {"train": train, "test": test})
+        for group in batch.groups:
             fold.run(group)
+        if batch.reduction and fold.earlier.has_narrowed:
+            fold.report.paths.append(f"{batch.reduction.key} of {batch.reduction.name}")
+        fold.report.reasons += fold.earlier.reasons
         return fold.report
 
 
 class _Fold:
-    def __init__(self, search: Search, train: Ints, test: Ints) -> None:
-        self.search, self.train, self.test = search, train, test
-        self.report = FoldReport()
-        self._earlier: Any = None
-        self._inputs: Any = None
+    def __init__(self, search: Search, reduction: Reduction | None, rows: dict[Side, Ints]) -> None:
+        self.search, self.reduction, self.rows, self.report = search, reduction, rows, FoldReport()
+        self.weights = {side: search.weights.of_rows(each) for side, each in rows.items()}
+        self.earlier = EarlierSteps(search.X, search.y, rows, self.weights["train"], reduction)
 
     def run(self, group: Group) -> None:
         start = time.perf_counter()
@@ -82,53 +94,42 @@ class _Fold:
         for index, params in group.candidates.items():
             if index not in self.report.outcomes:
                 self.report.outcomes[index] = self._refit(params)
-        if self.search.verbose > 1:
-            shown = next(iter(group.candidates.values())) | {
-                key: f"({len(group.candidates)} values)" for key in [group.key] if key
-            }
-            settings = ", ".join(f"{key}={shown[key]}" for key in sorted(shown))
-            print(f"[CV] END {settings}; total time={time.perf_counter() - start:6.1f}s")
+        if self.search.verbose > 2:
+            for index, params in group.candidates.items():
+                outcome = self.report.outcomes[index]
+                _tell(params, outcome.fit_time + outcome.score_time, _in_words(outcome))
+        elif self.search.verbose > 1:
+            path = {key: f"({len(group.candidates)} values)" for key in [group.key] if key}
+            _tell(next(iter(group.candidates.values())) | path, time.perf_counter() - start)
 
-    def _rows(self, rows: Ints) -> tuple[Any, Any]:
-        return _safe_indexing(self.search.X, rows), _safe_indexing(self.search.y, rows)
+    def _targets(self, side: Side) -> Any:
+        return _safe_indexing(self.search.y, self.rows[side])
 
-    def _training(self, estimator: Any) -> tuple[Any, Any]:
-        """The rows as the last step gets them; a copy, since a fit may overwrite them."""
-        if not has_earlier_steps(estimator):
-            return self._rows(self.train)
-        if self._earlier is None:
-            earlier = estimator[:-1]
-            self._inputs = earlier.fit_transform(*self._rows(self.train))
-            self._earlier = earlier
-        return copy.deepcopy(self._inputs), _safe_indexing(self.search.y, self.train)
-
-    def _scored(self, rows: Ints) -> tuple[Any, Any]:
-        X, y = self._rows(rows)
-        for _, step in self._earlier.steps if self._earlier is not None else ():
-            X = X if step is None or isinstance(step, str) else step.transform(X)
-        return X, y
+    def _scored(self, stage: Stage, side: Side) -> tuple[Any, Any, Any]:
+        return stage.scored(side), self._targets(side), self.weights[side].score
 
     def _along_path(self, group: Group, key: str) -> str | None:
         start = time.perf_counter()
-        estimator = configured(self.search.estimator, next(iter(group.candidates.values())))
-        final, scoring = last_step(estimator), self.search.scoring
-        recipe = recipe_for(final, [key.rpartition("__")[2]])
-        assert isinstance(recipe, Recipe)
-        X, y = self._training(estimator)
-        if sparse.issparse(X):
-            raise UnfaithfulError(SPARSE_INPUT)
+        params = next(iter(group.candidates.values()))
+        estimator = configured(self.search.estimator, params)
         values = sorted({params[key] for params in group.candidates.values()})
-        path = recipe.fit(final, X, np.asarray(y), values)
+        stops: dict[Any, Any] = dict(zip(values, values, strict=True))
+        if self.reduction and key == self.reduction.key:
+            stops = self._columns(estimator, values)
+            estimator.set_params(**{key: max(stops)})
+        final, stage = last_step(estimator), self.earlier.stage(estimator)
+        rows = stage.training(), np.asarray(self._targets("train")), self._path_weights(estimator)
+        path = recipe_along(final, key, self.reduction).fit(final, *rows, list(stops.values()))
         fitted = time.perf_counter()
-        tests = scoring.of_path(path, final, *self._scored(self.test))
+        tests = self.search.scoring.of_path(path, final, *self._scored(stage, "test"))
         times = np.diff([start, fitted, time.perf_counter()]) / len(group.candidates)
         trains: list[Score] = [None] * len(tests)
         if self.search.scores_training:
-            trains = scoring.of_path(path, final, *self._scored(self.train))
+            trains = self.search.scoring.of_path(path, final, *self._scored(stage, "train"))
 
         levels = {value: level for level, value in enumerate(path.values)}
         for index, params in group.candidates.items():
-            if (level := levels.get(params[key])) is None:
+            if (level := levels.get(stops.get(params[key]))) is None:
                 continue
             scores = tests[level], trains[level]
             if doubts := [str(each) for each in scores if isinstance(each, UnfaithfulError)]:
@@ -139,25 +140,83 @@ class _Fold:
             self.report.paths.append(f"{key} of {type(final).__name__}")
         return path.shortfall
 
+    def _columns(self, pipeline: Any, sizes: list[int]) -> dict[int, Columns]:
+        """For each size that the reducer can give, its columns among those of the largest."""
+        reducer = self.earlier.reducer(pipeline)
+        kept = {size: reducer.columns(size) for size in sizes if size <= reducer.width}
+        if not kept:
+            raise UnfaithfulError(f"there are only {reducer.width} columns")
+        widest = kept[max(kept)]
+        return {size: tuple(np.searchsorted(widest, each).tolist()) for size, each in kept.items()}
+
+    def _path_weights(self, estimator: Any) -> Weights:
+        if (weights := self.weights["train"].for_last_step(estimator)) is None:
+            return None
+        if not has_fit_parameter(last_step(estimator), KEYWORD):
+            raise UnfaithfulError(f"{type(last_step(estimator)).__name__} takes no weights")
+        if not np.any(weights := np.asarray(weights)):
+            raise UnfaithfulError("a fold has no weight")
+        return weights
+
     def _refit(self, params: Params) -> Outcome:
-        scoring = self.search.scoring
+        scoring, start = self.search.scoring, time.perf_counter()
         estimator = configured(self.search.estimator, params)
-        start = time.perf_counter()
         try:
-            if has_earlier_steps(estimator) and hasattr(last_step(estimator), "fit"):
-                last_step(estimator).fit(*self._training(estimator))
-                estimator.steps = [*self._earlier.steps, estimator.steps[-1]]
-            else:
-                estimator.fit(*self._rows(self.train))
+            estimator, stage = self._fitted(estimator, params)
         except Exception:
             if scoring.error_score == "raise":
                 raise
             failed = scoring.error_score
-            return Outcome(failed, failed, time.perf_counter() - start, 0.0, format_exc())
+            train = failed if self.search.scores_training else None
+            return Outcome(failed, train, time.perf_counter() - start, 0.0, format_exc())
         fitted = time.perf_counter()
-        test = scoring.of_estimator(estimator, *self._rows(self.test))
+        test = self._score(estimator, stage, "test")
         score_time = time.perf_counter() - fitted
-        train = None
-        if self.search.scores_training:
-            train = scoring.of_estimator(estimator, *self._rows(self.train))
+        train = self._score(estimator, stage, "train") if self.search.scores_training else None
         return Outcome(test, train, fitted - start, score_time)
+
+    def _fitted(self, estimator: Any, params: Params) -> tuple[Any, Stage | None]:
+        """The estimator, and the stage before its last step if that was shared."""
+        weights, y, stage = self.weights["train"], self._targets("train"), None
+        if has_earlier_steps(estimator) and hasattr(last_step(estimator), "fit"):
+            try:
+                stage = self.earlier.stage(estimator)
+            except Exception:  # the whole pipeline then fails in its own words
+                estimator = configured(self.search.estimator, params)
+        if stage is None:
+            estimator.fit(self.earlier.start.training(), y, **weights.fit)
+            return estimator, None
+        own = weights.for_last_step(estimator)
+        last_step(estimator).fit(stage.training(), y, **({} if own is None else {KEYWORD: own}))
+        estimator.steps = [*stage.steps, estimator.steps[-1]]
+        return estimator, stage
+
+    def _score(self, estimator: Any, stage: Stage | None, side: Side) -> Score:
+        scoring = self.search.scoring
+        if stage is not None and scoring.obstacle() is None:
+            try:
+                rows = self._scored(stage, side)
+            except Exception:  # as it will inside the scorer, which reports it
+                pass
+            else:
+                return scoring.of_estimator(last_step(estimator), *rows)
+        return scoring.of_estimator(estimator, *self._scored(self.earlier.start, side))
+
+
+def _tell(params: Params, seconds: float, scores: str = "") -> None:
+    settings = ", ".join(f"{key}={params[key]}" for key in sorted(params))
+    print(f"[CV] END {settings};{scores} total time={seconds:6.1f}s")
+
+
+def _in_words(outcome: Outcome) -> str:
+    """As GridSearchCV prints scores."""
+    sides = {"test": outcome.test}
+    if outcome.train is not None:
+        sides = {"train": outcome.train} | sides
+
+    def listed(pick: Callable[[Score], Any]) -> str:
+        return "(" + ", ".join(f"{side}={pick(each):.3f}" for side, each in sides.items()) + ")"
+
+    if isinstance(outcome.test, dict):
+        return "".join(f" {name}: {listed(itemgetter(name))}" for name in sorted(outcome.test))
+    return f" score={listed(float)}" if len(sides) > 1 else f" score={outcome.test:.3f}"

@@ -10,6 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from riskpath._sklearn.paths.catalogue import recipe_for
+from riskpath._sklearn.paths.contract import Recipe, is_count
+from riskpath._sklearn.paths.reducers import REDUCERS
 
 Params: TypeAlias = dict[str, Any]
 
@@ -24,6 +26,27 @@ class Group:
     reason: str | None = None
 
 
+@dataclass(frozen=True)
+class Reduction:
+    """An earlier step whose size the grid sets."""
+
+    position: int
+    key: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Groups with the same settings for a pipeline's earlier steps, but for a reducer's size."""
+
+    groups: list[Group]
+    reduction: Reduction | None = None
+
+    def pieces(self, most: int) -> list["Batch"]:
+        count = min(most, len(self.groups))
+        return [Batch(self.groups[at::count], self.reduction) for at in range(count)]
+
+
 def has_earlier_steps(estimator: Any) -> bool:
     return type(estimator) is Pipeline and len(estimator.steps) > 1
 
@@ -36,50 +59,92 @@ def configured(estimator: Any, params: Params) -> Any:
     return clone(estimator).set_params(**clone(params, safe=False))
 
 
-def plan_batches(
-    estimator: Any, candidates: list[Params], obstacle: str | None
-) -> list[list[Group]]:
-    """The groups in one batch have the same settings for a pipeline's earlier steps."""
-    step = estimator.steps[-1][0] if type(estimator) is Pipeline else None
-    groups = _groups(estimator, step, candidates, obstacle)
+def recipe_along(final: Any, key: str, reduction: Reduction | None) -> Recipe:
+    """For a group that has this key."""
+    recipe = recipe_for(final, [key.rpartition("__")[2]])
+    assert isinstance(recipe, Recipe)
+    if reduction is None or key != reduction.key:
+        return recipe
+    assert recipe.on_columns is not None
+    return recipe.on_columns
+
+
+def plan_batches(estimator: Any, candidates: list[Params], obstacle: str | None) -> list[Batch]:
     if not has_earlier_steps(estimator):
-        return [[group] for group in groups]
-    batches = defaultdict(list)
-    for group in groups:
-        params = next(iter(group.candidates.values()))
-        earlier = {key: value for key, value in params.items() if key.split("__")[0] != step}
-        batches[_identity(earlier)].append(group)
-    return list(batches.values())
+        return [
+            Batch([group])
+            for group in _groups(estimator, dict(enumerate(candidates)), None, obstacle)
+        ]
+    members: dict[tuple[Reduction | None, Hashable], dict[int, Params]] = defaultdict(dict)
+    last = estimator.steps[-1][0]
+    for index, params in enumerate(candidates):
+        reduction = None if obstacle else _reduction(estimator, params)
+        earlier = {key: value for key, value in params.items() if key.split("__")[0] != last}
+        members[reduction, identity(earlier, reduction.key if reduction else None)][index] = params
+    return [
+        Batch(_by_size(_groups(estimator, each, reduction, obstacle), reduction), reduction)
+        for (reduction, _), each in members.items()
+    ]
+
+
+def _reduction(pipeline: Any, params: Params) -> Reduction | None:
+    for position, (name, step) in enumerate(pipeline.steps[:-1]):
+        kind = type(params.get(name, step))
+        if kind in REDUCERS and (key := f"{name}__{REDUCERS[kind].parameter}") in params:
+            return Reduction(position, key, kind.__name__)
+    return None
+
+
+def _by_size(groups: list[Group], reduction: Reduction | None) -> list[Group]:
+    """Equal sizes side by side, as a fold keeps only its latest output."""
+    if reduction is None:
+        return groups
+    return sorted(
+        groups, key=lambda group: repr(next(iter(group.candidates.values()))[reduction.key])
+    )
 
 
 def _groups(
-    estimator: Any, step: str | None, candidates: list[Params], obstacle: str | None
+    estimator: Any, candidates: dict[int, Params], reduction: Reduction | None, obstacle: str | None
 ) -> list[Group]:
+    if obstacle:
+        return [Group({index: params}, reason=obstacle) for index, params in candidates.items()]
+    groups = _along(estimator, candidates, None)
+    if reduction is None or reduction.position != len(estimator.steps) - 2:
+        return groups
+    along_size = _along(estimator, candidates, reduction)
+    return along_size if len(along_size) < len(groups) else groups
+
+
+def _along(
+    estimator: Any, candidates: dict[int, Params], reduction: Reduction | None
+) -> list[Group]:
+    """Paths along the reducer's size if there is one, or else along the last step's parameter."""
     alone: dict[int, str] = {}
     paths: dict[tuple[str, Hashable], dict[int, Params]] = defaultdict(dict)
-    prefix = f"{step}__" if step else ""
-    for index, params in enumerate(candidates):
+    step = estimator.steps[-1][0] if type(estimator) is Pipeline else ""
+    prefix = step and f"{step}__"
+    for index, params in candidates.items():
         varied = [name.removeprefix(prefix) for name in params if name.startswith(prefix)]
-        recipe = obstacle or recipe_for(params.get(step or "", last_step(estimator)), varied)
+        recipe = recipe_for(params.get(step, last_step(estimator)), varied)
         if isinstance(recipe, str):
             alone[index] = recipe
             continue
-        key = prefix + recipe.parameter
+        key = reduction.key if reduction and recipe.on_columns else prefix + recipe.parameter
+        accepts = is_count if reduction and recipe.on_columns else recipe.accepts
         if key not in params:
             alone[index] = f"the grid does not vary {key}"
-        elif not recipe.accepts(params[key]):
+        elif not accepts(params[key]):
             alone[index] = f"{key}={params[key]!r} is not on the path"
         else:
-            others = {name: value for name, value in params.items() if name != key}
-            paths[key, _identity(others)][index] = params
+            paths[key, identity(params, key)][index] = params
 
     groups = []
     for (key, _), members in paths.items():
         final = last_step(configured(estimator, next(iter(members.values()))))
-        recipe = recipe_for(final, [key.removeprefix(prefix)])
-        reason = recipe if isinstance(recipe, str) else recipe.obstacle(final)
+        reason = recipe_along(final, key, reduction).obstacle(final)
         if len(members) == 1:
-            reason = reason or f"the grid does not vary {key}"
+            reason = reason or f"no other candidate differs in {key} alone"
         if reason is None:
             groups.append(Group(members, key))
         else:
@@ -87,9 +152,10 @@ def _groups(
     return groups + [Group({at: candidates[at]}, reason=alone[at]) for at in sorted(alone)]
 
 
-def _identity(params: Params) -> Hashable:
+def identity(params: Params, but: str | None = None) -> Hashable:
     """Tells 1 from 1.0, which mean different things to `max_features`."""
     return frozenset(
         (name, type(value), value if np.isscalar(value) else id(value))
         for name, value in params.items()
+        if name != but
     )

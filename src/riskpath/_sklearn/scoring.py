@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from numbers import Number
 from traceback import format_exc
 from typing import Any, TypeAlias
@@ -14,18 +15,19 @@ from sklearn.utils import get_tags
 
 from riskpath._core.arrays import Array
 from riskpath._sklearn.paths.contract import FittedPath, UnfaithfulError
+from riskpath._sklearn.weights import KEYWORD
 
 Score: TypeAlias = Any
 """A number, or a dict of them by the metric's name."""
 
 _METHODS = ("predict", "predict_proba", "decision_function")
 # scikit-learn's metrics spend longer checking their input than a path spends on a level.
-_FORMULAS: dict[str, Callable[[Array, Array], Any]] = {
-    "accuracy": lambda y, got: np.count_nonzero(y == got) / len(y),
-    "r2": lambda y, got: 1 - ((y - got) ** 2).sum() / ((y - y.mean()) ** 2).sum(),
-    "neg_mean_squared_error": lambda y, got: -((y - got) ** 2).mean(),
-    "neg_root_mean_squared_error": lambda y, got: -np.sqrt(((y - got) ** 2).mean()),
-    "neg_mean_absolute_error": lambda y, got: -np.abs(y - got).mean(),
+_FORMULAS: dict[str, Callable[[Array, Array, Callable[[Array], Any]], Any]] = {
+    "accuracy": lambda y, got, mean: mean(y == got),
+    "r2": lambda y, got, mean: 1 - mean((y - got) ** 2) / mean((y - mean(y)) ** 2),
+    "neg_mean_squared_error": lambda y, got, mean: -mean((y - got) ** 2),
+    "neg_root_mean_squared_error": lambda y, got, mean: -np.sqrt(mean((y - got) ** 2)),
+    "neg_mean_absolute_error": lambda y, got, mean: -mean(np.abs(y - got)),
 }
 
 
@@ -53,13 +55,22 @@ class Scoring:
             return None
         return "a scorer that does not come from make_scorer may look inside the estimator"
 
-    def of_estimator(self, estimator: Any, X: Any, y: Any) -> Score:
-        scores = {name: self._guarded(each, estimator, X, y) for name, each in self.scorers.items()}
+    def of_estimator(self, estimator: Any, X: Any, y: Any, weights: Any) -> Score:
+        scores = {
+            name: self._guarded(each, estimator, X, y, **self._keywords(name, weights))
+            for name, each in self.scorers.items()
+        }
         return _as_numbers(scores if self.several else scores["score"])
 
-    def _guarded(self, scorer: Any, *arguments: Any) -> Score:
+    def _keywords(self, name: str, weights: Any) -> dict[str, Any]:
+        """Among several scorers, GridSearchCV gives the weights to those that take them."""
+        if weights is None or (self.several and not self.scorers[name]._accept_sample_weight()):
+            return {}
+        return {KEYWORD: weights}
+
+    def _guarded(self, scorer: Any, *arguments: Any, **keywords: Any) -> Score:
         try:
-            return scorer(*arguments)
+            return scorer(*arguments, **keywords)
         except Exception:
             if self.error_score == "raise":
                 raise
@@ -70,7 +81,9 @@ class Scoring:
             warnings.warn(message, UserWarning, stacklevel=2)
             return self.error_score
 
-    def of_path(self, path: FittedPath, estimator: Any, X: Any, y: Any) -> list[Score]:
+    def of_path(
+        self, path: FittedPath, estimator: Any, X: Any, y: Any, weights: Any
+    ) -> list[Score]:
         """`estimator` is the unfitted one whose path this is.
 
         A level that cannot answer for these rows gets its UnfaithfulError in place of a score.
@@ -78,7 +91,7 @@ class Scoring:
         level = _Level(path, estimator)
         default = "accuracy" if is_classifier(estimator) else "r2"
         metrics = {
-            name: _Metric(default if each is None else each, X, y)
+            name: _Metric(default if each is None else each, X, y, self._keywords(name, weights))
             for name, each in self.given.items()
         }
         scores: list[Score] = []
@@ -127,8 +140,12 @@ class _Level:
 class _Metric:
     """Uses a metric's formula once scikit-learn's scorer has agreed with it on these rows."""
 
-    def __init__(self, given: Any, X: Any, y: Any) -> None:
-        self._scorer, self._X, self._y = get_scorer(given), X, y
+    def __init__(self, given: Any, X: Any, y: Any, keywords: dict[str, Any]) -> None:
+        self._scorer, self._X, self._y = partial(get_scorer(given), **keywords), X, y
+        self._mean: Callable[[Array], Any] = lambda values: values.sum() / len(values)
+        if keywords:
+            weights = np.asarray(keywords[KEYWORD], float)
+            self._mean = lambda values: (values * weights).sum() / weights.sum()
         self._formula = _FORMULAS.get(given) if isinstance(given, str) else None
         self._truth = (
             np.asarray(y) if given == "accuracy" or not self._formula else np.asarray(y, float)
@@ -139,7 +156,7 @@ class _Metric:
         if self._formula is None:
             return self._scorer(level, self._X, self._y)
         with np.errstate(all="ignore"):
-            score = self._formula(self._truth, level.predict(self._X))
+            score = self._formula(self._truth, level.predict(self._X), self._mean)
         if not (self._is_trusted and np.isfinite(score)):
             theirs = self._scorer(level, self._X, self._y)
             self._is_trusted = bool(np.isclose(score, theirs, rtol=1e-6, atol=1e-6))

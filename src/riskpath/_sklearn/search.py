@@ -1,30 +1,36 @@
-"""A grid search that fits once for each path through the grid."""
+"""Searches that fit once for each path through their candidates."""
 
 import math
 import time
 from dataclasses import dataclass
 from inspect import getattr_static
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
-from scipy import sparse
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
-from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.model_selection import (
+    GridSearchCV,
+    ParameterGrid,
+    ParameterSampler,
+    RandomizedSearchCV,
+    check_cv,
+)
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags, indexable
-from sklearn.utils.metadata_routing import process_routing
+from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from riskpath._engine.parallel import active_cluster, run_jobs
-from riskpath._sklearn.folds import SPARSE_INPUT, FoldReport, Search, run_batch
-from riskpath._sklearn.plan import Group, Params, configured, has_earlier_steps, plan_batches
+from riskpath._sklearn.folds import FoldReport, Search, run_batch
+from riskpath._sklearn.paths.contract import is_count
+from riskpath._sklearn.plan import Batch, Params, configured, plan_batches
 from riskpath._sklearn.results import cv_results, report_failures
 from riskpath._sklearn.scoring import Scoring
+from riskpath._sklearn.weights import SampleWeights, are_only_weights, routed_weights
 
-# The methods by which a subclass steers GridSearchCV.fit. Following paths calls none of them.
+# The methods by which a subclass steers a search's `fit`, and which paths would pass by.
 _HOOKS = (
     "_run_search",
     "_select_best_index",
@@ -39,76 +45,76 @@ _HOOKS = (
 @dataclass(frozen=True)
 class _Plan:
     candidates: list[Params]
-    batches: list[list[Group]]
+    batches: list[Batch]
     scoring: Scoring
+    weights: SampleWeights
     split_params: Params
 
 
-class PathSearchCV(GridSearchCV):  # type: ignore[misc]
-    """A drop-in for `GridSearchCV` that shares one fit among the values of a path parameter.
+class _FollowsPaths:
+    """Stands before one of scikit-learn's searches among a class's bases."""
 
-    The parameters, methods and attributes are `GridSearchCV`'s. The path parameters, of a bare
-    estimator or of a pipeline's last step, are `ccp_alpha` of trees; `n_neighbors`; `alpha` of
-    `Ridge` and `KernelRidge`; `C` of `LogisticRegression`, `SVC` and `SVR`; and `n_estimators` or
-    `max_iter` of forests and boosting. Whatever a path cannot reproduce is refitted as usual.
+    _peer: ClassVar[type]
+    estimator: Any
+    scoring: Any
+    n_jobs: Any
+    refit: Any
+    cv: Any
+    verbose: Any
+    pre_dispatch: Any
+    error_score: Any
+    return_train_score: Any
 
-    Attributes:
-        route_: "path" if every score came from a path, "refit" if none did, otherwise "mixed".
-        route_reason_: Which paths were followed, and why anything was refitted.
-    """
+    def _candidates(self) -> list[Params]:
+        """Empty if the search's own options are not as they should be."""
+        raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None, **params: Any) -> "PathSearchCV":
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Score every candidate and refit the best. The arguments are `GridSearchCV.fit`'s."""
-        try:
-            plan = self._plan(X, y, params)
-        except Exception as error:  # GridSearchCV raises its own, if the call is really wrong
-            plan = f"planning met {type(error).__name__}: {error}"
+        plan = self._plan_or_reason(X, y, params)
         if isinstance(plan, str):
-            super().fit(X, y, **params)
+            super().fit(X, y, **params)  # type: ignore[misc]
             self._set_route([], [plan])
         else:
             self._follow(plan, *indexable(X, y))
         return self
 
+    def _plan_or_reason(self, X: Any, y: Any, params: Params) -> _Plan | str:
+        """A plan, or why the whole search is left to scikit-learn."""
+        try:
+            return self._plan(X, y, params)
+        except Exception as error:  # scikit-learn raises its own, if the call is really wrong
+            return f"planning met {type(error).__name__}: {error}"
+
     def _plan(self, X: Any, y: Any, params: Params) -> _Plan | str:
-        """A plan, or why the whole search is left to GridSearchCV."""
         for hook in _HOOKS:
-            if getattr_static(self, hook, None) is not getattr_static(GridSearchCV, hook, None):
+            if getattr_static(self, hook, None) is not getattr_static(self._peer, hook, None):
                 return f"{type(self).__name__} has its own {hook}"
         scoring = Scoring.checked(self.estimator, self.scoring, self.error_score)
-        candidates = list(ParameterGrid(self.param_grid))
-        split_params = self._split_params(params)
-        if split_params is None:
-            return "the estimator or the scorer is given weights or other metadata"
+        if not are_only_weights(self.estimator, params):
+            return "the estimator is given metadata other than weights"
         if y is None:
             return "there is no target"
-        if not candidates or not self._has_usual_options(scoring):
+        if not self._has_usual_options(scoring) or not (candidates := self._candidates()):
             return "an option of the search has no path"
         if reason := self._unusual_estimator(candidates):
             return reason
-        obstacle = scoring.obstacle()
-        if np.asarray(y).ndim != 1:
+        obstacle, targets = scoring.obstacle(), np.asarray(y)
+        if targets.ndim != 1:
             obstacle = "the target is not a single vector"
-        if sparse.issparse(X) and not has_earlier_steps(self.estimator):
-            obstacle = SPARSE_INPUT
         batches = plan_batches(self.estimator, candidates, obstacle)
         if len(batches) == len(candidates) and active_cluster() is None:  # nothing to share
-            return "; ".join(dict.fromkeys(str(batch[0].reason) for batch in batches))
-        return _Plan(candidates, batches, scoring, split_params)
-
-    def _split_params(self, params: Params) -> Params | None:
-        """The splitter's metadata, or None if anything else gets some."""
-        given = {name for name, value in params.items() if value is not None}
-        if not get_config()["enable_metadata_routing"]:
-            is_plain = given <= {"groups"} and params.keys() <= {"groups", "sample_weight"}
-            return {"groups": params.get("groups")} if is_plain else None
-        routed = process_routing(self, "fit", **params)
-        return None if routed.estimator.fit or routed.scorer.score else dict(routed.splitter.split)
+            return "; ".join(dict.fromkeys(str(batch.groups[0].reason) for batch in batches))
+        # Which scorers get weights differs between versions, so scikit-learn is asked.
+        routed = self._get_routed_params_for_fit(params)  # type: ignore[attr-defined]
+        weights = routed_weights(self.estimator, routed, len(targets), scoring.several)
+        if isinstance(weights, str):
+            return weights
+        return _Plan(candidates, batches, scoring, weights, dict(routed.splitter.split))
 
     def _has_usual_options(self, scoring: Scoring) -> bool:
         return (
-            isinstance(self.param_grid, dict | list)
-            and not isinstance(self.scoring, set)
+            not isinstance(self.scoring, set)
             and not isinstance(self.cv, str)
             and not (isinstance(self.cv, Integral) and int(self.cv) < 2)
             and isinstance(self.n_jobs, Integral | None)
@@ -151,11 +157,13 @@ class PathSearchCV(GridSearchCV):  # type: ignore[misc]
                 f"Expected {self.n_splits_} splits, got {len(splits)}"
             )
         if not splits:
-            raise ValueError("No fits were performed. Was the CV iterator empty?")
+            raise ValueError(
+                "No fits were performed. Was the CV iterator empty? Were there no candidates?"
+            )
         if self.verbose:
             print(f"Scoring {len(plan.candidates)} candidates on each of {len(splits)} folds")
 
-        shared = (plan.scoring, self.return_train_score, self.verbose, get_config())
+        shared = (plan.weights, plan.scoring, self.return_train_score, self.verbose, get_config())
         folds = self._run(Search(clone(self.estimator), X, y, *shared), plan.batches, splits)
         reports = [report for fold in folds for report in fold]
         by_fold = [{i: each for r in fold for i, each in r.outcomes.items()} for fold in folds]
@@ -178,7 +186,7 @@ class PathSearchCV(GridSearchCV):  # type: ignore[misc]
         if self.refit or not self.multimetric_:
             self._choose(results)
         if self.refit:
-            self._fit_best(X, y)
+            self._fit_best(X, y, plan.weights)
         self.cv_results_ = results
         self._set_route(
             [path for report in reports for path in report.paths],
@@ -186,12 +194,12 @@ class PathSearchCV(GridSearchCV):  # type: ignore[misc]
         )
 
     def _run(
-        self, search: Search, batches: list[list[Group]], splits: list[Any]
+        self, search: Search, batches: list[Batch], splits: list[Any]
     ) -> list[list[FoldReport]]:
         """Each fold's reports."""
         # Rather than leave workers idle, fit a pipeline's earlier steps more than once.
         pieces = math.ceil(joblib.effective_n_jobs(self.n_jobs) / (len(batches) * len(splits)))
-        batches = [batch[at::pieces] for batch in batches for at in range(min(pieces, len(batch)))]
+        batches = [piece for batch in batches for piece in batch.pieces(pieces)]
         jobs = [(search, batch, train, test) for batch in batches for train, test in splits]
         if active_cluster() is not None:
             reports = run_jobs(run_batch, jobs, self.n_jobs)
@@ -213,10 +221,10 @@ class PathSearchCV(GridSearchCV):  # type: ignore[misc]
             self.best_score_ = results[f"mean_test_{metric}"][index]
         self.best_index_, self.best_params_ = index, results["params"][index]
 
-    def _fit_best(self, X: Any, y: Any) -> None:
+    def _fit_best(self, X: Any, y: Any, weights: SampleWeights) -> None:
         self.best_estimator_ = configured(self.estimator, self.best_params_)
         start = time.perf_counter()
-        self.best_estimator_.fit(X, y)
+        self.best_estimator_.fit(X, y, **weights.fit)
         self.refit_time_ = time.perf_counter() - start
         if hasattr(self.best_estimator_, "feature_names_in_"):
             self.feature_names_in_ = self.best_estimator_.feature_names_in_
@@ -226,3 +234,51 @@ class PathSearchCV(GridSearchCV):  # type: ignore[misc]
         sentences = [f"One fit per fold and setting for {path}." for path in dict.fromkeys(paths)]
         sentences += [f"Refits, because {why.rstrip('.')}." for why in dict.fromkeys(reasons)]
         self.route_reason_ = " ".join(sentences)
+
+
+class PathSearchCV(_FollowsPaths, GridSearchCV):  # type: ignore[misc]
+    """A drop-in for `GridSearchCV` that shares one fit among the values of a path parameter.
+
+    The parameters, methods and attributes are `GridSearchCV`'s. The path parameters, of a bare
+    estimator or of a pipeline's last step, are `ccp_alpha` of trees; `n_neighbors`; `alpha` of
+    `Ridge`, `Lasso`, `ElasticNet` and `KernelRidge`; `C` of `LogisticRegression`, `LinearSVC`,
+    `SVC` and `SVR`; and `n_estimators` or `max_iter` of forests and boosting. Those of an earlier
+    step are `n_components` of `PCA` and `k` of `SelectKBest`. Whatever a path cannot reproduce is
+    refitted as usual.
+
+    Attributes:
+        route_: "path" if every score came from a path, "refit" if none did, otherwise "mixed".
+        route_reason_: Which paths were followed, and why anything was refitted.
+    """
+
+    _peer = GridSearchCV
+
+    def _candidates(self) -> list[Params]:
+        is_usual = isinstance(self.param_grid, dict | list)
+        return list(ParameterGrid(self.param_grid)) if is_usual else []
+
+
+class RandomizedPathSearchCV(_FollowsPaths, RandomizedSearchCV):  # type: ignore[misc]
+    """A drop-in for `RandomizedSearchCV`, with the paths and the attributes of `PathSearchCV`.
+
+    It draws the same candidates. Those that differ only in a path parameter share a fit.
+    """
+
+    _peer = RandomizedSearchCV
+
+    def _candidates(self) -> list[Params]:
+        if not (isinstance(self.param_distributions, dict | list) and is_count(self.n_iter)):
+            return []
+        drawn = ParameterSampler(
+            self.param_distributions, self.n_iter, random_state=self.random_state
+        )
+        return list(drawn)
+
+    def _plan_or_reason(self, X: Any, y: Any, params: Params) -> _Plan | str:
+        if not isinstance(self.random_state, np.random.RandomState | None):
+            return super()._plan_or_reason(X, y, params)
+        source = check_random_state(self.random_state)
+        state, plan = source.get_state(legacy=False), super()._plan_or_reason(X, y, params)
+        if isinstance(plan, str):  # scikit-learn will draw again, and must draw the same
+            source.set_state(state)
+        return plan

@@ -14,23 +14,29 @@ _RECIPES = {
     "KNeighborsClassifier": "neighbors.NEIGHBORS",
     "KNeighborsRegressor": "neighbors.NEIGHBORS",
     "Ridge": "ridge.RIDGE",
+    "Lasso": "lasso.LASSO",
+    "ElasticNet": "lasso.LASSO",
     "KernelRidge": "kernel_ridge.KERNEL_RIDGE",
     "SVC": "svm.CLASSIFIER",
     "SVR": "svm.REGRESSOR",
+    "LinearSVC": "linear_svc.LINEAR_SVC",
     "LogisticRegression": "logistic.LOGISTIC",
     "RandomForestClassifier": "ensembles.FOREST",
     "RandomForestRegressor": "ensembles.FOREST",
     "ExtraTreesClassifier": "ensembles.FOREST",
     "ExtraTreesRegressor": "ensembles.FOREST",
     "AdaBoostClassifier": "ensembles.STAGES",
-    "AdaBoostRegressor": "ensembles.STAGES",
+    "AdaBoostRegressor": "ensembles.MEDIANS",
     "GradientBoostingClassifier": "ensembles.STAGES",
     "GradientBoostingRegressor": "ensembles.STAGES",
     "HistGradientBoostingClassifier": "ensembles.ITERATIONS",
     "HistGradientBoostingRegressor": "ensembles.ITERATIONS",
     "LGBMClassifier": "ensembles.LIGHTGBM",
     "LGBMRegressor": "ensembles.LIGHTGBM",
+    "XGBClassifier": "ensembles.XGBOOST",
+    "XGBRegressor": "ensembles.XGBOOST",
 }
+_PACKAGES = ("sklearn", "lightgbm", "xgboost")
 
 
 def recipe_for(estimator: Any, varied: Container[str]) -> Recipe | str:
@@ -46,4 +52,4 @@ def recipe_for(estimator: Any, varied: Container[str]) -> Recipe | str:
 
 
 def _is_listed(kind: type) -> bool:
-    return kind.__name__ in _RECIPES and kind.__module__.split(".")[0] in ("sklearn", "lightgbm")
+    return kind.__name__ in _RECIPES and kind.__module__.split(".")[0] in _PACKAGES

@@ -8,11 +8,18 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 
 from riskpath._core.arrays import Array, Bools, Floats
+
+OTHER_STEPS = "scikit-learn's solver takes other steps than expected"
+ROUNDING_DECIDES = "at some alpha, rounding would move the fit"
+
+_MOST_CELLS_FILLED = 1 << 25
+_MOST_CELLS_PER_VALUE = 100
 
 
 class UnfaithfulError(Exception):
@@ -20,6 +27,8 @@ class UnfaithfulError(Exception):
 
 
 Answers: TypeAlias = Callable[[Any, str], Iterator[Array | UnfaithfulError]]
+Weights: TypeAlias = Array | None
+Columns: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -38,11 +47,13 @@ class FittedPath:
 class Recipe:
     parameter: str
     accepts: Callable[[Any], bool]
-    fit: Callable[[Any, Any, Array, list[Any]], FittedPath]
-    """Takes the unfitted estimator, X, y and the values in rising order."""
+    fit: Callable[[Any, Any, Array, Weights, list[Any]], FittedPath]
+    """Takes the unfitted estimator, X, y, any sample weights, and the values in rising order."""
     obstacle: Callable[[Any], str | None] = lambda estimator: None
     renamed: "Recipe | None" = None
     """The same path under the parameter's name in a later scikit-learn."""
+    on_columns: "Recipe | None" = None
+    """A path whose values are nested sets of `Columns`, with the parameter held fixed."""
 
 
 def is_count(value: Any) -> bool:
@@ -71,12 +82,27 @@ def with_params(estimator: Any, **params: Any) -> Any:
 
 
 def as_matrix(X: Any) -> Floats:
-    return check_array(X, dtype=np.float64, order="C")
+    """Dense, for paths that have no use for zeros."""
+    if not sparse.issparse(X):
+        return check_array(X, dtype=np.float64, order="C")
+    if math.prod(X.shape) > min(_MOST_CELLS_FILLED, _MOST_CELLS_PER_VALUE * X.nnz):
+        raise UnfaithfulError("the input is too large or too sparse to fill in")
+    return as_rows(X).toarray()
+
+
+def as_rows(X: Any, dtype: Any = np.float64) -> Any:
+    """Dense or sparse, as it came."""
+    rows = check_array(X, accept_sparse="csr", dtype=dtype)
+    return sparse.csr_array(rows) if sparse.issparse(rows) else rows
+
+
+def or_ones(weights: Weights, rows: int) -> Floats:
+    return np.ones(rows) if weights is None else weights.astype(float)
 
 
 def precision_of(X: Any) -> float:
     """The rounding unit of scikit-learn's linear models, which stay in float32 if given it."""
-    return float(np.finfo(check_array(X, dtype=[np.float64, np.float32]).dtype).eps)
+    return float(np.finfo(as_rows(X, [np.float64, np.float32]).dtype).eps)
 
 
 def served_among(values: list[Any], is_served: Bools, why: str) -> tuple[list[Any], str | None]:
@@ -86,7 +112,7 @@ def served_among(values: list[Any], is_served: Bools, why: str) -> tuple[list[An
     return list(compress(values, is_served)), None if is_served.all() else why
 
 
-def rehearse(estimator: Any, X: Floats, y: Array) -> None:
+def rehearse(estimator: Any, X: Any, y: Array) -> None:
     """Let scikit-learn object to the options and the targets, by a fit on a few rows."""
     if is_classifier(estimator):
         check_classification_targets(y)
@@ -94,4 +120,4 @@ def rehearse(estimator: Any, X: Floats, y: Array) -> None:
     else:
         check_array(y, ensure_2d=False)
         rows = np.arange(min(len(y), 4))
-    estimator.fit(X[rows], y[rows])
+    estimator.fit(as_rows(X)[rows], y[rows])

@@ -10,17 +10,20 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._sklearn.paths.contract import (
+    ROUNDING_DECIDES,
     FittedPath,
     Recipe,
+    Weights,
     as_matrix,
     is_positive,
+    or_ones,
     precision_of,
     rehearse,
     served_among,
     unsupported,
     with_params,
 )
-from riskpath._sklearn.paths.ridge import ROUNDING_DECIDES, most_amplification, penalised_factor
+from riskpath._sklearn.paths.ridge import most_amplification, penalised_factor
 from riskpath.families._kernel_ridge.shifted import ShiftedSystem
 
 _POLYNOMIAL = ("poly", "polynomial")
@@ -29,16 +32,20 @@ _ROWS_PER_STEP = 3  # with more steps than this allows, a direct reduction is qu
 _RESIDUAL = 1e-8  # as a share of the targets' variation
 
 
-def _fit(estimator: Any, X: Any, y: Array, alphas: list[float]) -> FittedPath:
+def _fit(estimator: Any, X: Any, y: Array, weights: Weights, alphas: list[float]) -> FittedPath:
     points = as_matrix(X)
-    rehearse(with_params(estimator, alpha=alphas[-1]), points, y)
+    rehearse(with_params(estimator, alpha=alphas[-1]), X, y)
     settings = {name: getattr(estimator, name) for name in ("gamma", "degree", "coef0")}
 
     def kernel(rows: Floats) -> Floats:
         return pairwise_kernels(rows, points, estimator.kernel, filter_params=True, **settings)
 
-    gram, y = kernel(points), y.astype(float)
+    gram, y, roots = kernel(points), y.astype(float), np.sqrt(or_ones(weights, len(y)))
     spread = float(y.std()) / (float(np.sqrt(np.mean(y**2))) or 1.0)
+    if weights is not None:
+        gram *= roots
+        gram *= roots[:, None]
+        y *= roots
     is_served = spread * np.array(alphas, float) > _least_alpha(estimator, X, gram)
     served, shortfall = served_among(alphas, is_served, ROUNDING_DECIDES)
     ridges = np.array(served, float)
@@ -50,7 +57,7 @@ def _fit(estimator: Any, X: Any, y: Array, alphas: list[float]) -> FittedPath:
         duals[~is_solved] = [linalg.cho_solve((factor, False), y) for factor in factors]
 
     def answers(X: Any, method: str) -> Iterator[Array]:
-        return iter(duals @ kernel(as_matrix(X)).T)
+        return iter((duals * roots) @ kernel(as_matrix(X)).T)
 
     return FittedPath(served, answers, None, shortfall)
 

@@ -15,21 +15,29 @@ _FACTORS_PER_LOGARITHM = 32
 class LogLoss:
     """Models are (outputs, columns + 1), the intercept last. Two classes have one output."""
 
-    def __init__(self, rows: Floats, labels: Ints, weights: Floats, has_intercept: bool) -> None:
-        design = np.column_stack([rows, np.full(len(rows), float(has_intercept))])
+    def __init__(self, rows: Any, labels: Ints, weights: Floats, has_intercept: bool) -> None:
+        last = np.full((len(labels), 1), float(has_intercept))
+        design = (
+            sparse.hstack([rows, last], "csr") if sparse.issparse(rows) else np.hstack([rows, last])
+        )
         self._shares, self._is_weighted = weights / weights.sum(), bool(np.ptp(weights))
         indicators = labels == np.arange(labels.max() + 1)[:, None]
         # The labels enter the loss through this linear term alone.
         self.label_moments = (indicators[int(len(indicators) == 2) :] * self._shares) @ design
 
-        # Scaled indicators are sparse again once their usual value is taken off.
-        sample = np.sort(design[:: max(1, len(design) // 64)], axis=0)
-        self._origin = sample[len(sample) // 2]
-        design -= self._origin
-        is_sparse = np.count_nonzero(design) < _DENSEST_SPARSE * design.size
-        step = max(256, _CELLS_AT_ONCE // (16 * len(self.label_moments)))
+        self._origin, step = (
+            np.zeros(design.shape[1]),
+            _CELLS_AT_ONCE // (16 * len(self.label_moments)),
+        )
+        if not (is_sparse := sparse.issparse(design)):
+            # Scaled indicators are sparse again once their usual value is taken off.
+            sample = np.sort(design[:: max(1, len(design) // 64)], axis=0)
+            self._origin = sample[len(sample) // 2]
+            design -= self._origin
+            is_sparse = np.count_nonzero(design) < _DENSEST_SPARSE * design.size
+        step = max(256, step, design.shape[1])
         self._blocks: list[tuple[Any, Any, Floats]] = []
-        for start in range(0, len(design), step):
+        for start in range(0, len(labels), step):
             block = design[start : start + step]
             across = sparse.csr_array(block).T if is_sparse else block.T.copy()
             self._blocks.append((across.T, across, self._shares[start : start + step]))

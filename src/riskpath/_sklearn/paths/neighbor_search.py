@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._model.predictors.nearest import PointIndex
@@ -24,21 +25,22 @@ class Neighbors:
     """The place after the last that ties with this one; `places + 1` if unseen rows might."""
 
 
-def find_neighbors(model: Any, points: Floats, rows: Floats, most: int) -> Neighbors:
+def find_neighbors(model: Any, points: Any, rows: Any, most: int) -> Neighbors:
     """`model` is scikit-learn's, fitted on `points`."""
-    places, columns = min(most + _SPARE, len(points)), points.shape[1]
+    (total, columns), asked = points.shape, rows.shape[0]
+    places, is_sparse = min(most + _SPARE, total), sparse.issparse(points) or sparse.issparse(rows)
     is_euclidean = model.effective_metric_ in ("euclidean", "l2")
-    trees_win = columns <= _FEW_COLUMNS and len(points) > _TREES_WIN_FROM * columns
+    trees_win = columns <= _FEW_COLUMNS and total > _TREES_WIN_FROM * columns
     # Weights must come from scikit-learn's own distances, which are inexact near zero.
-    if is_euclidean and model.weights != "distance" and not trees_win:
+    if is_euclidean and model.weights != "distance" and not (trees_win or is_sparse):
         indices, distances, horizons = _by_float32(points, rows, places)
     else:
-        indices, distances = np.empty((len(rows), places), int), np.zeros((len(rows), places))
-        horizons = np.full(len(rows), -1.0)
+        indices, distances = np.empty((asked, places), int), np.zeros((asked, places))
+        horizons = np.full(asked, -1.0)
     if (unsure := ~(horizons >= distances[:, most - 1])).any():
         distances[unsure], indices[unsure] = model.kneighbors(rows[unsure], places)
         horizons[unsure] = distances[unsure, -1]
-    if places == len(points):
+    if places == total:
         horizons[:] = np.inf
 
     rounding = 4 * (columns + 2) * float(np.finfo(float if is_euclidean else np.float32).eps)
@@ -46,7 +48,8 @@ def find_neighbors(model: Any, points: Floats, rows: Floats, most: int) -> Neigh
         slack = rounding * (distances[:, -1] + 1)
         return Neighbors(indices, distances, _tie_ends(distances, horizons - slack, slack))
     # scikit-learn may expand the square, so its rounding grows with the distance from the origin.
-    slack = rounding * (2 * np.linalg.norm(rows.astype(float), axis=1) + distances[:, -1]) ** 2
+    norm = sparse.linalg.norm if sparse.issparse(rows) else np.linalg.norm
+    slack = rounding * (2 * norm(rows.astype(float), axis=1) + distances[:, -1]) ** 2
     if points.dtype == np.float32:
         slack += 1e-6 * distances[:, -1] ** 2
     return Neighbors(indices, distances, _tie_ends(distances**2, horizons**2 - slack, slack))

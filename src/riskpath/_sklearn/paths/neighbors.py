@@ -18,6 +18,7 @@ from riskpath._sklearn.paths.contract import (
     FittedPath,
     Recipe,
     UnfaithfulError,
+    Weights,
     is_count,
     unsupported,
     with_params,
@@ -29,19 +30,19 @@ _TILE = 8
 _TOO_FEW_ROWS = "a fold has fewer rows than neighbours"
 
 
-def _fit(estimator: Any, X: Any, y: Array, counts: list[int]) -> FittedPath:
-    points = check_array(X)
-    served = [int(count) for count in counts if count <= len(points)]
+def _fit(estimator: Any, X: Any, y: Array, weights: Weights, counts: list[int]) -> FittedPath:
+    points = check_array(X, accept_sparse="csr")
+    served = [int(count) for count in counts if count <= len(y)]
     if not served:
         raise UnfaithfulError(_TOO_FEW_ROWS)
 
     @lru_cache
     def fitted(is_crowded: bool) -> Any:
         """scikit-learn searches by brute force from half the rows on."""
-        return with_params(estimator, n_neighbors=len(points) if is_crowded else 1).fit(points, y)
+        return with_params(estimator, n_neighbors=len(y) if is_crowded else 1).fit(points, y)
 
     def model_for(count: int) -> Any:
-        model = fitted(count >= len(points) // 2)
+        model = fitted(count >= len(y) // 2)
         model.n_neighbors = count
         return model
 
@@ -49,7 +50,7 @@ def _fit(estimator: Any, X: Any, y: Array, counts: list[int]) -> FittedPath:
     targets = y.astype(float) if classes is None else np.searchsorted(classes, y)
 
     def answers(X: Any, method: str) -> Iterator[Array]:
-        rows = check_array(X)
+        rows = check_array(X, accept_sparse="csr")
         found = find_neighbors(model_for(served[0]), points, rows, served[-1])
         labels = targets[found.indices]
         if classes is not None and method == "predict" and estimator.weights != "distance":

@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
-from riskpath._core.arrays import Array, Floats
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._sklearn.paths.contract import (
     FittedPath,
     Recipe,
     UnfaithfulError,
+    Weights,
     as_matrix,
     is_positive,
+    or_ones,
     rehearse,
     served_among,
     unsupported,
@@ -54,7 +56,7 @@ def _duals(
     can_rise, can_fall = shares < box[1] - _ROUNDING, shares > box[0] + _ROUNDING
     is_free = can_rise & can_fall & (np.abs(shares) > _ROUNDING)
     # With every weight at a bound, a whole interval of intercepts is optimal. LIBSVM takes its
-    # middle; or, with class weights, whichever end its rounding favours.
+    # middle; or, with weights, whichever end its rounding favours.
     for level in np.flatnonzero(converged & ~is_free.any(axis=1)):
         slopes = gains - np.einsum("ij,j->i", gram, betas[level])
         low = (slopes + np.where(shares[level] < -_ROUNDING, tube, -tube))[can_rise[level]].max()
@@ -69,13 +71,23 @@ def _slack(betas: Floats, kernel_rounding: float, tol: float) -> Floats:
     return 2 * (tol + kernel_rounding * np.linalg.norm(betas, axis=1))
 
 
-def _fit_regressor(estimator: Any, X: Any, y: Array, values: list[float]) -> FittedPath:
-    kernel = Kernel(estimator, as_matrix(X))
-    rehearse(with_params(estimator, C=values[0]), kernel.points, y)
-    y, rounding = y.astype(float), kernel.rounding()
-    is_steady = rounding * np.array(values, float) < _MOST_IN_DEVIATIONS * y.std()
+def _kernel_among(estimator: Any, X: Any, rows: Ints) -> Kernel:
+    """Rows without weight are left out of the fit, but count towards `gamma="scale"`."""
+    points = as_matrix(X)
+    return Kernel(with_params(estimator, gamma=Kernel(estimator, points).gamma()), points[rows])
+
+
+def _fit_regressor(
+    estimator: Any, X: Any, y: Array, weights: Weights, values: list[float]
+) -> FittedPath:
+    rehearse(with_params(estimator, C=values[0]), X, y)
+    weights = or_ones(weights, len(y))
+    rows = np.flatnonzero(weights)
+    kernel, y, weights = _kernel_among(estimator, X, rows), y[rows].astype(float), weights[rows]
+    rounding = kernel.rounding()
+    is_steady = rounding * weights.max() * np.array(values, float) < _MOST_IN_DEVIATIONS * y.std()
     values, magnified = served_among(values, is_steady, _MAGNIFIED)
-    box, level = (-np.ones(len(y)), np.ones(len(y))), float(y.mean())
+    box, level = (-weights, weights), float(y.mean())
     gram, costs, tube = kernel.gram(), np.array(values, float), float(estimator.epsilon)
     betas, intercepts = _duals(gram, y - level, box, tube, costs, estimator.tol)
     residuals = betas.astype(np.float32) @ gram + intercepts[:, None] + level - y
@@ -89,22 +101,25 @@ def _fit_regressor(estimator: Any, X: Any, y: Array, values: list[float]) -> Fit
     return FittedPath(served, answers, None, magnified or unsettled)
 
 
-def _fit_classifier(estimator: Any, X: Any, y: Array, values: list[float]) -> FittedPath:
-    points = as_matrix(X)
-    rehearse(with_params(estimator, C=values[0]), points, y)
+def _fit_classifier(
+    estimator: Any, X: Any, y: Array, weights: Weights, values: list[float]
+) -> FittedPath:
+    rehearse(with_params(estimator, C=values[0]), X, y)
     classes, labels = np.unique(y, return_inverse=True)
-    weights = compute_sample_weight(estimator.class_weight, y)
-    if not (weights > 0).all():
+    weights = compute_sample_weight(estimator.class_weight, y) * or_ones(weights, len(y))
+    rows = np.flatnonzero(weights > 0)
+    sizes = np.bincount(labels[rows], minlength=len(classes))
+    if not sizes.all() or weights.min() < 0:
         raise UnfaithfulError("a class has no weight")
-    order, starts = np.argsort(labels, kind="stable"), np.cumsum([0, *np.bincount(labels)])
-    kernel, weights = Kernel(estimator, points[order]), weights[order]
+    order, starts = rows[np.argsort(labels[rows], kind="stable")], np.cumsum([0, *sizes])
+    kernel, weights = _kernel_among(estimator, X, order), weights[order]
     rounding = kernel.rounding()
     is_steady = rounding * weights.max() * np.array(values, float) < _MOST_IN_MARGINS
     values, magnified = served_among(values, is_steady, _MAGNIFIED)
     costs = np.array(values, float)
     members = [slice(*span) for span in pairwise(starts)]
     # For each row, its weights in the duel with each other class.
-    betas = np.zeros((len(y), len(classes), len(costs)))
+    betas = np.zeros((len(order), len(classes), len(costs)))
     gram, intercepts, slacks = kernel.gram(), [], []
     for one, other in combinations(range(len(classes)), 2):
         both = members[one], members[other]

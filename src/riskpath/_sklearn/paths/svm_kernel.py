@@ -21,7 +21,7 @@ class Kernel:
 
     def blocks(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
         """Kernel values in float32, as LIBSVM holds them, for a few rows at a time."""
-        name, gamma, points = self.estimator.kernel, self._gamma(), self.points
+        name, gamma, points = self.estimator.kernel, self.gamma(), self.points
         if name == "rbf":  # −γ‖a − b‖² as one product
             centre = points.mean(axis=0)
             rows, points = rows - centre, points - centre
@@ -53,14 +53,14 @@ class Kernel:
         """About how far our kernel values and LIBSVM's may be apart."""
         name, longest = self.estimator.kernel, float(np.vecdot(self.points, self.points).max())
         if name == "rbf":  # LIBSVM expands the square without centring
-            return _SINGLE + _DOUBLE * 4 * self._gamma() * longest
+            return _SINGLE + _DOUBLE * 4 * self.gamma() * longest
         if name == "poly":
             return (
-                _SINGLE * (self._gamma() * longest + self.estimator.coef0) ** self.estimator.degree
+                _SINGLE * (self.gamma() * longest + self.estimator.coef0) ** self.estimator.degree
             )
         return _SINGLE * longest
 
-    def _gamma(self) -> float:
+    def gamma(self) -> float:
         gamma, columns = self.estimator.gamma, self.points.shape[1]
         if gamma == "scale":
             return 1 / (columns * variance) if (variance := float(self.points.var())) else 1.0

@@ -8,17 +8,17 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._numerics.jit import kernel
-from riskpath._sklearn.paths.contract import FittedPath, Recipe, is_size, with_params
+from riskpath._sklearn.paths.contract import FittedPath, Recipe, Weights, is_size, with_params
 
 
-def _fit(estimator: Any, X: Any, y: Array, alphas: list[float]) -> FittedPath:
-    model = with_params(estimator, ccp_alpha=0.0).fit(X, y)
+def _fit(estimator: Any, X: Any, y: Array, weights: Weights, alphas: list[float]) -> FittedPath:
+    model = with_params(estimator, ccp_alpha=0.0).fit(X, y, sample_weight=weights)
     tree, classes = model.tree_, getattr(model, "classes_", None)
     left, right = np.array(tree.children_left), np.array(tree.children_right)
     parents, inner = np.full(tree.node_count, -1), np.flatnonzero(left >= 0)
     parents[left[inner]] = parents[right[inner]] = inner
-    weights = tree.weighted_n_node_samples
-    cut_at = _weakest_links(parents, left, right, weights * tree.impurity / weights[0])
+    masses = tree.weighted_n_node_samples
+    cut_at = _weakest_links(parents, left, right, masses * tree.impurity / masses[0])
 
     def answers(X: Any, method: str) -> Iterator[Array]:
         leaves, by_node = model.apply(X), tree.value[:, 0]
