@@ -61,7 +61,7 @@ def test_a_far_cell_does_not_make_a_sheet_fill_the_memory():
         gzip.compress(b"1,2\n" * 15_000) * 2,
         as_workbook(Sheet=[[1, 2]] * 3000),
         as_workbook(Sheet=[["x" * 10_000]] * 20),
-        as_parquet(x=list(range(30_000))),
+        as_parquet(x=[f"{row:0500}" for row in range(300)]),
         as_parquet(x=["x" * 10_000] * 20),
     ],
     ids=["gzip", "joined gzips", "sheet", "shared text", "parquet", "dictionary"],
@@ -101,3 +101,9 @@ def test_other_labels_are_written_as_they_are(label):
 def test_written_cells_hold_no_escapes_and_cannot_be_split():
     assert written("\x1b[31mred") == "\\x1b[31mred"
     assert csv_text({"p": ["a;=1"]}) == 'p\n"a;=1"\n'
+
+
+def test_numbers_in_parquet_count_as_cells_and_not_as_bytes(monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "MOST_UNPACKED_BYTES", 100_000)
+    (tmp_path / "table").write_bytes(as_parquet(x=list(range(30_000))))
+    assert read_table(tmp_path / "table").height == 30_000

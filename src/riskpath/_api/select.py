@@ -143,6 +143,7 @@ def run_selection(
     log = examples.log
     training, sealed = seal(examples, options.seed, wanted=options.certify is True)
     problem = prepare(training, options, log)
+    del training  # a copy of nearly every cell
     plan = sealed_plan(problem, sealed, wishes, unlabelled(problem) if unlabelled else None, log)
 
     found = search(problem.data, problem.loss, options, progress)

@@ -25,7 +25,11 @@ _AS_LABELS = "To use each whole text as a category, name it in --keep (keep=)."
 
 
 def usable_columns(
-    table: Table, rows: Ints, keep: Collection[str], texts: Collection[str], unread: str | None
+    table: Table,
+    rows: Ints | slice,
+    keep: Collection[str],
+    texts: Collection[str],
+    unread: str | None,
 ) -> tuple[list[str], list[Note]]:
     """The names of the columns to fit on, and a note on each other. `rows` is in file order.
 
@@ -70,7 +74,7 @@ def _objection(column: Column, is_text: bool, unread: str | None) -> Note | None
         message = f"Column {quoted(column.name)} {reason}. It is left out. {advice}"
         return Note(code, message.strip(), column.name)
 
-    values = column.values[~column.missing()]
+    values = column.present()
     if not len(values):
         return dropped("unused-column", "is empty in the training rows", "")
     # Beside missing cells, even a single value tells rows apart.

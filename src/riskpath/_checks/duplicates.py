@@ -69,10 +69,12 @@ class Copies:
 def find_copies(data: Dataset, hashes: Ints) -> Copies:
     """Rows of a few coarse columns repeat by nature, and do not count as copies."""
     rows = np.arange(data.rows)
+    if np.diff(np.sort(hashes)).all():  # several times sooner known than where any copies are
+        return Copies(rows, 0.0)
     _, firsts, sets, sizes = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
-    if sizes.max() == 1 or len(sizes) < _FEWEST_SETS:
+    if len(sizes) < _FEWEST_SETS:
         return Copies(rows, 0.0)
 
     could_be_slips = (sizes > 1) & (sizes <= max(3, _COMMON * data.rows))

@@ -19,24 +19,23 @@ _MOST_TRIALS = 50
 
 def likely_group(table: Table, rows: Ints, data: Dataset, distinct: Ints) -> Column | None:
     """`data` holds the table's `rows`; `distinct` lists those of them that are not copies."""
-    trials = 0
+    trials, in_order = 0, table.in_order(rows)
     for column in sorted(table.columns, key=lambda each: not names_an_entity(each.name)):
         head = column.values[rows[:50]]
         if column.kind in ("date", "text") or (head != np.rint(head))[head == head].any():
             continue
-        column = column.take(rows)
-        is_present = ~column.missing()
-        counts = np.unique(column.values[is_present], return_counts=True)[1]
+        counts = np.unique(column.take(in_order).present(), return_counts=True)[1]
         in_company = counts[counts > 1].sum()
         if in_company < 0.2 * len(rows) or counts.max() > len(rows) / 4:
             continue
+        column = column.take(rows)
         if names_an_entity(column.name) and len(counts) >= _FEWEST_NAMED:
             return column
         if len(counts) < max(_FEWEST_UNNAMED, len(rows) / _MOST_ROWS_EACH):
             continue
         if names_a_key(column.name) and len(counts) >= len(rows) / 20:
             return column
-        if _binds_rows(column.values, distinct[is_present[distinct]], data):
+        if _binds_rows(column.values, distinct[~column.missing()[distinct]], data):
             return column
         if (trials := trials + 1) == _MOST_TRIALS:
             break

@@ -18,12 +18,11 @@ _LOW_CODE = re.compile(r"-\d+|-9+\.9+")
 _HIGH_CODE = re.compile(r"9+[6-9]|99+\.9+|77+|88+|255|32767|65535|2147483647|4294967295")
 
 
-def stand_in_notes(columns: Iterable[Column], rows: Ints) -> list[Note]:
+def stand_in_notes(columns: Iterable[Column], rows: Ints | slice) -> list[Note]:
     notes = []
     for column in columns:
         if column.kind == "number":
-            training = column.take(rows)
-            values = training.values[~training.missing()]
+            values = column.take(rows).present()
             if codes := _stand_ins(values):
                 notes.append(_note(column.name, values, codes))
     return notes

@@ -12,7 +12,7 @@ from riskpath._core.text import counted, listed, quoted
 _RARE = 2
 
 
-def infinite_notes(table: Table, rows: Ints) -> list[Note]:
+def infinite_notes(table: Table, rows: Ints | slice) -> list[Note]:
     return [
         Note(
             "infinite",

@@ -43,8 +43,13 @@ class Column:
             return self.values == MISSING_CODE
         return ~(np.abs(self.values) <= LARGEST_NUMBER)
 
-    def take(self, rows: Ints) -> "Column":
-        return replace(self, values=self.values[rows])
+    def present(self) -> Array:
+        """The values that are not missing."""
+        missing = self.missing()
+        return self.values[~missing] if missing.any() else self.values
+
+    def take(self, rows: Ints | slice) -> "Column":
+        return Column(self.name, self.kind, self.values[rows], self.labels, self.integer_typed)
 
     def coded(self) -> "Column":
         """The column as categories; numbers are labelled in rising order."""
@@ -78,6 +83,10 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         return Table(tuple(column.take(rows) for column in self.columns), len(rows), self.named)
+
+    def in_order(self, rows: Ints) -> Ints | slice:
+        """Distinct rows in file order. If they are all the rows, taking them copies nothing."""
+        return slice(None) if len(rows) == self.rows else np.sort(rows)
 
     def without(self, names: Collection[str]) -> "Table":
         dropped = {self.column(name).name for name in names}

@@ -44,9 +44,9 @@ class Profile(Part):
     @classmethod
     def of(cls, data: Dataset, columns: Sequence[Feature]) -> "Profile":
         rows = _some_rows(data.rows, _MOST_TRAINING_ROWS)
-        sample = data.features[rows, : len(columns)]
-        cuts = _cuts(sample, columns)
-        shares, size = _counts(sample, cuts, columns) / len(rows), 1.0
+        ordered = _ordered(data.features, rows, columns)
+        cuts = _cuts(ordered, columns)
+        shares, size = _counts(ordered, cuts) / len(rows), 1.0
         if data.groups is not None:  # of the group that a random row is in
             size = float(np.sum(np.unique(data.groups, return_counts=True)[1] ** 2) / data.rows)
         return cls(cuts, shares, min(float(len(rows)), data.rows / size), size)
@@ -71,9 +71,9 @@ class ShiftCheck:
         """A sample stands for a large part, so the cost does not grow with it."""
         if self._profile is None or not len(features):
             return
-        sample = features[_some_rows(len(features), _MOST_NEW_ROWS), : len(self._columns)]
-        weight = len(features) / len(sample)
-        self._counts += weight * _counts(sample, self._profile.cuts, self._columns)
+        rows = _some_rows(len(features), _MOST_NEW_ROWS)
+        weight, ordered = len(features) / len(rows), _ordered(features, rows, self._columns)
+        self._counts += weight * _counts(ordered, self._profile.cuts)
         self._rows += len(features)
         self._squared_weights += weight * len(features)
 
@@ -124,45 +124,56 @@ def _some_rows(rows: int, most: int) -> Ints:
     return stream(0, "profile").choice(rows, most, replace=False)
 
 
-def _cuts(sample: Floats, columns: Sequence[Feature]) -> Floats:
+def _ordered(features: Floats, rows: Ints, columns: Sequence[Feature]) -> Floats:
+    """(columns, rows), each rising to its unseen categories and then its missing values."""
+    ordered = features.take(rows, axis=0)[:, : len(columns)].T.copy()
+    for values, feature in zip(ordered, columns, strict=True):
+        if feature.kind == "category":
+            values[values == UNSEEN_CATEGORY] = np.inf
+    ordered.sort()
+    return ordered
+
+
+def _cuts(ordered: Floats, columns: Sequence[Feature]) -> Floats:
     """Between values, so that rounding moves no tied value across. Dates get none: they advance."""
-    ordered = np.sort(sample, axis=0)  # with the missing values last
-    present = np.count_nonzero(~np.isnan(ordered), axis=0)
-    deciles = np.take_along_axis(ordered, np.outer(_DECILES, present).astype(int), axis=0)
-    cuts = _number_cuts(ordered, deciles)
+    present = _up_to(ordered, np.full((len(ordered), 1), np.inf))
+    deciles = np.take_along_axis(ordered, (_DECILES * present).astype(int), axis=1)
+    cuts = _number_cuts(ordered, present, deciles)
     for at, feature in enumerate(columns):
         if feature.kind != "number":
             cuts[at] = np.inf
         if feature.kind == "category":  # whose codes run from the commonest
-            codes, counts = np.unique(ordered[: present[at], at], return_counts=True)
-            last = codes[counts >= _COMMON].max(initial=-1)
-            cuts[at, :-1] = np.append(np.fmin(deciles[:, at], last), last) + 0.5
+            codes, counts = np.unique(ordered[at, : present[at, 0]], return_counts=True)
+            last = codes[(counts >= _COMMON) & (codes < np.inf)].max(initial=-1)
+            cuts[at, :-1] = np.append(np.fmin(deciles[at], last), last) + 0.5
     cuts[:, 1:][cuts[:, 1:] == cuts[:, :-1]] = np.inf
     return np.sort(np.where(np.isfinite(cuts), cuts, np.inf), axis=1)
 
 
-def _number_cuts(ordered: Floats, deciles: Floats) -> Floats:
+def _number_cuts(ordered: Floats, present: Ints, deciles: Floats) -> Floats:
     """Just above each decile, and a little outside the range. Not finite where there is none."""
-    least, most = ordered[0], np.fmax.reduce(ordered, axis=0)
-    next_to_most = np.max(ordered, axis=0, where=ordered < most, initial=-np.inf)
-    inner = [
-        (each + np.min(ordered, axis=0, where=ordered > each, initial=np.inf)) / 2
-        for each in np.minimum(deciles, next_to_most)
-    ]
-    margin = 0.05 * (most - least) + 1e-6 * np.maximum(np.abs(least), np.abs(most))
-    return np.column_stack([np.nextafter(least - margin, -np.inf), *inner, most + margin])
+
+    def at(places: Ints) -> Floats:
+        return np.take_along_axis(ordered, places.clip(0, ordered.shape[1] - 1), axis=1)
+
+    least, most = ordered[:, :1], at(present - 1)
+    below = np.minimum(deciles, at(_up_to(ordered, np.nextafter(most, -np.inf)) - 1))
+    inner = np.where(least < most, (below + at(_up_to(ordered, below))) / 2, np.inf)
+    with np.errstate(invalid="ignore"):
+        margin = 0.05 * (most - least) + 1e-6 * np.maximum(np.abs(least), np.abs(most))
+        return np.hstack([np.nextafter(least - margin, -np.inf), inner, most + margin])
 
 
-def _counts(sample: Floats, cuts: Floats, columns: Sequence[Feature]) -> Ints:
+def _counts(ordered: Floats, cuts: Floats) -> Ints:
     """(columns, bins)"""
-    is_category = np.array([feature.kind == "category" for feature in columns])
-    values = np.where(is_category & (sample == UNSEEN_CATEGORY), np.inf, sample)
-    bins = np.zeros(sample.shape, np.int8)
-    for cut in cuts.T:
-        bins += values > cut
-    bins[np.isnan(sample)] = _BINS - 1
-    places = bins + _BINS * np.arange(len(columns))
-    return np.bincount(places.ravel(), minlength=_BINS * len(columns)).reshape(-1, _BINS)
+    ends = _up_to(ordered, np.column_stack([cuts, np.full(len(cuts), np.inf)]))
+    return np.diff(ends, prepend=0, append=ordered.shape[1])
+
+
+def _up_to(ordered: Floats, limits: Floats) -> Ints:
+    """How many of each column's values are at most each of its limits."""
+    pairs = zip(ordered, limits, strict=True)
+    return np.array([values.searchsorted(own, "right") for values, own in pairs])
 
 
 def _direction(feature: Feature, changes: Floats) -> str:

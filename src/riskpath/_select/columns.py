@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from riskpath._checks.columns import usable_columns, word_use
 from riskpath._core.arrays import Ints
 from riskpath._core.notes import Note
@@ -22,7 +20,7 @@ def fit_encoder(
     given: CellTable, table: Table, readings: Sequence[Reading], rows: Ints, options: Options
 ) -> tuple[Encoder, Table, list[Note]]:
     """`table` is `given` by these readings. It comes back as the encoder would read it."""
-    kept, in_order = {given.column(name).name for name in options.keep}, np.sort(rows)
+    kept, in_order = {given.column(name).name for name in options.keep}, table.in_order(rows)
     uses = {
         cells.name: word_use(column.take(in_order), cells.told.kind, is_kept=cells.name in kept)
         for cells, column in zip(given.columns, table.columns, strict=True)

@@ -80,7 +80,9 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
         *column_notes,
         *rare_class_notes(target.name, target.classes, data.targets),
     ]
-    notes += [*stand_in_notes([read[width], *table.columns], rows), *infinite_notes(table, rows)]
+    in_order = table.in_order(rows)
+    notes += stand_in_notes([read[width], *table.columns], in_order)
+    notes += infinite_notes(table, in_order)
     loss = _loss(target, data, options)
     require_logarithms(loss, target.name, data.targets)
     return Problem(

@@ -30,7 +30,8 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 def parquet_table(content: bytes, log: Log) -> RawTable:
     footer = _footer(io.BytesIO(content))
     limits.require_shape(footer.rows, len(footer.columns))
-    limits.require_unpacked_size(footer.unpacked_bytes)
+    # Numbers are held in check by the limit on cells.
+    limits.require_unpacked_size(footer.unpacked_bytes - 8 * footer.rows * len(footer.columns))
     if footer.plainer:
         content = b"".join([memoryview(content)[: footer.start], footer.plainer])
     with _reading():
