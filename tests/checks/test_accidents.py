@@ -155,6 +155,26 @@ def test_an_oversampled_class_is_noticed_and_kept_in_one_fold(rare, times, colum
     assert any("repeat" in assumption for assumption in chosen.certificate.assumptions)
 
 
+@pytest.mark.parametrize(
+    ("sets", "twins", "is_natural"),
+    [
+        ([850, 110, 30, 10], 0, True),
+        ([700, 300], 40, True),
+        ([850, 150], 0, False),  # two exports overlap
+        ([580, 290, 100, 30], 0, False),  # drawn with replacement
+        ([0, 1000], 40, False),  # pasted twice
+    ],
+)
+def test_only_accidental_copies_are_kept_in_one_fold(sets, twins, is_natural):
+    X, y = noise(1000)
+    X.iloc[:twins], y[:twins] = X.iloc[twins : 2 * twins].to_numpy(), 1 - y[twins : 2 * twins]
+    rows = np.repeat(np.arange(1000), np.repeat(np.arange(len(sets)) + 1, sets))
+    rows = np.random.default_rng(0).permutation(rows)
+    chosen = select(X.iloc[rows], y[rows], families="neighbors", certify=False)
+    assert found(chosen, "duplicates")
+    assert (chosen.paths["neighbors"].scores["cv"].min() < 0.42) == is_natural
+
+
 def test_a_class_that_is_confined_to_a_few_common_rows_is_not_oversampled():
     X = np.random.default_rng(0).geometric(0.3, (2000, 3))
     assert not found(select(X, X.sum(axis=1) < 5), "duplicates")

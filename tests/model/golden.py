@@ -25,6 +25,12 @@ CASES = {
     "duels": ("multiclass", rp.families.SVM(gamma=0.2, levels=[3])),
     "polynomial": ("regression", rp.families.Polynomial(levels=[2])),
     "network": ("multiclass", rp.families.Network(levels=[3])),
+    "symmetric-boosting": (
+        "multiclass",
+        rp.families.Boosting(symmetric=True, levels=[2]),
+    ),
+    "extra-trees": ("regression", rp.families.ExtraTrees(trees=2, folds=2, levels=[10])),
+    "mlp": ("binary", rp.families.MLP(units=4, folds=2, levels=[20])),
     "metric": ("binary", rp.families.KernelRidge(levels=[0.01])),
 }
 REQUIREMENTS = {
@@ -48,6 +54,7 @@ def selections():
     members, unlabelled = ["tree", "linear"], slope_and_step(50, seed=2)[0]
     blended = {"families": members, "blend": True, "unlabelled": unlabelled}
     yield "blend", slope_and_step, blended
+    yield "shares", partial(mixed_frame, "binary"), {"families": members, "blend": True}
     yield "all-rows", partial(mixed_frame, "binary"), {"certify": "all-rows"}
     yield "costs", partial(mixed_frame, "binary"), {"families": "linear", "costs": {"yes": 3}}
     weighted = {"families": [rp.families.Neighbors(levels=[5])], "weights": 1 + np.arange(100) % 3}
@@ -76,7 +83,7 @@ def write_missing():
         if path.exists():
             continue
         model = rp.select(
-            *sample(300 if name in ("blend", *REQUIREMENTS) else 100), **options
+            *sample(300 if name in ("blend", "shares", *REQUIREMENTS) else 100), **options
         ).model
         model.save(path)
         rows = sample(12, seed=1)[0].round(3)

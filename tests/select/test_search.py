@@ -83,6 +83,15 @@ def test_effort_sets_how_much_is_tried():
     assert {"network", "polynomial"} <= tried[2] - tried[1]
 
 
+def test_a_weak_signal_for_a_rare_class_does_not_end_in_a_constant_model():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2500, 4))
+    y = rng.random(2500) < 0.03 * np.exp(0.9 * X[:, 0].clip(-2, 2))
+    chosen = rp.select(X, y, families=["tree", "linear"], blend=True, certify=False)
+    assert chosen.paths["tree"].picks["cv"] == 1
+    assert np.corrcoef(chosen.model.predict_proba(X)[:, 1], X[:, 0])[0, 1] > 0.7
+
+
 def test_hopeless_costly_paths_are_dropped_on_a_sample(monkeypatch):
     monkeypatch.setattr("riskpath._select.search._SCOUTED_ROWS", 200)
     monkeypatch.setattr("riskpath._select.search._FEWEST_TO_SCOUT", 400)

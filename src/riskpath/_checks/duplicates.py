@@ -8,6 +8,7 @@ from riskpath._core.arrays import Bools, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.notes import Note
 from riskpath._core.text import percent
+from riskpath._model.encoding.fingerprints import row_hashes
 
 _MANY = 0.15
 _FEWEST_ROWS = 6
@@ -16,6 +17,9 @@ _CHANCE = 0.02
 # A row that makes up more of the table than this is a common case, not a slip.
 _COMMON = 0.05
 _FEWEST_SETS = 10
+# A sign of natural copies, over the distinct rows that repeat; and the share that do not repeat.
+_TELLING_SHARE = 0.05
+_LONE_WITH_TWINS, _LONE_WITH_TAIL = 0.5, 0.8
 # An oversampled class: its share of copies, its distinct rows that repeat, and how much more often.
 _MANY_IN_A_CLASS = 0.25
 _FEWEST_COPIED = 3
@@ -30,6 +34,8 @@ class Copies:
     """Of the rows, those with a copy outside their own group."""
     class_share: float = 0.0
     """The same within a class that looks oversampled, or 0."""
+    are_natural: bool = False
+    """Whether different cases seem to have given equal rows, as new cases then will."""
 
     @property
     def are_many(self) -> bool:
@@ -53,8 +59,8 @@ class Copies:
         return [Note("duplicates", message)] if self.are_many else []
 
     def fold_groups(self, groups: Ints | None) -> Ints | None:
-        """The groups, joined so that many copies stay in one fold."""
-        if not self.are_many:
+        """The groups, joined so that many accidental copies stay in one fold."""
+        if not self.are_many or self.are_natural:
             return groups
         if groups is None:
             return self.originals
@@ -88,11 +94,23 @@ def find_copies(data: Dataset, hashes: Ints) -> Copies:
     crosses = np.zeros(data.rows, bool)
     crosses[originals[owners != owners[originals]]] = True
     has_copy = crosses[originals]
-    return Copies(
-        originals,
-        float(has_copy.mean()),
-        _largest_class_share(data, has_copy, in_copied_class[sets]),
-    )
+    class_share = _largest_class_share(data, has_copy, in_copied_class[sets])
+    are_natural = not class_share and _repeat_by_nature(data, firsts, sizes)
+    return Copies(originals, float(has_copy.mean()), class_share, are_natural)
+
+
+def _repeat_by_nature(data: Dataset, firsts: Ints, sizes: Ints) -> bool:
+    """Whether separate cases seem to coincide, by either of two signs.
+
+    Rows that differ only in their target are no copies. And chance repeats a few rows twice and
+    fewer still more often, where overlapping exports stop at twice. A table that was pasted twice
+    or resampled may show both signs, but then fewer of its rows stand alone.
+    """
+    inputs = row_hashes(data.features[firsts], np.zeros(len(firsts)))
+    twins, lone = len(firsts) - len(np.unique(inputs)), np.mean(sizes == 1)
+    enough = max(_FEWEST_ROWS, _TELLING_SHARE * np.count_nonzero(sizes > 1))
+    has_tail = np.count_nonzero(sizes > 2) >= enough and lone >= _LONE_WITH_TAIL
+    return bool(has_tail or (twins >= enough and lone >= _LONE_WITH_TWINS))
 
 
 def _beyond_chance(data: Dataset, firsts: Ints, is_asked: Bools, discounted: Ints) -> Bools:

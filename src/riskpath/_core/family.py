@@ -162,6 +162,8 @@ class Family(ABC):
     _level_name: ClassVar[str]
     _is_costly: ClassVar[bool] = False
     """Whether on a large table it should first prove its worth on a sample."""
+    _is_readable: ClassVar[bool] = False
+    """Whether people can follow its models, which a blend must then beat by a margin."""
     _reads_text: ClassVar[bool] = False
     _holds_rows: ClassVar[bool] = False
     """Whether its models contain training rows, or may."""

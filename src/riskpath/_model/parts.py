@@ -83,6 +83,12 @@ def require(condition: object, what: str) -> None:
         raise InconsistentError(what)
 
 
+def require_predictor(part: object, columns: int, classes: int) -> None:
+    if not (isinstance(part, Part) and hasattr(part, "raw")):
+        raise InconsistentError("a predictor has the wrong type")
+    part.check(columns, classes)
+
+
 def require_array(
     what: str, array: object, dtype: DTypeLike, *shape: int | None, finite: bool = True
 ) -> None:

@@ -16,10 +16,11 @@ from riskpath._core.weights import mean
 from riskpath._model.adjusting import Outputs, delivered_losses
 from riskpath._model.parts import Part
 from riskpath._model.predictors.blend import Blend, blendable
+from riskpath._model.predictors.logged_shares import LoggedShares, logged
 from riskpath._select.choosing import Scored
 from riskpath._select.stacking import Stack, stack
 
-# One model is easier to read, store and run, so a blend must be worth the bother. Yet on few rows
+# A model that people can read gives way only to a blend that is worth the bother. Yet on few rows
 # the best of many models has been lucky, and a blend that seems a little worse is mostly better.
 _LEAST_GAIN, _LUCK_IN_ROWS = 0.01, 10
 
@@ -39,10 +40,15 @@ class Blended:
     link: Link
     held_out: tuple[Ints, Floats]
     estimate: float
-    gain: float
+    gains: dict[str, float]
+    """By each path's label, the share of its squared or log loss that the blend saves."""
 
     def predictor(self, members: Sequence[Predictor]) -> Blend:
-        return Blend(cast(tuple[Part, ...], tuple(members)), self.weights, self.offsets, self.link)
+        parts = (
+            LoggedShares(cast(Part, each)) if each.link == "shares" else cast(Part, each)
+            for each in members
+        )
+        return Blend(tuple(parts), self.weights, self.offsets, self.link)
 
 
 def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric) -> Blended | None:
@@ -61,8 +67,14 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
     losses = delivered_losses(loss, Outputs(raw, link, targets, row_weights))
     estimate = loss.shown(mean(losses, row_weights))
     members = [Member(paths[at], picks[at], float(found.shares[at])) for at in kept.tolist()]
+    # For values, the loss itself is smooth, and any path that wins on it deserves the best's due.
+    rivals = found.alone if data.classes else np.full(len(paths), found.alone.min())
+    gains = {
+        path.candidate.plan.label: 1 - found.loss / max(float(rival), 1e-300)
+        for path, rival in zip(paths, rivals, strict=True)
+    }
     weights = found.weights[kept]
-    return Blended(members, weights, found.offsets, link, (rows, raw), float(estimate), found.gain)
+    return Blended(members, weights, found.offsets, link, (rows, raw), float(estimate), gains)
 
 
 def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
@@ -71,12 +83,14 @@ def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
     assert scores.standard_errors is not None
     tolerated = scores.values[scores.pick] + 2 * scores.standard_errors[scores.pick]
     luck = _LUCK_IN_ROWS / len(blended.held_out[0]) if blended.link == "softmax" else 0
-    is_worthwhile = len(blended.members) > 1 and blended.gain + luck > _LEAST_GAIN
-    return is_worthwhile and blended.estimate < tolerated
+    plan = best.candidate.plan
+    margin = _LEAST_GAIN if plan.family._is_readable else 0
+    return blended.gains[plan.label] + luck > margin and blended.estimate < tolerated
 
 
 def _held_out(path: Scored, rule: Rule, data: Dataset, index: int) -> tuple[Ints, Floats]:
     """Each row once, in order: a mean over repeats would flatter a model that is fitted once."""
     rows, raw = path.measured.held_out(data, path.candidate.probes[rule.name], index)
     rows, firsts = np.unique(rows, return_index=True)
-    return rows, blendable(raw[firsts], path.measured.whole.path.link)
+    raw, link = raw[firsts], path.measured.whole.path.link
+    return rows, blendable(logged(raw), "softmax") if link == "shares" else blendable(raw, link)

@@ -25,7 +25,7 @@ from riskpath.rules._bounds import capped_scores
 from riskpath.rules._refits import CrossValidation
 
 _SCOUTED_ROWS = 1500
-_FEWEST_TO_SCOUT = 4 * _SCOUTED_ROWS
+_FEWEST_TO_SCOUT = 8 * _SCOUTED_ROWS
 # A path goes on if it earns this much of a blend, or comes this near to the best path's loss.
 _USEFUL_SHARE, _NEAR = 0.1, 1.03
 
@@ -79,11 +79,15 @@ def search(data: Dataset, loss: Metric, options: Options, progress: Progress | N
     blended = None
     if options.blends and len(paths) > 1:
         blended = blend_paths(paths, estimating, data, loss)
-    if blended and is_better(blended, winner, estimating):
+    if blended and not is_better(blended, winner, estimating):
+        blended = None
+    if blended and len(blended.members) == 1:
+        best, blended = blended.members[0], None
+    if blended:
         members = [each.path.measured.whole.path.predictor(each.index) for each in blended.members]
         choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
     else:
-        blended, choice = None, _single_choice(best, estimating, data)
+        choice = _single_choice(best, estimating, data)
     found = Search(choice, paths, best, blended, rules, estimating, notes)
     found = replace(found, notes=notes + _model_notes(found, data))
     return found if loss.log_shift is None else _unlogged(found, data, loss)

@@ -10,7 +10,7 @@ from riskpath._core.weights import root_weighted, weighted
 
 # Both pull towards equal weights, as a few rows' worth of evidence would.
 _VALUE_PULL, _CLASS_PULL = 10.0, 6.0
-_LEAST_SHARE = 0.03
+_LEAST_SHARE = 0.025
 _MOST_CELLS, _FEWEST_ROWS = 40_000, 2000
 
 
@@ -20,8 +20,10 @@ class Stack:
     """Each model's say, summing to 1; 0 for those left out."""
     weights: Floats
     offsets: Floats
-    gain: float
-    """The share of the best model's squared or log loss that it saves."""
+    loss: float
+    """Squared or log loss, in units of its own."""
+    alone: Floats
+    """The same for each model by itself."""
 
 
 def stack(scores: Floats, targets: Array, classes: int, row_weights: Floats | None = None) -> Stack:
@@ -40,7 +42,7 @@ def _stack_values(misses: Floats) -> Stack:
     sizes = np.abs(misses).mean(axis=1)
     if sizes.min() <= 1e-100 * sizes.max():  # one model is perfect, or another has run wild
         alone = 1.0 * (np.arange(models) == sizes.argmin())
-        return Stack(alone, alone, np.zeros(1), 0.0)
+        return Stack(alone, alone, np.zeros(1), 1.0, np.ones(models))
     misses = misses / sizes.min()
     products = misses @ misses.T
     products /= products.diagonal().min()
@@ -51,24 +53,25 @@ def _stack_values(misses: Floats) -> Stack:
         factor = np.linalg.cholesky(products[np.ix_(kept, kept)] + pull)
         found = optimize.nnls(factor.T, np.linalg.solve(factor, np.ones(len(kept))))[0]
         shares = np.bincount(kept, found / found.sum(), models)
-    return Stack(shares, shares, np.zeros(1), 1 - float(shares @ products @ shares))
+    return Stack(
+        shares, shares, np.zeros(1), float(shares @ products @ shares), products.diagonal()
+    )
 
 
 def _stack_classes(scores: Floats, targets: Ints, says: Floats | None) -> Stack:
     """Logistic regression on (models, classes, rows) scores, each first scaled as fits it alone."""
     alone = [_fit_log_loss(each[None], targets, says, pull=1e-3) for each in scores]
-    scales = np.array([weights[0] for weights, _, _ in alone])
+    scales, losses = np.array([(weights[0], loss) for weights, _, loss in alone]).T
     scores = scores * scales[:, None, None]
     shares = 1.0 * (scales > 0)
     for _ in range(2):
         kept = np.flatnonzero(shares >= _LEAST_SHARE)
         if not len(kept):
-            return Stack(shares, shares, np.zeros(scores.shape[1]), 0.0)
+            return Stack(shares, shares, np.zeros(scores.shape[1]), losses.min(), losses)
         found, offsets, loss = _fit_log_loss(scores[kept], targets, says, pull=_CLASS_PULL)
         weights = np.bincount(kept, found, len(scores))
         shares = weights / max(weights.sum(), 1e-300)
-    best = min(loss for _, _, loss in alone)
-    return Stack(shares, weights * scales, offsets, 1 - loss / max(best, 1e-300))
+    return Stack(shares, weights * scales, offsets, loss, losses)
 
 
 def _fit_log_loss(

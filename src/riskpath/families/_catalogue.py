@@ -4,6 +4,9 @@ from riskpath._core.dataset import Shape
 from riskpath._core.family import Effort, Family
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
+from riskpath.families._folded.extra_trees.family import ExtraTrees
+from riskpath.families._folded.family import is_too_large
+from riskpath.families._folded.mlp.family import MLP
 from riskpath.families._forest import Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
@@ -16,16 +19,29 @@ from riskpath.families._text.family import Text
 from riskpath.families._tree import Tree
 
 _GENERAL = (Tree, Linear, Boosting, Neighbors, Forest, SVM, KernelRidge, Polynomial, Network)
-FAMILIES = {family.name: family for family in (*_GENERAL, Text, Intervals, Committee)}
+FAMILIES = {
+    family.name: family for family in (*_GENERAL, ExtraTrees, MLP, Text, Intervals, Committee)
+}
+
+
+_FEW_ROWS, _MANY_ROWS = 1000, 20_000
 
 
 def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
     """In order of preference when scores tie: the easier to read and the smaller to store."""
     if effort == "quick":
         return Tree(), Linear(), Forest(trees=40), KernelRidge()
+    # Deep trees pay on many rows. On a table too large for the folds, `Boosting()` means them.
+    wants_deep = effort == "thorough" or shape.rows > _MANY_ROWS
+    deep = (Boosting(symmetric=False),) if wants_deep and not is_too_large(shape) else ()
     if effort == "thorough":
-        rest = Neighbors(), SVM(), KernelRidge(), Network(), Forest(trees=300)
-        return Tree(), Linear(), Polynomial(), Boosting(), *rest
-    # For values or many classes, kernel ridge does an SVM's work sooner.
+        repeats = 3 if shape.rows <= 2 * _FEW_ROWS else 2 if shape.rows <= _MANY_ROWS else 1
+        networks = Network(), MLP(repeats=repeats), MLP(units=160)
+        woods = Forest(trees=200), ExtraTrees(folds=8, pairs=0), ExtraTrees(repeats=2)
+        kernels = Neighbors(), SVM(), KernelRidge()
+        return Tree(), Linear(), Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
+    # For values or many classes, kernel ridge does an SVM's work sooner; on few rows, a network's.
     margins = (SVM(),) if shape.classes == 2 else ()
-    return Tree(), Linear(), Boosting(), Neighbors(), *margins, KernelRidge(), Forest()
+    network = (MLP(),) if shape.rows > _FEW_ROWS else ()
+    near = Neighbors(), *margins, KernelRidge()
+    return Tree(), Linear(), Boosting(), *deep, *near, *network, Forest(), ExtraTrees()

@@ -16,7 +16,7 @@ from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._trees.grower import grow_tree
-from riskpath.families._trees.joining import joined_trees
+from riskpath.families._trees.joining import mean_of_trees
 from riskpath.families._trees.nested import NestedTree
 from riskpath.families._trees.presort import Presorted, presort
 
@@ -141,9 +141,7 @@ class _ForestPath(Path):
         return out
 
     def predictor(self, index: int) -> TreeEnsemble:
-        nodes, values, roots = joined_trees([tree.cut(index) for tree in self.trees])
-        base, first_outputs = np.zeros(self.outputs), np.zeros_like(roots)
-        return TreeEnsemble(nodes, values / len(roots), roots, first_outputs, base, self.link)
+        return mean_of_trees(self.trees, index, self.link)
 
     def params(self, index: int) -> dict[str, Any]:
         return {"leaf_size": int(self.levels[index]), **self.settings}

@@ -4,6 +4,7 @@ from riskpath._core.dataset import Shape
 from riskpath._model.predictors.standardizer import standardized_width
 
 _MOST_DENSE_CELLS = 200_000_000
+_MOST_INDICATOR_PRODUCTS = 5_000_000_000
 _WIDE = 1000
 
 
@@ -15,4 +16,12 @@ def too_many_cells(shape: Shape) -> str | None:
     cells = shape.rows * standardized_width(shape)
     if cells > _MOST_DENSE_CELLS:
         return f"its matrix would have {cells:,} cells, past the limit of {_MOST_DENSE_CELLS:,}"
+    return None
+
+
+def too_many_indicators(shape: Shape) -> str | None:
+    """Categories with many values are better left to the families that read their target means."""
+    indicators = standardized_width(shape) - shape.columns
+    if shape.rows * indicators**2 > _MOST_INDICATOR_PRODUCTS:
+        return "it would be slow on so many rows and categories"
     return None

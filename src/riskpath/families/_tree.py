@@ -31,6 +31,7 @@ class Tree(Family):
 
     name = "tree"
     _level_name = "leaves"
+    _is_readable = True
 
     min_leaf: int = 1
 

@@ -8,6 +8,7 @@ from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError, require_share, require_whole
 from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
+from riskpath._core.folds import dealing_order
 from riskpath._core.randomness import stream
 from riskpath._core.rule import EACH_ROW_LEFT_OUT, Evidence, Probe, Rule, Scores, first_least
 from riskpath._core.tally import Tally
@@ -48,7 +49,7 @@ class CrossValidation(Rule):
             return [EACH_ROW_LEFT_OUT]
         probes, (wanted, repeats) = [], self._recipe(offers, data)
         for repeat in range(repeats):
-            place = _dealing_order(data, stream(seed, "folds", str(repeat)))
+            place = dealing_order(data, stream(seed, "folds", str(repeat)))
             folds = min(wanted, int(place.max()) + 1)
             fold_of = place % folds
             probes += [
@@ -101,7 +102,7 @@ class Holdout(Rule):
     def _probes(self, offers: set[str], data: Dataset, seed: int) -> list[Probe]:
         if data.times is not None:
             return _later_probes(data, self.share, 1, seed)
-        place = _dealing_order(data, stream(seed, "holdout"))
+        place = dealing_order(data, stream(seed, "holdout"))
         units = int(place.max()) + 1
         held = min(max(1, round(self.share * units)), units - 1)
         # Evenly spaced along the order, so that every class gives its share.
@@ -110,20 +111,6 @@ class Holdout(Rule):
 
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores:
         return _held_out_scores(evidence, probes)
-
-
-def _dealing_order(data: Dataset, rng: np.random.Generator) -> Ints:
-    """Each row's place in a shuffled deck that is sorted by class. A group is one card."""
-    if data.groups is None:
-        card_of = first_rows = np.arange(data.rows)
-    else:
-        _, first_rows, card_of = np.unique(data.groups, return_index=True, return_inverse=True)
-    deck = rng.permutation(len(first_rows))
-    if data.classes:
-        deck = deck[np.argsort(data.targets[first_rows[deck]], kind="stable")]
-    places = np.empty_like(deck)
-    places[deck] = np.arange(len(deck))
-    return places[card_of]
 
 
 def _later_probes(data: Dataset, share: float, spans: int, seed: int) -> list[Probe]:

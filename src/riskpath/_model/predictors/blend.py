@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.family import Predictor
 from riskpath._core.links import Link
-from riskpath._model.parts import Part, checked_outputs, require, require_array
+from riskpath._model.parts import Part, checked_outputs, require, require_array, require_predictor
 
 # No member may rule a class out by more log-odds than this.
 _DEEPEST = -14.0
@@ -33,9 +33,8 @@ class Blend(Part):
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.members, tuple) and self.members, "the blend has no members")
         for member in self.members:
-            is_predictor = isinstance(member, Part) and hasattr(member, "raw")
-            require(is_predictor and not isinstance(member, Blend), "a member has the wrong type")
-            member.check(columns, classes)
+            require(not isinstance(member, Blend), "a member has the wrong type")
+            require_predictor(member, columns, classes)
         require(self.link in ("identity", "softmax"), "the link does not suit a blend")
         require_array("weights", self.weights, np.float64, len(self.members))
         require_array("offsets", self.offsets, np.float64, checked_outputs(self.link, classes))

@@ -4,14 +4,19 @@ from riskpath._model.parts import Part
 from riskpath._model.predictors.blend import Blend
 from riskpath._model.predictors.committee import CommitteePredictor
 from riskpath._model.predictors.duels import DuelPredictor
+from riskpath._model.predictors.enrichment import Enriched, Enrichment, Lookup
 from riskpath._model.predictors.exponential import Exponential, Unlogging
 from riskpath._model.predictors.hidden_layer import HiddenLayer
 from riskpath._model.predictors.kernel_basis import KernelBasis
 from riskpath._model.predictors.linear import LinearPredictor
+from riskpath._model.predictors.logged_shares import LoggedShares
+from riskpath._model.predictors.mean import Mean
 from riskpath._model.predictors.metric import Metric
+from riskpath._model.predictors.mlp import ClippedInputs, MLPPredictor
 from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeighbors
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer
+from riskpath._model.predictors.symmetric_trees import SymmetricTrees
 from riskpath._model.predictors.text import TextPredictor
 from riskpath._model.predictors.trees import Nodes, TreeEnsemble
 from riskpath._model.predictors.vocabulary import Lexicon, Vocabulary
@@ -20,17 +25,25 @@ PREDICTORS: tuple[type[Part], ...] = (
     Blend,
     CommitteePredictor,
     DuelPredictor,
+    Enriched,
     Exponential,
     LinearPredictor,
+    LoggedShares,
+    Mean,
+    MLPPredictor,
     NeighborPredictor,
     TextPredictor,
+    SymmetricTrees,
     TreeEnsemble,
     WeightedNeighbors,
 )
 PREDICTOR_PARTS: tuple[type[Part], ...] = (
     *PREDICTORS,
+    ClippedInputs,
+    Enrichment,
     HiddenLayer,
     KernelBasis,
+    Lookup,
     Lexicon,
     Metric,
     Nodes,

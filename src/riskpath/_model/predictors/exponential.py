@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.family import Predictor
 from riskpath._core.links import Link, from_logs
-from riskpath._model.parts import Part, require
+from riskpath._model.parts import Part, require, require_predictor
 
 LARGEST_LOG = 700.0
 
@@ -49,8 +49,7 @@ class Exponential(Part):
         return self.unlogging.apply(cast(Predictor, self.inner).raw(features))
 
     def check(self, columns: int, classes: int) -> None:
-        is_predictor = isinstance(self.inner, Part) and hasattr(self.inner, "raw")
-        require(is_predictor and isinstance(self.unlogging, Unlogging), "a part has the wrong type")
+        require(isinstance(self.unlogging, Unlogging), "a part has the wrong type")
         require(not classes, "a logarithm does not suit the task")
-        self.inner.check(columns, classes)
+        require_predictor(self.inner, columns, classes)
         self.unlogging.check(columns, classes)

@@ -16,8 +16,10 @@ MODEL_NAMES = {
     "kernel-ridge": "kernel ridge regression",
     "svm": "a support vector machine",
     "forest": "a random forest",
+    "extra-trees": "extremely randomised trees",
     "boosting": "boosted trees",
     "network": "a neural network",
+    "mlp": "a two-layer neural network",
 }
 RULE_MEANINGS = {
     "cv": "the best cross-validated score",

@@ -13,8 +13,9 @@ from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
 from riskpath.families._kernel_ridge.paths import ExactPath, NystromPath, with_sampled_centres
 from riskpath.families._levels import given_or, store_levels
+from riskpath.families._limits import too_many_indicators
 
-_MOST_EXACT_ROWS = 3000
+_FEW_ROWS, _MOST_EXACT_ROWS = 1000, 3000
 _USUAL_CENTRES = 1000
 _MOST_CENTRES = 8000
 _MOST_ROWS_UNASKED = 100_000
@@ -53,15 +54,16 @@ class KernelRidge(KernelFamily):
             ("gaussian", 0.25, Adaptation(0, 0.5)),
             ("gaussian", 3, Adaptation(0.6, 0.5)),
         ]
-        # On few rows, a kernel costs next to nothing.
-        normal = 5 if shape.rows <= 1000 else 3
-        return recipes[: {"quick": 1, "normal": normal}.get(effort)]
+        if effort == "normal" and shape.rows > _FEW_ROWS:  # each now takes as long as a network
+            return recipes[1:3] if shape.rows <= _MOST_EXACT_ROWS else recipes[2:3]
+        return recipes[: {"quick": 1, "normal": 5}.get(effort)]
 
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description", "spectrum", LEFT_OUT}
 
     def _reluctance(self, shape: Shape) -> str | None:
-        return "it would be slow on so many rows" if shape.rows > _MOST_ROWS_UNASKED else None
+        is_slow = shape.rows > _MOST_ROWS_UNASKED
+        return "it would be slow on so many rows" if is_slow else too_many_indicators(shape)
 
     def _is_richest(self, level: float, shape: Shape) -> bool:
         return level <= 1e-6 and self.kernel == "laplace"

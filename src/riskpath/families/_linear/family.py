@@ -8,7 +8,7 @@ from riskpath._core.arrays import Array
 from riskpath._core.dataset import Shape
 from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit, Path
 from riskpath.families._levels import given_or, store_levels
-from riskpath.families._limits import too_many_cells
+from riskpath.families._limits import too_many_cells, too_many_indicators
 from riskpath.families._linear.constrained import ClassesPath, MarginPath, ValuesPath
 from riskpath.families._linear.paths import LogisticPath, RidgePath
 
@@ -23,6 +23,7 @@ class Linear(Family):
     """
 
     name = "linear"
+    _is_readable = True
 
     constrained: bool = False
 
@@ -48,6 +49,9 @@ class Linear(Family):
 
     def _takes_weights(self) -> bool:
         return True
+
+    def _reluctance(self, shape: Shape) -> str | None:
+        return too_many_indicators(shape)
 
     def _obstacle(self, shape: Shape) -> str | None:
         return too_many_cells(shape)

@@ -18,7 +18,7 @@ from riskpath.families._svm.path import SVMPath
 # Where no multiplier reaches this, the solution is exactly the hard margin's.
 _HARD_COST = 1e6
 _MOST_ROWS = 16_000
-_MOST_ROWS_UNASKED = 5_000
+_MOST_ROWS_UNASKED = 3000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,94 @@
+"""Growing one tree whose cuts are drawn at random."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._model.predictors.trees import LEAF
+from riskpath._numerics.jit import reordering_kernel
+
+
+class Growing(NamedTuple):
+    """One entry for each node, children after their parent and next to each other."""
+
+    column: Ints
+    cut: Array
+    left: Ints
+    span: Ints
+    """(nodes, 2): where its rows lie in the order."""
+    sums: Floats
+    """(nodes, outputs)"""
+    weight: Floats
+
+
+@reordering_kernel
+def grow(
+    bins: Array,
+    outputs: Ints,
+    amounts: Floats,
+    weights: Floats,
+    leaf_size: float,
+    tried: int,
+    draws: Floats,
+    order: Array,
+    columns: Ints,
+    tree: Growing,
+) -> int:
+    """Returns the number of nodes.
+
+    A row adds its amount to one output: its weight to its class's, or its weighted value to the
+    only one. `draws` are uniform, and used round and round.
+    """
+    width, count, node, drawn = tree.sums.shape[1], 1, 0, 0
+    tree.span[0, 0], tree.span[0, 1] = 0, len(order)
+    while node < count:
+        start, stop = np.uint64(tree.span[node, 0]), np.uint64(tree.span[node, 1])
+        first, is_pure, mass = order[start], True, 0.0
+        for at in range(start, stop):
+            row = order[at]
+            tree.sums[node, outputs[row]] += amounts[row]
+            mass += weights[row]
+            is_pure &= outputs[row] == outputs[first]
+            is_pure &= amounts[row] * weights[first] == amounts[first] * weights[row]
+        tree.weight[node], tree.column[node] = mass, LEAF
+        best, seen, spare = -1.0, 0, len(tree.sums) - 1
+        for place in range(0 if is_pure or mass <= leaf_size else len(columns)):
+            drawn = drawn + 2 if drawn + 3 < len(draws) else 1 - drawn % 2
+            other = place + int(draws[drawn] * (len(columns) - place))
+            column, columns[other] = columns[other], columns[place]
+            columns[place], low, high = column, 255, 0
+            for at in range(start, stop):
+                value = bins[column, order[at]]
+                low, high = value if value < low else low, value if value > high else high
+            if low == high:
+                continue
+            cut, left_mass, merit = low + int(draws[drawn + 1] * (high - low)), 0.0, 0.0
+            for output in range(width):
+                tree.sums[spare, output] = 0.0
+            for at in range(start, stop):
+                row = order[at]
+                goes_left = bins[column, row] <= cut
+                tree.sums[spare, outputs[row]] += amounts[row] * goes_left
+                left_mass += weights[row] * goes_left
+            for output in range(width):
+                part = tree.sums[spare, output]
+                rest = tree.sums[node, output] - part
+                merit += part * part / left_mass + rest * rest / (mass - left_mass + 1e-9)
+            if merit > best:
+                best, tree.column[node], tree.cut[node] = merit, column, cut
+            seen += 1
+            if seen == tried:
+                break
+        if tree.column[node] != LEAF:
+            middle, column, cut = start, tree.column[node], tree.cut[node]
+            for at in range(start, stop):
+                row = order[at]
+                order[at], order[middle] = order[middle], row
+                middle += np.uint64(bins[column, row] <= cut)
+            tree.left[node] = count
+            tree.span[count, 0], tree.span[count, 1] = start, middle
+            tree.span[count + 1, 0], tree.span[count + 1, 1] = middle, stop
+            count += 2
+        node += 1
+    return count
