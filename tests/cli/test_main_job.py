@@ -146,7 +146,7 @@ def imported(*arguments):
 
 def test_start_up_is_lazy(folder):
     assert "numpy" not in imported("--help")
-    command = ["select", "train.csv", "--target", "label", "--family", "boosting"]
+    command = ["select", "train.csv", "--target", "label", "--family", "boosting(leaves=8)"]
     run(*command, "--out", "run")
     assert not imported(*command) & {"sklearn.base", "pandas.core", "matplotlib.axes"}
     (folder / "one.csv").write_text("".join((folder / "new.csv").read_text().splitlines(True)[:2]))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import riskpath as rp
+from riskpath.families._lightgbm import LeafwiseBoosting
 from tests.samples import dataset, fit_path, mixed_data, mixed_frame, numeric_data
 
 
@@ -16,7 +17,7 @@ def test_every_level_matches_a_separate_lightgbm_fit(classes):
     data.targets[data.features[:, 2] % 3 == 0] = 0
     data.categories[2] = 45
     new[:9, 1] = -1
-    family = rp.families.Boosting(levels=[1, 7, 30], min_leaf=5)
+    family = LeafwiseBoosting(levels=[1, 7, 30], min_leaf=5)
     path = fit_path(family, data)
     assert path.trees.nodes.members.max() > 32
 
@@ -40,9 +41,9 @@ def test_rounds_without_a_split_are_passed_over(classes, seed, monkeypatch):
     targets = np.digitize(x, [-0.4, 0.4][: classes - 1]) if classes else (x - x.mean()) / x.std()
     data = dataset(features, targets, classes)
     data.categories[:18] = 20
-    family = rp.families.Boosting(levels=[1, 2, 10, 60])
+    family = LeafwiseBoosting(levels=[1, 2, 10, 60])
     settings = family._settings(data.shape) | {"feature_fraction_seed": seed}
-    monkeypatch.setattr(rp.families.Boosting, "_settings", lambda *_: settings)
+    monkeypatch.setattr(LeafwiseBoosting, "_settings", lambda *_: settings)
     path = fit_path(family, data)
     assert 10 < len(path.trees.roots) / path.outputs < 60
 
@@ -77,8 +78,11 @@ def test_without_openmp_the_family_is_skipped_and_the_fix_named(monkeypatch):
         return real_import(name, *arguments, **options)
 
     monkeypatch.setattr(builtins, "__import__", bare_mac)
-    chosen = rp.select(*mixed_frame("binary", 80))
+    pair = [rp.families.Boosting(levels=[5]), "tree"]
+    chosen = rp.select(*mixed_frame("binary", 80), families=pair)
     assert "boosting" not in chosen.paths
     assert any("brew install libomp" in note.message for note in chosen.notes)
     with pytest.raises(rp.RiskPathError, match="brew install libomp"):
-        rp.select(*mixed_frame("binary", 80), families="boosting")
+        rp.select(*mixed_frame("binary", 80), families=rp.families.Boosting(symmetric=False))
+    symmetric = rp.families.Boosting(symmetric=True, levels=[5])
+    assert rp.select(*mixed_frame("binary", 80), families=symmetric).paths

@@ -35,7 +35,8 @@ def test_the_saved_trees_answer_as_the_binned_ones_did_in_training(task, monkeyp
     learner = booster(data, new, pairs=4)
     during = learner.advance(30)
     predictor = learner.fitted().predictor(0)
-    np.testing.assert_allclose(predictor.raw(new), during, rtol=1e-9, atol=1e-9)
+    # Training multiplies odds by factors in single precision.
+    np.testing.assert_allclose(predictor.raw(new), during, atol=1e-5)
     answers = []
     for choose in (lambda kernel, _: kernel, lambda kernel, _: interpreted(kernel)):
         monkeypatch.setattr(symmetric_trees, "for_steps", choose)
