@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import riskpath as rp
+from riskpath._select import planning
 from riskpath.families._lightgbm import LeafwiseBoosting
 from tests.samples import dataset, fit_path, mixed_data, mixed_frame, numeric_data
 
@@ -78,8 +79,9 @@ def test_without_openmp_the_family_is_skipped_and_the_fix_named(monkeypatch):
         return real_import(name, *arguments, **options)
 
     monkeypatch.setattr(builtins, "__import__", bare_mac)
-    pair = [rp.families.Boosting(levels=[5]), "tree"]
-    chosen = rp.select(*mixed_frame("binary", 80), families=pair)
+    defaults = rp.families.Boosting(symmetric=False), rp.families.Tree()
+    monkeypatch.setattr(planning, "default_families", lambda *_: defaults)
+    chosen = rp.select(*mixed_frame("binary", 80))
     assert "boosting" not in chosen.paths
     assert any("brew install libomp" in note.message for note in chosen.notes)
     with pytest.raises(rp.RiskPathError, match="brew install libomp"):

@@ -49,6 +49,11 @@ def test_the_golden_files_hold_every_kind_of_part():
     assert [kind for kind in _PARTS if f'"kind": "{kind}"' not in texts] == []
 
 
+def rounded(content):
+    """A curve's bounds are worked out from its counts, and CPUs differ in the last digit."""
+    return json.loads(json.dumps(content), parse_float=lambda text: f"{float(text):.12g}")
+
+
 @pytest.mark.parametrize("path", GOLDEN, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_golden_file_opens_whole(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text())
@@ -57,7 +62,8 @@ def test_a_golden_file_opens_whole(path, tmp_path):
     for model in (rp.load(path), rp.load(tmp_path / "again")):
         wanted = expected["predictions"]
         assert model.predict(rows).tolist() == (wanted if model.classes else pytest.approx(wanted))
-        assert model.certificate.to_dict().items() >= expected["certificate"].items()
+        stated = rounded(model.certificate.to_dict())
+        assert stated.items() >= rounded(expected["certificate"]).items()
         if model.classes:
             np.testing.assert_allclose(model.predict_proba(rows), expected["probabilities"], 1e-4)
         if "ranges" in expected:
