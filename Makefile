@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all test-quick test-slow lint
+.PHONY: demo docs test test-all test-quick test-slow lint
 
 demo: .venv/base.stamp
 	$(BIN)/python examples/export_table.py build/demo
 	$(BIN)/riskpath select build/demo/tumours.csv --target diagnosis --out build/demo/run
 	$(BIN)/riskpath predict build/demo/run/model.riskpath build/demo/new.csv
 
-test: lint test-all
+test: lint docs test-all
+
+# Strict: a broken link or anchor, or a page that the navigation lacks, fails the build.
+docs: .venv/dev.stamp
+	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build
 
 test-all: .venv/dev.stamp
 	$(BIN)/pytest -n 2

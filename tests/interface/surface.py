@@ -39,8 +39,7 @@ COMMANDS = {
 
 
 def python_names():
-    offered = dict(_offered(rp))
-    for where, value in offered.items():
+    for where, value in _offered(rp):
         # Their bases fix these.
         if value in (rp.PathSearchCV, rp.RandomizedPathSearchCV, rp.RiskPathError):
             yield f"name {where}"
@@ -49,13 +48,20 @@ def python_names():
         if inspect.isclass(value):
             yield from (f"name {where}.{n}{_parameters(m)}" for n, m in _members(value).items())
     # Results are ours to construct, so only their members count.
-    pending, seen = list(offered.values()), set(offered.values())
+    for kind in result_types():
+        members = _members(kind).items()
+        yield from (f"result {kind.__name__}.{n}{_parameters(m)}" for n, m in members)
+
+
+def result_types():
+    """The classes that public functions hand out, and that have no public name themselves."""
+    pending = [value for _, value in _offered(rp)]
+    seen = set(pending)
     while pending:
         for kind in set(_handed_out(pending.pop())) - seen:
             seen.add(kind)
             pending.append(kind)
-            members = _members(kind).items()
-            yield from (f"result {kind.__name__}.{n}{_parameters(m)}" for n, m in members)
+            yield kind
 
 
 def params():

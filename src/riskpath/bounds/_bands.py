@@ -20,7 +20,7 @@ def band_upper(counts: Ints, rows: int, delta: float) -> Floats:
     With probability 1 − δ they hold for every t at once, if the scores are independent draws.
     For a count c the bound is the u at which the average over a fixed set of θ of
     (1 − θ)^c·(1 + θ·u/(1 − u))^(rows − c) reaches 1/δ. Along the thresholds that average is a
-    martingale, so Ville's inequality applies (docs/proofs.md).
+    martingale, so Ville's inequality applies (docs/proofs/thresholds.md).
 
     The same bounds hold, in the same event, for P(score > t) from the counts above t. For lower
     bounds take 1 − band_upper(rows − counts, rows, δ), which spends a δ of its own.

@@ -25,7 +25,7 @@ def mean_upper(values: Floats, delta: float, weights: Floats | None = None) -> f
     with λ = min(√(1.5·ln(1/W)/(r·v)), 0.99/(1 − p)), where r rows are left and v estimates the
     variance from earlier rows (after STaR: Voráček and Orabona 2025). Reject once W ≥ 1. As v does
     not depend on p, rejection is monotone in p, and bisection finds the least p rejected
-    (docs/proofs.md). The result is never below the observed mean.
+    (docs/proofs/means.md). The result is never below the observed mean.
 
     Values and weights lie in [0, 1]. Rows are independent with one (weighted) mean, and their
     order must not depend on their values.

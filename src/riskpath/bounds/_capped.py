@@ -1,4 +1,4 @@
-"""The mean miss of a regression, up to any cap. docs/proofs.md has the proof."""
+"""The mean miss of a regression, up to any cap. docs/proofs/regression.md has the proof."""
 
 import numpy as np
 

@@ -62,7 +62,7 @@ def precise_cut(
     The chance of returning a cut where that is false is at most δ, for independent rows. δ is
     divided among a few starts. From each, the cut is lowered while the exact binomial test passes,
     and a walk that reaches the next start adds that start's δ to its own (fixed sequences, as in
-    Angelopoulos et al., Learn then Test; docs/proofs.md).
+    Angelopoulos et al., Learn then Test; docs/proofs/thresholds.md).
 
     With `known`, the walk follows a list of the known scores. Without, it starts at fixed ranks and
     visits every row, so only the order of the scores matters. NaN is never flagged.

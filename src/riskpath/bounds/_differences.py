@@ -22,8 +22,9 @@ def error_gap(
 
     The difference is s·(2θ − 1), where the models disagree on a share s of the rows, and the first
     is the wrong one on a share θ of those. Each (s, θ) is tested at δ/2 a side by combining the two
-    exact binomial p-values, with weights that leave the sign test alone at θ = ½ (docs/proofs.md).
+    exact binomial p-values, with weights that leave the sign test alone at θ = ½.
     So the interval excludes 0 just when the exact sign test rejects at δ/2 a side, rounding aside.
+    docs/proofs/comparisons.md has the proof.
 
     The rows are independent draws, and both models were fixed without them.
     """

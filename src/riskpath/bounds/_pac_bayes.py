@@ -1,4 +1,4 @@
-"""The error of a linear score's sign, from its margins. docs/proofs.md has the proof."""
+"""The error of a linear score's sign, from its margins. docs/proofs/margins.md has the proof."""
 
 import math
 

@@ -1,0 +1,106 @@
+site_name: riskpath
+site_description: Choose a model's complexity, and get a bound on its error that really holds.
+site_dir: build/site
+use_directory_urls: false
+strict: true
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+exclude_docs: |
+  /site/
+  /pictures/*.py
+  __pycache__/
+
+hooks:
+  - docs/site/repository_files.py
+  - docs/site/api_reference.py
+  - docs/site/command_reference.py
+
+watch: [README.md, src]
+
+theme:
+  name: material
+  font: false # Web fonts would be fetched from a third party.
+  features: [content.code.copy, navigation.footer, search.highlight]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            filters: ["!^_"]
+            inherited_members: true
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            docstring_section_style: list
+
+nav:
+  - Home: index.md
+  - Choose a model:
+      - selecting.md
+      - families.md
+      - rules.md
+  - Trust it:
+      - certificates.md
+      - claims.md
+      - checks.md
+      - monitoring.md
+  - Get data in and out:
+      - files.md
+      - predicting.md
+      - outputs.md
+      - model-file.md
+  - Plan and explain:
+      - forecasts.md
+      - report.md
+  - Fit it into your work:
+      - scikit-learn.md
+      - clusters.md
+      - start-up.md
+  - Learning theory:
+      - vc-tutorial.md
+      - classical-results.md
+      - bounds.md
+      - dimension.md
+      - online.md
+      - statmech.md
+      - cavity.md
+      - studies.md
+  - Proofs:
+      - proofs.md
+      - proofs/means.md
+      - proofs/thresholds.md
+      - proofs/comparisons.md
+      - proofs/certificate.md
+      - proofs/monitor.md
+      - proofs/srm.md
+      - proofs/margins.md
+      - proofs/regression.md
+  - Reference:
+      - reference/commands.md
+      - reference/api.md
+      - reference/results.md
+      - reference/families.md
+      - reference/theory.md
+  - Work on riskpath:
+      - architecture.md
+      - benchmarks.md
