@@ -13,6 +13,7 @@ from benchmarks.forecast_lcdb import is_for_fitting, lcdb_parser, read_curves
 from riskpath._curves.curve import checked_curve
 from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, extrapolate_curve
 from riskpath._curves.prior import Prior, shipped_prior
+from riskpath._forecast.result import forecast_record
 
 
 def power_law(rows, errors, size):
@@ -33,7 +34,11 @@ def trials(curves, prior):
         if size < 4096 or seen.sum() < 6:
             continue
         rows, errors = curve.rows[seen], curve.errors[seen]
-        outlook = extrapolate_curve(checked_curve(rows, errors, curve.sd[seen]), prior)
+        measured = checked_curve(rows, errors, curve.sd[seen])
+        outlook = extrapolate_curve(measured, prior)
+        verdict = forecast_record(
+            measured, outlook, rows=int(rows[-1]), measure="", method="extrapolation", notes=()
+        ).verdict
         low, mid, high = outlook.band.at(size)
         gain = errors[-1] - np.interp(np.log(8 * rows[-1]), np.log(curve.rows), curve.errors)
         yield {
@@ -43,8 +48,8 @@ def trials(curves, prior):
             "covered": low <= truth <= high,
             "width": high - low,
             "noted": bool(outlook.notes),
-            "settled": outlook.verdict != CANNOT_TELL,
-            "right": (outlook.verdict == HELPS) == (gain > outlook.worthwhile),
+            "settled": verdict != CANNOT_TELL,
+            "right": (verdict == HELPS) == (gain > outlook.worthwhile),
         }
 
 

@@ -63,7 +63,7 @@ def measured_examples(curves, rng):
             kept = np.arange(last, -1, -step)[: rng.integers(3, 14)][::-1]
             if len(kept) >= 3 and rng.random() < 0.6:
                 cuts.append(_cut(curve, kept, with_sd=rng.random() < 0.35))
-    return _examples(cuts)
+    return examples_of(cuts)
 
 
 def pilot_examples(curves, rng, mix=MIXES["pilot"]):
@@ -73,7 +73,7 @@ def pilot_examples(curves, rng, mix=MIXES["pilot"]):
         for curve, truth in _envelopes(curves, rng, mix)
         for last in range(2, len(curve.rows) - 1)
     ]
-    clean = _examples(cuts * 2)
+    clean = examples_of(cuts * 2)
     rates, count = clean.windows.rates, len(clean.future)
     # Every size is tested on the same rows, so part of the luck is common, and part drifts.
     lags = np.abs(OFFSETS[:, None] - OFFSETS)
@@ -117,12 +117,12 @@ def _cut(curve, kept, with_sd=True, truth=None):
     return rates, spread, seen[-1], spacing(seen), future, curve.dataset
 
 
-def _examples(cuts):
+def examples_of(cuts):
     *window, future, datasets = map(np.array, zip(*cuts, strict=True))
     return Examples(Windows(*window), future, datasets)
 
 
-def fit_networks(examples, count):
+def fit_networks(examples, count, steps=None):
     windows = examples.windows
     inputs, unit = windows.features()
     targets = examples.changes() / unit[:, None] / prior.OUTPUT_SCALES
@@ -130,10 +130,12 @@ def fit_networks(examples, count):
     points = unit / odds_slope(windows.rates[:, 0])
     chances = points**POINT_POWER * 2 ** (SIZE_POWER * np.minimum(windows.doublings, 11))
     arrays = inputs.astype(np.float32), targets.astype(np.float32), chances / chances.sum()
-    return [_fit_network(*arrays, np.random.default_rng(seed)) for seed in range(count)]
+    return [
+        _fit_network(*arrays, steps or STEPS, np.random.default_rng(seed)) for seed in range(count)
+    ]
 
 
-def _fit_network(inputs, targets, chances, rng):
+def _fit_network(inputs, targets, chances, steps, rng):
     """AdamW on the pinball loss."""
     outputs = len(prior.OUTPUT_SCALES)
     shapes = [(inputs.shape[1], HIDDEN, 1), (HIDDEN, HIDDEN, 1.4), (HIDDEN, 3 * outputs, 0.1)]
@@ -143,8 +145,8 @@ def _fit_network(inputs, targets, chances, rng):
         layers += [weights.astype(np.float32), np.zeros(after, np.float32)]
     layers[-1] += np.tile([-1.5, -0.5, 0.5], outputs)
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
-    for step, batch in enumerate(rng.choice(len(inputs), (STEPS, BATCH), p=chances), start=1):
-        rate = LEARNING_RATE * min(step / 50, 1 - step / STEPS)
+    for step, batch in enumerate(rng.choice(len(inputs), (steps, BATCH), p=chances), start=1):
+        rate = LEARNING_RATE * min(step / 50, 1 - step / steps)
         gradients = pinball_gradients(layers, inputs[batch], targets[batch])
         for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
@@ -179,16 +181,22 @@ def needed_stretches(networks, examples):
     return np.abs(miss) / (np.where(miss < 0, mid - low, high - mid) + 1e-12)
 
 
-def fit_prior(examples):
+def fit_prior(examples, steps=None, share=CALIBRATED_SHARE):
     folds = folds_of(examples.datasets)
     stretches = [
         needed_stretches(
-            fit_networks(examples.take(folds != fold), 1), examples.take(folds == fold)
+            fit_networks(examples.take(folds != fold), 1, steps), examples.take(folds == fold)
         )
         for fold in range(FOLDS)
     ]
-    widening = float(np.quantile(np.concatenate(stretches), CALIBRATED_SHARE))
-    return prior.Prior(fit_networks(examples, NETWORKS), widening)
+    widening = float(np.quantile(np.concatenate(stretches), share))
+    return prior.Prior(fit_networks(examples, NETWORKS, steps), widening)
+
+
+def stored(kind, networks, widening):
+    layers = enumerate(zip(*networks, strict=True))
+    arrays = {f"{kind}_{at}": np.array(stacked, np.float16) for at, stacked in layers}
+    return arrays | {f"{kind}_widening": widening}
 
 
 def main():
@@ -208,9 +216,7 @@ def main():
         fitted = fit_prior(examples)
         widening = fitted.widening * (REAL_SEARCH_ALLOWANCE if kind == "search" else 1)
         print(f"{kind}: {len(examples.future):,} cuts, widened by {widening:.3f}")
-        arrays[f"{kind}_widening"] = widening
-        for at, stacked in enumerate(zip(*fitted.networks, strict=True)):
-            arrays[f"{kind}_{at}"] = np.array(stacked, np.float16)
+        arrays |= stored(kind, fitted.networks, widening)
     np.savez_compressed(Path(prior.__file__).with_name("prior.npz"), **arrays)
 
 

@@ -3,8 +3,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from benchmarks import forecast_prior
+from benchmarks import forecast_prior, regression_prior
 from benchmarks.forecast_lcdb import MeanCurve
+from benchmarks.regression_misses import SIZES, Misses
 from riskpath._curves import prior
 from riskpath._curves.window import to_rates
 
@@ -48,3 +49,20 @@ def test_the_script_learns_what_made_up_curves_do_next(make, monkeypatch):
     mid = to_rates(prior.Prior(networks, 1).forecast(unseen.windows)[0][:, 3, 1])
     misses = np.abs([mid, unseen.windows.rates[:, 0]] - unseen.future[:, 3]).mean(axis=1)
     assert misses[0] < misses[1] / 2
+
+
+def test_the_regression_prior_covers_made_up_curves_more_tightly(monkeypatch):
+    monkeypatch.setattr(regression_prior, "PILOTS", 25)
+    rng, cuts = np.random.default_rng(0), []
+    for table, (height, power) in enumerate(rng.uniform([1, 0.4], [30, 0.9], (6, 2))):
+        unlearnt = np.sqrt(height * SIZES**-power)[:, None, None, None]
+        values = rng.standard_t(8, 600) + unlearnt * rng.normal(size=(len(SIZES), 2, 2, 600))
+        cuts += regression_prior.imitated(Misses(SIZES, values), table, "pilot", rng)
+    examples = forecast_prior.examples_of(cuts)
+    examples = examples.take(np.isfinite(examples.future[:, 3]))
+    priors = (prior.shipped_prior("pilot", regression=each) for each in (True, False))
+    own, other = (to_rates(each.forecast(examples.windows)[0][:, 3, ::2]) for each in priors)
+    assert (
+        np.mean((own[:, 0] <= examples.future[:, 3]) & (examples.future[:, 3] <= own[:, 1])) > 0.85
+    )
+    assert np.diff(own).mean() < 0.85 * np.diff(other).mean()

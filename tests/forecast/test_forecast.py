@@ -138,7 +138,22 @@ def test_no_help_is_promised_that_the_chosen_model_has_already():
     plan = rp.select(*noisy_plane(200, 0), families="linear")._background.plan
     alone = plan.by_curve()
     assert alone.verdict == "more data will help"
-    assert plan.by_curve(reached=alone.at(800)[1]).verdict == "cannot tell yet"
+    beside = plan.by_curve(reached=alone.at(800)[1])
+    assert beside.verdict == "cannot tell yet" and "already" in beside.to_dict()["message"]
+
+
+def test_help_is_promised_only_if_the_interval_leaves_out_no_gain():
+    pilots = (noisy_plane(rows, seed) for rows in (120, 200) for seed in range(4))
+    records = [rp.forecast(*pilot, families="linear").to_dict() for pilot in pilots]
+    helped = [each for each in records if each["verdict"] == "more data will help"]
+    assert 0 < len(helped) < sum(each["gain"]["low"] > 0 for each in records)
+    assert all(each["ahead"]["high"] < each["now"]["mid"] for each in helped)
+
+
+def test_on_the_same_rows_select_and_forecast_see_one_curve():
+    X, y = mixed_frame("regression", 80)
+    own, alone = rp.select(X, y, certify=False).forecast(), rp.forecast(X, y)
+    assert own.to_dict()["band"] == alone.to_dict()["band"]
 
 
 def test_a_pickled_selection_leaves_the_table_behind():

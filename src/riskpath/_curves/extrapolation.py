@@ -41,18 +41,16 @@ class Outlook:
 def extrapolate_curve(curve: Curve, prior: Prior | None = None) -> Outlook:
     prior = prior or shipped_prior("pilot" if curve.is_pilot else "measured")
     curve = _thinned(curve)
-    scale, doublings = _scale(curve), np.log2(curve.rows)
+    scale = _scale(curve)
     rates, spread = curve.errors / scale, curve.spread / scale
     noise = spread if curve.is_pilot else _noise(rates, spread)
-    window = on_grid(doublings, rates), on_grid(doublings, spread), doublings[-1]
-    windows = Windows(*(np.array([part]) for part in (*window, spacing(doublings))))
-    (odds,), (change,) = prior.forecast(windows)
+    (odds,), (change,) = prior.forecast(Windows(*(np.array([part]) for part in _window(curve))))
 
     past = np.clip(rates[:, None] + noise[:, None] * NORMAL_QUANTILES, 0, 1)
     if not curve.is_pilot:  # the last point is taken at its word, as the others are
         odds[0] = to_odds(past[-1])
     future = to_rates(_continued(odds))
-    found = oddities(curve.rows, rates, noise)
+    found = oddities(curve.rows, rates, noise, drops=not prior.expects_drops)
     if curve.is_pilot:  # with its complexity chosen again, a model gets no worse with more rows
         future = np.minimum.accumulate(future)
     for oddity in found:
@@ -80,9 +78,16 @@ def worthwhile_gain(error: float, is_rate: bool) -> float:
 
 def verdict_on(gain: tuple[float, float, float], worthwhile: float) -> str:
     low, mid, high = gain
-    if mid - _SURE_ENOUGH * (mid - low) > worthwhile:
+    if low > 0 and mid - _SURE_ENOUGH * (mid - low) > worthwhile:
         return HELPS
     return WILL_NOT_HELP if mid + _SURE_ENOUGH * (high - mid) <= worthwhile else CANNOT_TELL
+
+
+def _window(curve: Curve) -> tuple[Floats, Floats, float, float]:
+    """One curve's part of `Windows`."""
+    scale, doublings = _scale(curve), np.log2(curve.rows)
+    rates, spread = (on_grid(doublings, each / scale) for each in (curve.errors, curve.spread))
+    return rates, spread, doublings[-1], spacing(doublings)
 
 
 def _has_fallen(rates: Floats, noise: Floats) -> bool:

@@ -21,9 +21,10 @@ class Oddity:
     """It must also allow a rise of this share."""
 
 
-def oddities(rows: Floats, rates: Floats, noise: Floats) -> list[Oddity]:
+def oddities(rows: Floats, rates: Floats, noise: Floats, *, drops: bool = True) -> list[Oddity]:
     """`noise` is each point's standard error."""
-    found = (_too_short(rows), _rising(rows, rates, noise), _sudden_drop(rows, rates, noise))
+    drop = _sudden_drop(rows, rates, noise) if drops else None
+    found = (_too_short(rows), _rising(rows, rates, noise), drop)
     return [oddity for oddity in found if oddity]
 
 

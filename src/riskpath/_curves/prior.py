@@ -1,11 +1,12 @@
 """What learning curves do next: small quantile networks, fitted on other people's curves.
 
 prior.npz is fitted on the Learning Curve Database (Mohr, Viering, Loog and van Rijn, 2022; MIT
-licence). `python -m benchmarks.forecast_prior` rebuilds it.
+licence). `python -m benchmarks.forecast_prior` rebuilds it. regression_prior.npz is fitted on our
+own curves of public regression tables, by `python -m benchmarks.regression_prior`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import TypeAlias
@@ -39,10 +40,15 @@ class Prior:
     networks: Sequence[Layers]
     widening: float
     """What the intervals must be stretched by to cover on data sets that the networks never saw."""
+    most_doublings: float = np.inf
+    """Of the sizes that it was fitted on. A larger table is taken to be this large."""
+    expects_drops: bool = False
+    """Whether sudden drops were common in its curves, as when one outlier leaves an RMSE."""
 
     def forecast(self, windows: Windows) -> tuple[Floats, Floats]:
         """In log-odds: (curves, horizons, quantiles), and the change as (curves, quantiles)."""
-        inputs, unit = windows.features()
+        doublings = np.minimum(windows.doublings, self.most_doublings)
+        inputs, unit = replace(windows, doublings=doublings).features()
         outputs = np.mean([activations(layers, inputs)[-1] for layers in self.networks], axis=0)
         outputs = np.sort(outputs) * OUTPUT_SCALES[:, None] * unit[:, None, None]
         outputs += (self.widening - 1) * (outputs - outputs[..., 1:2])
@@ -50,8 +56,10 @@ class Prior:
 
 
 @cache
-def shipped_prior(kind: str) -> Prior:
+def shipped_prior(kind: str, *, regression: bool = False) -> Prior:
     """For a curve "measured" elsewhere, a "pilot" of named families, or a default "search"."""
-    with (files(__package__) / "prior.npz").open("rb") as file, np.load(file) as arrays:
+    name = "regression_prior.npz" if regression else "prior.npz"
+    with (files(__package__) / name).open("rb") as file, np.load(file) as arrays:
         stacked = [arrays[f"{kind}_{layer}"].astype(float) for layer in range(6)]
-        return Prior(list(zip(*stacked, strict=True)), float(arrays[f"{kind}_widening"]))
+        networks, widening = list(zip(*stacked, strict=True)), float(arrays[f"{kind}_widening"])
+        return Prior(networks, widening, float(arrays.get("most_doublings", np.inf)), regression)

@@ -53,7 +53,7 @@ def measure_curve(
     jobs = [
         (data, each, trials, loss, options.seed) for trials in by_size.values() for each in families
     ]
-    found = run_jobs(_held_out, jobs, options.n_jobs, progress)
+    found = run_jobs(held_out_scores, jobs, options.n_jobs, progress)
 
     tests = [test for trial in by_size[max(by_size)] for test in trial.tests]
     rows = np.concatenate(tests)
@@ -94,7 +94,7 @@ def _is_share(loss: Metric) -> bool:
     return loss.task == "classification" and (loss.is_rate or loss.more_is_better)
 
 
-def _held_out(
+def held_out_scores(
     data: Dataset, family: Family, trials: Sequence[Trial], loss: Metric, seed: int
 ) -> _HeldOut:
     """One family at one size."""

@@ -9,8 +9,8 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.family import Family, Fit
 from riskpath._core.notes import Note
 from riskpath._core.randomness import stream
-from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, Outlook, extrapolate_curve
-from riskpath._curves.prior import VERDICT_DOUBLINGS, shipped_prior
+from riskpath._curves.extrapolation import extrapolate_curve
+from riskpath._curves.prior import shipped_prior
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._forecast.pilot import measure_curve
 from riskpath._forecast.result import Forecast, forecast_record
@@ -55,14 +55,17 @@ class ForecastPlan:
         data = on_fitted_scale(data, loss.log_shift)
         with one_blas_thread():
             pilot = measure_curve(data, self._families(), loss, options, progress)
-            prior = shipped_prior("search" if self._is_open else "pilot")
+            prior = shipped_prior(
+                "search" if self._is_open else "pilot", regression=not data.classes
+            )
             record = forecast_record(
                 pilot.curve,
-                _reconciled(extrapolate_curve(pilot.curve, prior), data.rows, reached),
+                extrapolate_curve(pilot.curve, prior),
                 rows=data.rows,
                 measure=loss.loss_measure,
                 method="curve",
                 notes=[*notes, *_time_notes(data)],
+                reached=reached,
             )
             names = tuple(dict.fromkeys(each.name for each, _ in pilot.ranking))
             record = replace(record, families=names)
@@ -89,12 +92,11 @@ class ForecastPlan:
         if not self._is_open:
             return self.leaders
         # These stand in for them: the flexible ones win with many rows, and the others are cheap.
+        # They do not depend on what a search chose, so `forecast` and `select` see one curve.
         # Where the whole table gets an approximate kernel, so do its subsets.
         centres = _USUAL_CENTRES if shape.rows > _MOST_EXACT_ROWS else None
-        best = [
-            each for each in self.leaders[:1] if not (centres and isinstance(each, KernelRidge))
-        ]
         usual = [
+            *self.options.besides,
             Text(),
             KernelRidge(centres=centres),
             Boosting(),
@@ -102,16 +104,9 @@ class ForecastPlan:
             *([Linear()] if shape.classes <= 2 else []),
         ]
         able = (each for each in usual if not (each._obstacle(shape) or each._reluctance(shape)))
+        able = (each for each in able if self.options.store_rows or not each._holds_rows)
         firsts = (next(iter(each._variants(shape).values())) for each in able)
-        return _distinct([*best, *firsts])
-
-
-def _reconciled(outlook: Outlook, rows: int, reached: float | None) -> Outlook:
-    """No help is promised if the chosen model seems to have half of the gain already."""
-    now, ahead = (outlook.band.at(size)[1] for size in (rows, rows << VERDICT_DOUBLINGS))
-    if outlook.verdict == HELPS and reached is not None and reached < (now + ahead) / 2:
-        return replace(outlook, verdict=CANNOT_TELL)
-    return outlook
+        return _distinct(firsts)
 
 
 def _distinct(families: Iterable[Family]) -> list[Family]:

@@ -15,7 +15,7 @@ from riskpath._core.notes import Note
 from riskpath._curves import goals
 from riskpath._curves.band import FARTHEST_SEARCH, Band
 from riskpath._curves.curve import MOST_ROWS, Curve
-from riskpath._curves.extrapolation import Outlook
+from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, Outlook
 from riskpath._curves.prior import VERDICT_DOUBLINGS
 from riskpath._report.sentences.forecast import verdict_sentence
 from riskpath._report.terminal.forecast import forecast_summary
@@ -47,19 +47,30 @@ def forecast_record(
     measure: str,
     method: Method,
     notes: Sequence[Note],
+    reached: float | None = None,
 ) -> ForecastRecord:
-    """`rows` is how many the user has now."""
-    band = outlook.band
+    """`rows` is how many the user has now, and `reached` the estimate of a model chosen on them.
+
+    Help is promised only if the whole interval that is shown lies below both present figures.
+    """
+    band, verdict = outlook.band, outlook.verdict
+    now, ahead = _point(band, rows), _point(band, rows << VERDICT_DOUBLINGS)
+    if verdict == HELPS and ahead.high >= now.mid:
+        verdict = CANNOT_TELL
+    telling = {HELPS: ahead.high, CANNOT_TELL: ahead.mid}.get(verdict, -math.inf)
+    if reached is not None and reached > telling:
+        reached = None
     low, mid, high = map(tuple, band.values.T.tolist())
     record = ForecastRecord(
         method=method,
         measure=measure,
         is_rate=curve.is_rate,
         rows=rows,
-        verdict=outlook.verdict,
+        verdict=verdict if reached is None else CANNOT_TELL,
         is_doubtful=bool(outlook.notes),
-        now=_point(band, rows),
-        ahead=_point(band, rows << VERDICT_DOUBLINGS),
+        now=now,
+        ahead=ahead,
+        reached=reached,
         gain=Gain(*outlook.gain, outlook.worthwhile),
         at=tuple(_point(band, rows * multiple) for multiple in _USUAL_MULTIPLES),
         notes=(*notes, *outlook.notes),

@@ -111,6 +111,8 @@ class ForecastRecord:
     now: Point
     ahead: Point
     gain: Gain
+    reached: float | None = None
+    """A chosen model's own estimate, where it is so low that no help is promised."""
     at: tuple[Point, ...]
     goal: Goal | None = None
     notes: tuple[Note, ...]

@@ -4,30 +4,39 @@ import math
 from collections.abc import Callable
 
 from riskpath._core.text import amount, confidence_percent, percent
-from riskpath._curves.extrapolation import HELPS, WILL_NOT_HELP
+from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, WILL_NOT_HELP
 from riskpath._report.sentences.names import in_a_row
 from riskpath._results.forecast import Certifying, ForecastRecord, Goal
+from riskpath._results.selection import SelectionRecord
 
 
 def verdict_sentence(forecast: ForecastRecord) -> str:
     show, now, ahead = _formatter(forecast), forecast.now, forecast.ahead
     rows = f"with {ahead.rows:,} training rows instead of {now.rows:,}"
     measure = forecast.measure if forecast.measure[0].isdigit() else f"the {forecast.measure}"
-    span = f"{show(ahead.low)} to {show(ahead.high)}"
+    span = f"90% interval {show(ahead.low)} to {show(ahead.high)}"
+    change = f"from {show(now.mid)} to {show(ahead.mid)}"
     if forecast.verdict == HELPS:
-        return (
-            f"More data will help: {rows}, we estimate that {measure} falls to "
-            f"{show(ahead.mid)} (90% interval {span})."
-        )
+        return f"More data will help: {rows}, we estimate that {measure} falls {change} ({span})."
     if forecast.verdict == WILL_NOT_HELP:
         return (
             f"More data will not help much: {rows}, we estimate that {measure} stays near "
-            f"{show(ahead.mid)} (90% interval {span})."
+            f"{show(ahead.mid)} ({span})."
         )
+    doubt = "but the gain is too unsure to count on"
+    if forecast.reached is not None:
+        doubt = f"but the chosen model is estimated at {show(forecast.reached)} already"
     return (
-        f"We cannot tell yet whether more data will help: {rows}, {measure} could be "
-        f"anywhere from {span} (a 90% interval)."
+        f"We cannot tell yet whether more data will help: {rows}, we estimate that {measure} goes "
+        f"{change} ({span}), {doubt}."
     )
+
+
+def fewer_rows_sentence(forecast: ForecastRecord, record: SelectionRecord) -> str:
+    """Why `forecast` may settle what a selection's own forecast leaves open."""
+    if forecast.verdict != CANNOT_TELL or not record.sealed_rows:
+        return ""
+    return "The forecast command also reads the sealed rows, so it may be able to tell."
 
 
 def method_sentence(forecast: ForecastRecord) -> str:
