@@ -29,7 +29,7 @@ def test_it_is_certified_and_warns_before_fitting_that_it_cannot_be_saved(task, 
     assert chosen.params["max_depth"] in (4, None)
     assert chosen.certificate.upper < chosen.certificate.baseline
     assert chosen.model.predict_proba(X).shape == (400, len(set(y)))
-    with pytest.raises(rp.RiskPathError, match="scikit-learn estimator"):
+    with pytest.raises(rp.RiskPathError, match="an estimator of your own"):
         chosen.model.save(tmp_path / "model")
 
 

@@ -5,6 +5,7 @@ Every family takes `levels`, to replace the ones that it would plan itself.
 
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
+from riskpath.families._custom import Custom
 from riskpath.families._folded.extra_trees.family import ExtraTrees
 from riskpath.families._folded.mlp.family import MLP
 from riskpath.families._forest import Forest
@@ -24,6 +25,7 @@ __all__ = [
     "SVM",
     "Boosting",
     "Committee",
+    "Custom",
     "ExtraTrees",
     "Forest",
     "Intervals",

@@ -14,7 +14,7 @@ from riskpath._model.predictors.standardizer import Standardizer
 @dataclass(frozen=True, eq=False)
 class ForeignPredictor(Part):
     kind = "estimator"
-    foreign = "a scikit-learn estimator"
+    foreign = "an estimator of your own"
 
     inputs: Standardizer
     estimator: Any
