@@ -12,6 +12,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note, warn_of
 from riskpath._core.table import Label
 from riskpath._io.writing import write_atomically
+from riskpath._model.coefficients import coefficients
 from riskpath._model.file.loading import read_model
 from riskpath._model.file.saving import model_bytes
 from riskpath._model.profile import shift_notes
@@ -95,6 +96,15 @@ class Model:
         features = trained.features(table, log := Log())
         log.notes += shift_notes(trained.profile, trained.encoder.columns, features)
         return [*log.notes, *trained.encoder.layout_notes(table, trained.target)]
+
+    def coefficients(self) -> dict[Any, Any]:
+        """A linear model's terms, in the columns' own units: estimates, shrunk by its penalty.
+
+        The keys are "(intercept)", a column's name, "colour = red" and "size is missing". The
+        terms add up to the prediction, or for two classes to the log-odds of `classes[1]` before
+        calibration. With more classes, each class has such a dict of its own.
+        """
+        return coefficients(self._trained)
 
     def rules(self) -> str:
         """A tree model as nested if/else rules."""
