@@ -66,7 +66,6 @@ def test_the_summary_labels_every_figure(folder):
         "by cross-validation; not a guarantee",
         "With 95% confidence, this model is wrong on at most",
         "Always answering",
-        "(95% bound)",
         "predict 'yes'",
     ):
         assert phrase in words

@@ -11,7 +11,16 @@ from tests.report.browser import needs_a_browser, show, words
 from tests.samples import mixed_frame
 
 NASTY = ["<script>console.error(1)</script>", "$x^$ & \\frac{", "价格", '"><img src=x>']
-SECTIONS = ["answer", "families", "paths", "more-data", "scores", "errors", "small-print"]
+SECTIONS = [
+    "answer",
+    "learned",
+    "errors",
+    "scores",
+    "more-data",
+    "families",
+    "paths",
+    "small-print",
+]
 
 
 def binary():
@@ -47,7 +56,7 @@ def test_the_page_gives_the_answer_first_and_the_evidence_after(reported):
     assert re.findall('<section id="(.*?)"', markup) == [
         each for each in SECTIONS if each != "scores" or selection.task == "classification"
     ]
-    answer = words(markup.split('<section id="families"')[0])
+    answer = words(markup.split('<section id="learned"')[0])
     bound = re.search(r"at most ([\d.]+)(%?)", answer)
     assert 1 <= float(bound[1]) / (100 if bound[2] else 1) / selection.certificate.upper < 1.01
     assert selection.forecast().to_dict()["message"] in answer
@@ -67,11 +76,14 @@ def test_the_page_gives_the_answer_first_and_the_evidence_after(reported):
 def test_the_page_fits_the_screen_and_needs_nothing_else(reported, width, browser):
     selection, page = reported
     assert show(browser, page, width) == ([], [])
+    assert "Would pick" not in browser.find_element("tag name", "main").text
+    browser.find_element("css selector", "#paths summary").click()
     assert browser.execute_script("return document.documentElement.scrollWidth") == width
     charts = browser.find_elements("tag name", "svg")
     assert len(charts) >= 2 and all(chart.size["width"] > 250 for chart in charts)
     text = browser.find_element("tag name", "main").text
     assert all(name in text for name in selection.model.columns)
+    assert "Would pick" in text and browser.find_elements("css selector", "#learned svg")
     if selection.task == "regression":
         assert "predicted $x^$ <b>价格</b>" in text
 
@@ -134,7 +146,7 @@ def test_a_blend_names_its_families(tmp_path):
 def test_a_leak_is_in_the_answer(tmp_path):
     X, y = mixed_frame("binary")
     rp.select(X.assign(copy=y), y, families="tree").report(tmp_path / "report.html")
-    answer = (tmp_path / "report.html").read_text(encoding="utf-8").split('id="families"')[0]
+    answer = (tmp_path / "report.html").read_text(encoding="utf-8").split('id="learned"')[0]
     assert re.search("Warning. .*'copy'", words(answer))
 
 

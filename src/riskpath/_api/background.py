@@ -13,14 +13,17 @@ from riskpath._forecast.result import Forecast
 from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.model import Model
 from riskpath._model.problem import Problem
+from riskpath._results.diagnostics import Effect
 from riskpath._results.report import Origin
 from riskpath._results.selection import SelectionRecord
 from riskpath._select.choosing import Scored
+from riskpath._select.diagnostics.effects import effects
 from riskpath._select.diagnostics.reliance import reliance
 from riskpath._select.options import Options
 from riskpath._table.examples import Examples
 
-_PREDICTIONS_A_COLUMN, _MOST_PREDICTIONS = 800, 16_000
+_PREDICTIONS_A_COLUMN, _MOST_PREDICTIONS = 400, 6000
+_MOST_COLUMNS = 40
 
 
 @dataclass(eq=False)
@@ -49,15 +52,18 @@ class Background:
             self.measured = self.plan.by_curve((), progress, record.estimate)
         return self.measured
 
-    def sharpened(self, record: SelectionRecord, model: Model) -> SelectionRecord:
-        """The record with a longer look at which columns matter than `select` has time for."""
+    def explained(
+        self, record: SelectionRecord, model: Model
+    ) -> tuple[SelectionRecord, tuple[Effect, ...]]:
+        """The record with a longer look at which columns matter, and the main ones' effects."""
         if self.plan is None:
-            return record
-        problem = self.plan.problem
+            return record, ()
+        problem, trained = self.plan.problem, model._trained
         budget = min(_PREDICTIONS_A_COLUMN * problem.data.shape.columns, _MOST_PREDICTIONS)
         with one_blas_thread():
-            columns = reliance(problem, model._trained.predictor, record.seed, budget)
-        return replace(record, diagnostics=replace(record.diagnostics, columns=columns))
+            columns = reliance(problem, trained.predictor, record.seed, budget, _MOST_COLUMNS)
+            shapes = effects(problem, trained, columns, record.seed)
+        return replace(record, diagnostics=replace(record.diagnostics, columns=columns)), shapes
 
     def origin(self, model: Model) -> Origin:
         data = self.plan and self.plan.problem.data

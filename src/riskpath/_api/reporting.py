@@ -7,6 +7,7 @@ from importlib import metadata
 
 from riskpath._core.text import listed
 from riskpath._model.model import Model
+from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.report import Origin, Report
 from riskpath._results.selection import SelectionRecord
@@ -22,6 +23,7 @@ def gathered_report(
     model: Model,
     forecast: ForecastRecord | None,
     origin: Origin,
+    effects: tuple[Effect, ...],
     has_refit: bool,
 ) -> Report:
     is_small_tree = model._trained.is_tree and record.best_single.params["leaves"] <= _SMALL_TREE
@@ -32,6 +34,7 @@ def gathered_report(
         forecast=forecast,
         origin=replace(origin, reading=(*origin.reading, *_columns(model))),
         versions=_versions(),
+        effects=effects,
         tree_rules=model.rules() if is_small_tree else None,
     )
 

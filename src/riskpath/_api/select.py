@@ -13,19 +13,21 @@ from riskpath._certify.plan import Wishes
 from riskpath._certify.sealed.opening import certified, on_all_rows
 from riskpath._certify.sealed.plan import sealed_plan
 from riskpath._certify.sealed.sealing import seal
+from riskpath._core.errors import RiskPathError
 from riskpath._core.family import Effort, Family
-from riskpath._core.notes import warn_of
+from riskpath._core.notes import Note, warn_of
 from riskpath._core.rule import Rule
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._model.encoding.task import missing_target_notes
 from riskpath._model.model import Model
 from riskpath._model.problem import Problem
-from riskpath._select.finishing import finished_model, signal_notes
+from riskpath._select.finishing import finished_model
 from riskpath._select.options import Options, checked_options
 from riskpath._select.preparing import prepare
 from riskpath._select.record import selection_record
 from riskpath._select.refitting import fit_again
 from riskpath._select.search import search
+from riskpath._select.signal import signal_notes
 from riskpath._select.spread import fit_spread
 from riskpath._table.cell_table import CellTable
 from riskpath._table.examples import Examples
@@ -50,6 +52,7 @@ def select(
     confidence: float = 0.95,
     attempts: int = 1,
     certify: bool | Literal["all-rows"] = True,
+    dry_run: bool = False,
     unlabelled: Any = None,
     effort: Effort = "normal",
     blend: bool | None = None,
@@ -88,6 +91,8 @@ def select(
         attempts: How many runs you plan to choose among by their certificates.
         certify: False trains on every row and gives estimates only. "all-rows" seals no rows
             either: a model is chosen by its own bound, which is then the certificate.
+        dry_run: Check the table and estimate, but leave the sealed rows unopened, so that the
+            table or the options can still be changed at no cost to the certificate.
         unlabelled: New rows without targets. The model is then refitted on every labelled row,
             and certified by how little that changes its answers on these.
         effort: "quick", "normal" or "thorough": how many families and kernels to try.
@@ -120,10 +125,14 @@ def select(
         positive=positive,
         store_rows=store_rows,
     )
+    if dry_run and options.certify == "all-rows":
+        raise RiskPathError('certify="all-rows" seals no rows, so it cannot go with dry_run.')
     examples = examples_of(X, y, groups=groups, time=time, weights=weights, by=by)
     fresh = None if unlabelled is None else lambda _: as_table(unlabelled)
     wishes = Wishes.checked(options.assurance, claims, require)
-    selection = run_selection(examples, options, wishes, unlabelled=fresh, refit=bool(refit))
+    selection = run_selection(
+        examples, options, wishes, unlabelled=fresh, refit=bool(refit), open_sealed=not dry_run
+    )
     warn_of(examples.log.notes)
     return selection
 
@@ -138,13 +147,18 @@ def run_selection(
     refit: bool = False,
     open_sealed: bool = True,
     progress: Progress | None = None,
+    forewarn: Callable[[list[Note]], None] = lambda notes: None,
 ) -> Selection:
-    """`unlabelled` fetches its rows once the training table's columns are known."""
+    """`unlabelled` fetches its rows once the training table's columns are known.
+
+    `forewarn` gets what the checks found, before anything is fitted.
+    """
     log = examples.log
     training, sealed = seal(examples, options.seed, wanted=options.certify is True)
     problem = prepare(training, options, log)
     del training  # a copy of nearly every cell
     plan = sealed_plan(problem, sealed, wishes, unlabelled(problem) if unlabelled else None, log)
+    forewarn([*log.notes, *plan.notes, *problem.notes])
 
     found = search(problem.data, problem.loss, options, progress)
     model, again = finished_model(problem, found.choice), partial(fit_again, found, options)
@@ -160,7 +174,8 @@ def run_selection(
 
     notes = [*log.notes, *plan.notes, *problem.notes, *found.notes, *late]
     if model.certificate is None or model.certificate.upper >= model.certificate.baseline:
-        notes += signal_notes(problem, found.choice)
+        sets_threshold = wish is not None and wish.use(problem.loss.terms) == "threshold"
+        notes += signal_notes(problem, found, sets_threshold=sets_threshold)
     counts = len(examples.target.rows), len(sealed.positions)
     record = selection_record(problem, model, *counts, found, options, notes)
     background = Background.of(problem, options, found.paths, wishes, examples, refit)

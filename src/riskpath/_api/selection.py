@@ -99,6 +99,13 @@ class Selection:
         bulky = {key: record.pop(key) for key in ("notes", "picks", "paths", "diagnostics")}
         return record | {"certificate": certificate} | bulky
 
+    def summary(self, *, details: bool = False) -> str:
+        """What the command prints. `details` adds every setting, and what each rule would pick."""
+        has_refit = self.refit is not None
+        return selection_summary(
+            self._record, self.certificate, has_refit=has_refit, details=details
+        )
+
     def forecast(self) -> Forecast:
         """Would more data help? Measured on the training rows alone, when first asked."""
         if (found := self._background.forecast(self._record)) is None:
@@ -125,7 +132,7 @@ class Selection:
         return draw_titled_path(users_axes(ax), self._record, key)
 
     def __repr__(self) -> str:
-        return selection_summary(self._record, self.certificate, has_refit=self.refit is not None)
+        return self.summary()
 
     def _repr_html_(self) -> str:
         from riskpath._report.html.pages import selection_card
@@ -135,10 +142,10 @@ class Selection:
     def _page(self, forecast: Forecast | None, origin: Origin) -> str:
         from riskpath._report.html.pages import report_page
 
-        record = self._background.sharpened(self._record, self.model)
+        record, effects = self._background.explained(self._record, self.model)
         curve = None if forecast is None else forecast._record
         return report_page(
-            gathered_report(record, self.model, curve, origin, self.refit is not None)
+            gathered_report(record, self.model, curve, origin, effects, self.refit is not None)
         )
 
 

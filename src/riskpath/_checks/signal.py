@@ -17,9 +17,18 @@ def beats_baseline(gains: Floats, units: Ints, weights: Floats | None = None) ->
     return bool(weighted(gains, weights).sum() > _LUCK * np.sqrt(deviations @ deviations))
 
 
-def no_signal_note(measure: str, model: str, baseline: str, answer: str, advice: str) -> Note:
+def no_signal_note(measure: str, model: str, baseline: str, answer: str) -> Note:
     return Note(
         "no-signal",
         f"The model is not clearly better than always answering {answer}: its estimated {measure} "
-        f"is {model}, against {baseline}, and luck in the search could explain that. {advice}",
+        f"is {model}, against {baseline}, and luck in the search could explain that. The columns "
+        "may say little about the target, or the rows may be too few.",
+    )
+
+
+def ranks_only_note(answer: str, auc: float, advice: str) -> Note:
+    return Note(
+        "ranks-only",
+        f"The error rate does not suit this table. The columns can rank its rows, with an "
+        f"estimated AUC of {auc:.2f}, but {answer} is nearly always the likeliest answer. {advice}",
     )

@@ -26,6 +26,7 @@ from riskpath._cli.options import (
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._cli.workers import CacheFolder, Jobs, Scheduler, working
 from riskpath._core.errors import RiskPathError
+from riskpath._core.notes import Note, gravest_first
 from riskpath._metrics.catalogue import LOSSES
 
 if TYPE_CHECKING:
@@ -127,6 +128,9 @@ def select(
         bool,
         typer.Option("--dry-run", help="Check and estimate, leaving the sealed rows unopened."),
     ] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also print what each rule would pick, by family.")
+    ] = False,
     show_tree: Annotated[
         bool, typer.Option("--show-tree", help="Print a chosen tree as rules, however large.")
     ] = False,
@@ -186,6 +190,7 @@ def select(
             weights=weight,
             by=subgroup_column(by),
         )
+        shown: list[Note] = []
         with terminal.progress_bar("Fitting") as progress, terminal.announcing_compilation():
             selection = run_selection(
                 examples,
@@ -195,16 +200,23 @@ def select(
                 unlabelled=None if unlabelled is None else partial(_new_rows, read, unlabelled),
                 open_sealed=not dry_run,
                 progress=progress,
+                forewarn=partial(_show_new, shown),
             )
 
-        terminal.show_notes(selection.notes)
+        _show_new(shown, selection.notes)
         if out is None or not json:  # printed first, so that a failure to save does not lose it
-            print(
-                terminal.to_json(selection.to_dict()) if json else _text(selection, show_tree),
-                flush=True,
-            )
+            text = None if json else _text(selection, show_tree, details)
+            print(text or terminal.to_json(selection.to_dict()), flush=True)
         if out is not None:
             _save(selection, out, file, examples.log, forecast=not no_forecast, json=json)
+        elif not (json or dry_run):
+            terminal.remark("note", "Nothing was saved. Add --out DIR for the model and a report.")
+
+
+def _show_new(shown: list[Note], notes: list[Note]) -> None:
+    new = [note for note in gravest_first(notes) if note not in shown]
+    terminal.show_notes(new)
+    shown += new
 
 
 def _new_rows(read: TableReader, file: Path, problem: "Problem") -> "CellTable":
@@ -215,14 +227,15 @@ def _new_rows(read: TableReader, file: Path, problem: "Problem") -> "CellTable":
     return table
 
 
-def _text(selection: "Selection", show_tree: bool) -> str:
+def _text(selection: "Selection", show_tree: bool, details: bool) -> str:
+    summary = selection.summary(details=details)
     if selection.family == "tree" and (show_tree or selection.params["leaves"] <= _SMALL_TREE):
-        return f"{selection}\n\n{selection.model.rules()}"
+        return f"{summary}\n\n{selection.model.rules()}"
     if selection.family == "tree":
         terminal.remark("note", "Add --show-tree to print the tree as rules.")
     elif show_tree:
         terminal.remark("note", "No tree was chosen. Add --family tree to get one.")
-    return str(selection)
+    return summary
 
 
 def _save(
@@ -240,7 +253,9 @@ def _save(
     finally:
         if json:
             print(terminal.to_json(record), flush=True)
-    if record["forecast"] and not json:
+    if (found := selection._background.measured) and not json:
+        from riskpath._report.sentences.forecast import fewer_rows_sentence
         from riskpath._report.terminal.layout import labelled
 
-        print(f"\n{labelled('More data', record['forecast']['message'])}")
+        why = fewer_rows_sentence(found._record, selection._record)
+        print("\n" + labelled("More data", f"{found._record.message} {why}"))

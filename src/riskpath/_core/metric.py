@@ -273,10 +273,11 @@ class Metric(ABC):
         return f"It scored {observed} on {tested}{over}."
 
     def comparison(self, answer: str | float, baseline: str) -> str:
+        scores = f"scores about {baseline}{'' if self.terms.cap is None else ', with the same cap'}"
         if self.reads == "scores":
-            return f"Ignoring every column scores about {baseline} (an estimate)"
+            return f"Ignoring every column {scores} (an estimate)"
         fixed = quoted(answer) if isinstance(answer, str) else amount(answer)
-        return f"Always answering {fixed} scores about {baseline} (an estimate)"
+        return f"Always answering {fixed} {scores} (an estimate)"
 
 
 def whose(subject: str) -> str:

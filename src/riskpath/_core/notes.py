@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 # The codes of the notes that put a whole result in doubt, gravest first.
-WARNINGS = ("requirement-unmet", "leak", "no-signal")
+WARNINGS = ("requirement-unmet", "leak", "no-signal", "ranks-only")
 
 
 @dataclass(frozen=True)

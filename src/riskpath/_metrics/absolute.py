@@ -26,8 +26,14 @@ class Absolute(MeanLoss):
         )
 
     def outcome(self, observed: str, tested: str, misses: int | None) -> str:
-        return f"Out of {tested}, {misses:,} missed by more than that cap."
+        return (
+            f"Counted so, it missed by {observed} on average on {tested}, of which {misses:,} "
+            "were over the cap."
+        )
 
     def comparison(self, answer: str | float, baseline: str) -> str:
         median = amount(float(answer))
-        return f"Always answering the median, {median}, misses by about {baseline} (an estimate)"
+        return (
+            f"Always answering the median, {median}, misses by about {baseline} on average, with "
+            "the same cap (an estimate)"
+        )

@@ -81,6 +81,20 @@ class Reliance:
     standard_error: float
 
 
+@dataclass(frozen=True)
+class Effect:
+    """The mean prediction when one column is set to each of some values (partial dependence)."""
+
+    name: str
+    kind: Literal["number", "date", "category"]
+    values: tuple[float, ...]
+    """Dates are in days since 1970."""
+    labels: tuple[str, ...]
+    """For a category, what each value stands for."""
+    lines: tuple[tuple[int | None, tuple[float, ...]], ...]
+    """A class's place, or None in regression; and its probability or the prediction."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Diagnostics:
     kind: Literal["estimate"] = "estimate"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from riskpath._results.certificate import Certificate
+from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import SelectionRecord
 
@@ -27,5 +28,6 @@ class Report:
     forecast: ForecastRecord | None
     origin: Origin
     versions: dict[str, str]
+    effects: tuple[Effect, ...]
     tree_rules: str | None
     """The chosen tree, if it is small enough to read."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from riskpath._core.deferred import Deferred
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, Terms
 from riskpath._core.notes import Note
 from riskpath._core.rule import ScoreKind
 from riskpath._core.table import Label
@@ -82,6 +82,19 @@ class Blend:
         return dict(sorted(shares.items(), key=lambda share: -share[1]))
 
 
+@dataclass(frozen=True)
+class CappedEstimate:
+    """A regression's held-out loss, counted as its certificate counts it."""
+
+    loss: str
+    cap: float
+    value: float
+
+    @property
+    def metric(self) -> Metric:
+        return metric_named(self.loss).on(Terms(cap=self.cap))
+
+
 @dataclass(frozen=True, kw_only=True)
 class SelectionRecord:
     task: str
@@ -111,6 +124,7 @@ class SelectionRecord:
     estimate_measure: str
     """The loss in words, such as "error rate" or "1 − AUC"."""
     estimate_rule: str
+    capped_estimate: CappedEstimate | None
     picks: dict[str, Pick]
     """By rule."""
     scoring_cap: float | None

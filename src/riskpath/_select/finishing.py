@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskpath._checks.signal import beats_baseline, no_signal_note
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.family import Predictor
-from riskpath._core.metric import Answers
-from riskpath._core.notes import Note
-from riskpath._core.text import amount, quoted, round_up
-from riskpath._core.weights import mean, quantile
-from riskpath._model.adjusting import Calibrated, Outputs, delivered_losses
+from riskpath._core.text import round_up
+from riskpath._core.weights import quantile
+from riskpath._model.adjusting import Calibrated, Outputs
 from riskpath._model.calibration import Calibration
 from riskpath._model.problem import Problem
 from riskpath._model.profile import Profile
@@ -20,7 +17,6 @@ from riskpath._model.trained import Trained
 from riskpath._model.weighing import CalibratedWeighing
 
 _CAP_QUANTILE = 0.99
-_IMBALANCED = 0.7
 
 
 @dataclass(frozen=True)
@@ -62,31 +58,6 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
     fitted = Calibrated.fit(loss, held)
     weighing = CalibratedWeighing.of(loss, fitted.prices)
     return replace(model, calibration=fitted.calibration, weighing=weighing)
-
-
-def signal_notes(problem: Problem, choice: Choice) -> list[Note]:
-    """A note unless the model beats the best fixed answer by more than luck would."""
-    data, loss = problem.data, problem.loss
-    answer = loss.fixed_answer(data.targets, data.weights)
-    rows, raw = choice.held_out or (np.arange(data.rows), None)
-    targets, weights = data.targets[rows], data.weights_of(rows)
-    nothing = loss.doing_nothing(Answers(data.targets, weights=data.weights), Answers(targets))
-    baseline = loss.losses(loss.said_in(nothing), targets, weights)
-    if raw is None:
-        own = np.full(len(rows), choice.estimate ** (loss.power or 1))
-    elif data.classes:
-        own = delivered_losses(loss, choice.outputs(data))
-    else:
-        own = loss.raw_losses(raw, choice.predictor.link, targets, weights)
-    if beats_baseline(baseline - own, rows if data.groups is None else data.groups[rows], weights):
-        return []
-    advice = "The columns may say little about the target, or the rows may be too few."
-    if loss.power == 0 and mean(data.targets == answer, data.weights) > _IMBALANCED:
-        advice += " If the rarer classes matter most, try --loss balanced-error."
-    means = (float(loss.shown(mean(each, weights))) for each in (own, baseline))
-    shown = [loss.text(loss.known(each)) for each in means]
-    fixed = quoted(problem.target.classes[int(answer)]) if data.classes else amount(answer)
-    return [no_signal_note(loss.measure, shown[0], shown[1], fixed, advice)]
 
 
 def _cap(problem: Problem, choice: Choice) -> float:

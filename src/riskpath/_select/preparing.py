@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskpath._checks.imbalance import imbalance_notes
 from riskpath._checks.order import times_of
 from riskpath._checks.review import review
 from riskpath._checks.stand_ins import stand_in_notes
@@ -85,6 +86,7 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     notes += infinite_notes(table, in_order)
     loss = _loss(target, data, options)
     require_logarithms(loss, target.name, data.targets)
+    notes += [] if options.loss else imbalance_notes(data, loss, target.name)
     return Problem(
         data, encoder, target, loss, Fingerprints.of(hashes), notes, table.rows - len(rows)
     )

@@ -4,16 +4,21 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from riskpath._core.arrays import Floats
 from riskpath._core.deferred import Later
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note, gravest_first
 from riskpath._core.rule import Rule, Scores
+from riskpath._core.weights import mean
+from riskpath._metrics.catalogue import certifiable
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._results.selection import (
     Blend,
     BlendMember,
+    CappedEstimate,
     Pick,
     RuleScores,
     ScoredPath,
@@ -73,12 +78,23 @@ def selection_record(
         estimate=_number(found.choice.estimate),
         estimate_measure=problem.loss.loss_measure,
         estimate_rule=estimating.name,
+        capped_estimate=_capped_estimate(problem, found, model) if sealed_rows else None,
         picks=picks,
         scoring_cap=scoring_cap(problem.data) if bounds_misses else None,
         paths={keys[path.candidate.plan.label]: _path(path, problem.loss) for path in paths},
         notes=tuple(gravest_first(notes)),
         diagnostics=Later(partial(diagnostics, problem, found.choice, model, options.seed)),
     )
+
+
+def _capped_estimate(problem: Problem, found: Search, model: Trained) -> CappedEstimate | None:
+    metric, data = certifiable(problem.loss), problem.data
+    cap = model.caps.get(metric.name, metric.usual_cap)
+    if data.classes or cap is None or found.choice.held_out is None:
+        return None
+    held = found.choice.outputs(data)
+    losses = metric.losses(model.decisions(held.raw), held.targets)
+    return CappedEstimate(metric.name, cap, float(mean(np.fmin(losses, cap), held.weights)))
 
 
 def _blend(found: Search, keys: dict[str, str]) -> Blend:

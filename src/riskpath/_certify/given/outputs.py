@@ -206,7 +206,8 @@ def _require_shared(read: Read, seen: Target) -> None:
     if guessed and len(seen.classes) > 1 and not shared:
         raise RiskPathError(
             f"The predictions ({listed(guessed, most=3)}) are none of the true classes "
-            f"({listed(seen.classes, most=3)}). Write both in the same way."
+            f"({listed(seen.classes, most=3)}). Write both in the same way, or if they are "
+            "scores, give them as --score (scores=)."
         )
 
 

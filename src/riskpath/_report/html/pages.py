@@ -1,5 +1,6 @@
 """The HTML report, and the cards that notebooks show. Templates escape all that they are given."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -8,8 +9,10 @@ from markupsafe import Markup
 
 from riskpath._core import text
 from riskpath._core.notes import WARNINGS
+from riskpath._report import rule_tables
 from riskpath._report.charts.calibration import draw_calibration
 from riskpath._report.charts.complexity_path import ROW_POINTS, draw_path
+from riskpath._report.charts.effect import draw_effect, shared_limits
 from riskpath._report.charts.learning_curve import draw_forecast
 from riskpath._report.charts.residuals import draw_miss_histogram, draw_misses_by_prediction
 from riskpath._report.charts.roc import draw_roc
@@ -20,8 +23,10 @@ from riskpath._report.sentences import claims as claim_words
 from riskpath._report.sentences import forecast as forecast_words
 from riskpath._report.sentences import names
 from riskpath._report.sentences import selection as selection_words
+from riskpath._report.sentences.next_step import is_weak, next_step
 from riskpath._report.standings import simplest, standings
 from riskpath._results.certificate import Certificate
+from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.report import Report
 from riskpath._results.selection import SelectionRecord
@@ -46,6 +51,7 @@ def report_page(report: Report) -> str:
         curve_chart=forecast and _curve_chart(forecast),
         calibration_chart=_calibration_chart(record),
         residual_charts=_residual_charts(record),
+        effect_charts=_effect_charts(record, report.effects),
     )
 
 
@@ -74,6 +80,8 @@ def _selection_context(
         "record": record,
         "certificate": certificate,
         "has_refit": has_refit,
+        "is_weak": is_weak(record, certificate),
+        "next_step": next_step(record, certificate),
         "warnings": selection_words.notes_coded(record, warned),
         "notes": [note for note in record.notes if note.code not in _SERIOUS],
         "standings": ranked,
@@ -127,6 +135,26 @@ def _roc_chart(certificate: Certificate | None, threshold: float | None) -> Mark
     return chart(draw, "roc", "Recall against false alarms, at every threshold", _SQUARE)
 
 
+def _effect_charts(record: SelectionRecord, effects: Sequence[Effect]) -> list[Markup]:
+    title = "probability" if record.classes else f"predicted {names.short_name(record.target)}"
+    if record.positive is not None:
+        title += f" of '{names.short_name(record.positive, 16)}'"
+    return [
+        chart(
+            partial(
+                draw_effect,
+                effect=effect,
+                classes=record.classes,
+                title=title,
+                limits=shared_limits(effects),
+            ),
+            f"effect-{place}",
+            f"The mean prediction at each value of {text.printable(effect.name)}",
+        )
+        for place, effect in enumerate(effects)
+    ]
+
+
 def _residual_charts(record: SelectionRecord) -> list[Markup]:
     residuals, intervals = record.diagnostics.residuals, record.diagnostics.intervals
     if residuals is None:
@@ -158,6 +186,7 @@ def _templates() -> jinja2.Environment:
     environment.globals.update(
         text=text,
         names=names,
+        rule_tables=rule_tables,
         claim_words=claim_words,
         ClaimScale=ClaimScale,
         selection_words=selection_words,

@@ -54,21 +54,61 @@ def size_sentence(record: SelectionRecord) -> str:
     return ""
 
 
-def model_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:
+def estimate_phrase(
+    record: SelectionRecord, certificate: Certificate | None, link: str = " "
+) -> str:
+    """Such as "error rate 4.8% by cross-validation". First comes what the certificate bounds."""
     ways = {"holdout": "on held-out rows", "sm": "by statistical mechanics"}
     how = ways.get(record.estimate_rule, "by cross-validation")
-    how = "on later rows" if record.forward_in_time else how
+    how = "forward in time" if record.forward_in_time else how
+    how += before_setting(record, certificate)
+    own = f"{record.metric.measure}{link}{known_text(record, record.estimate)}"
+    if (capped := record.capped_estimate) is None:
+        return f"{own} {how}"
+    metric = capped.metric
+    like = f"{metric.measure}{link}{metric.text(capped.value)} {how}{metric.cap_clause}"
+    return like if like.startswith(f"{own} ") else f"{like}; with no cap, {own}"
+
+
+def model_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:
+    estimate = estimate_phrase(record, certificate, " of ")
+    chosen = f"{_model(record)} to predict {quoted(record.target)}"
+    return f"We chose {chosen}, with an estimated {estimate}."
+
+
+def estimate_doubt(record: SelectionRecord, certificate: Certificate | None) -> str:
+    """Why the estimate can be worse than the bound. Empty if it is not."""
+    if certificate is None or before_setting(record, certificate):
+        return ""
+    capped = record.capped_estimate
+    loss, estimate = (capped.loss, capped.value) if capped else (record.loss, record.estimate)
+    if loss != certificate.loss or estimate is None or estimate <= certificate.upper:
+        return ""
     return (
-        f"We chose {_model(record)} to predict {quoted(record.target)}, with an estimated "
-        f"{record.metric.measure} of {known_text(record, record.estimate)} {how}"
-        f"{before_setting(record, certificate)}."
+        "The estimate is worse than the bound, which can happen: it has luck of its own, and comes "
+        "from fits on fewer rows."
+    )
+
+
+def blend_doubt(record: SelectionRecord) -> str:
+    """Why a blend was chosen over a single model with a better estimate. Empty if it was not."""
+    own, single = record.estimate, record.best_single.estimate
+    if record.blend is None or own is None or single is None or own <= single:
+        return ""
+    if loss_text(record, own) == loss_text(record, single):
+        return ""
+    return (
+        "The blend's estimate is a little worse than the best single model's, but the best of many "
+        "estimates is partly luck, and a blend tends to hold up better on new rows. --no-blend "
+        "(blend=False) takes the single model."
     )
 
 
 def _model(record: SelectionRecord) -> str:
     if record.blend is None:
         level = level_text(record.paths[record.family].level_name, record.level)
-        return f"{MODEL_NAMES.get(record.family, record.family)} ({level})"
+        name = MODEL_NAMES.get(record.family) or record.best_single.params.get("estimator")
+        return f"{name or record.family} ({level})"
     members = record.blend.members
     names = in_a_row(list(dict.fromkeys(member.family for member in members)))
     return f"a blend of {counted(len(members), 'model')} ({names})"
@@ -84,10 +124,8 @@ def sealed_score_sentence(record: SelectionRecord, certificate: Certificate | No
     if not (certificate and record.sealed_rows) or certificate.disagreement:
         return ""
     metric = certificate._metric
-    measure = "mean miss" if metric.power == 1 else metric.measure
-    return (
-        f"On the sealed rows its {measure} was {metric.text(metric.known(certificate.observed))}."
-    )
+    score, cap = metric.text(metric.known(certificate.observed)), certificate.cap
+    return f"On the sealed rows its {metric.measure} was {score}{', with that cap' if cap else ''}."
 
 
 def guarantee_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:

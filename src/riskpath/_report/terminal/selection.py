@@ -1,14 +1,19 @@
 """The summary of a selection."""
 
+import textwrap
 from typing import Any
 
-from riskpath._core.text import aligned, amount, confidence_percent, printable, quoted
+from riskpath._core.text import aligned, amount, printable, quoted
+from riskpath._report.rule_tables import LOOSE_BOUNDS, family_table, rule_table
+from riskpath._report.sentences.names import level_text
+from riskpath._report.sentences.next_step import next_step
 from riskpath._report.sentences.selection import (
     CAVEATS,
     REFIT,
-    before_setting,
+    blend_doubt,
+    estimate_doubt,
+    estimate_phrase,
     known_text,
-    loss_text,
     notes_coded,
     size_sentence,
     warnings_besides,
@@ -20,40 +25,51 @@ from riskpath._report.terminal.certificate import (
     recall_table,
     requirement_entries,
 )
-from riskpath._report.terminal.layout import joined, paragraphs
+from riskpath._report.terminal.layout import LINE_WIDTH, joined, paragraphs
 from riskpath._results.certificate import Certificate
-from riskpath._results.selection import SelectionRecord, Single
+from riskpath._results.selection import SelectionRecord
 
 _MOST_WARNINGS = 3
 
 
 def selection_summary(
-    record: SelectionRecord, certificate: Certificate | None, *, has_refit: bool
+    record: SelectionRecord,
+    certificate: Certificate | None,
+    *,
+    has_refit: bool,
+    details: bool = False,
 ) -> str:
+    """The decision, and then what it rests on. A rule that the user chose brings the details."""
+    details = details or record.rule != "cv"
     claim, *baseline = (
         certificate_entries(certificate) if certificate else [_no_certificate(record)]
     )
-    size = size_sentence(record)
-    entries = [
+    size = size_sentence(record) if certificate and certificate.required else ""
+    decision = [
         *requirement_entries(certificate),
         *([("Sets" if record.classes else "Intervals", size)] if size else []),
         *_note_entries(record, "WARNING", warnings_besides(certificate)),
-        ("Task", _task(record)),
-        *_positive_entries(record, certificate),
-        ("Rows", _rows(record, certificate)),
-        *_model_entries(record),
-        ("Estimate", _estimate(record, certificate)),
+        ("Model", _chosen(record, details)),
         claim,
         *_note_entries(record, "Caution", CAVEATS),
         *baseline,
+        ("Next", next_step(record, certificate)),
+    ]
+    grounds = [
+        ("Task", _task(record)),
+        *_positive_entries(record, certificate),
+        ("Rows", _rows(record, certificate)),
+        ("Estimate", _estimate(record, certificate)),
+        *([("Best single", _best_single(record, details))] if record.blend else []),
+        *([] if details else [("Compared", _comparison(record))]),
         *([("Refit", REFIT)] if has_refit else []),
     ]
     return joined(
-        paragraphs(entries),
+        paragraphs(decision),
         claim_table(certificate),
         recall_table(certificate),
-        _family_table(record),
-        _rule_table(record),
+        paragraphs(grounds),
+        *(_rule_tables(record) if details else []),
     )
 
 
@@ -97,18 +113,36 @@ def _rows(record: SelectionRecord, certificate: Certificate | None) -> str:
     return f"{record.rows:,}{weighted}: {record.training_rows:,} to choose and fit{sealed}{refit}"
 
 
-def _model_entries(record: SelectionRecord) -> list[tuple[str, str]]:
-    single = record.best_single
+def _chosen(record: SelectionRecord, details: bool) -> str:
     if record.blend is None:
-        return [("Model", f"{_model(single)}, chosen by {record.rule}")]
+        return f"{_model(record, details)}, chosen by {record.rule}"
     parts = ", ".join(f"{family} {share:.0%}" for family, share in record.blend.shares().items())
-    return [
-        ("Model", f"a blend of {record.level} models: {parts}"),
-        ("Best single", f"{_model(single)}, estimated at {known_text(record, single.estimate)}"),
-    ]
+    return f"a blend of {record.level} models: {parts}"
 
 
-def _model(model: Single) -> str:
+def _estimate(record: SelectionRecord, certificate: Certificate | None) -> str:
+    estimate = f"{estimate_phrase(record, certificate)}; not a guarantee"
+    return ". ".join(filter(None, [estimate, estimate_doubt(record, certificate)]))
+
+
+def _best_single(record: SelectionRecord, details: bool) -> str:
+    estimate = f"{record.metric.measure} {known_text(record, record.best_single.estimate)}"
+    single = f"{_model(record, details)}, estimated at {estimate}"
+    return ". ".join(filter(None, [single, blend_doubt(record)]))
+
+
+def _comparison(record: SelectionRecord) -> str:
+    ranked = standings(record)
+    estimates = ", ".join(f"{each.family} {known_text(record, each.estimate)}" for each in ranked)
+    return f"{estimates} (estimated {record.metric.measure}); --details shows each rule's pick"
+
+
+def _model(record: SelectionRecord, details: bool) -> str:
+    """The best single one."""
+    model = record.best_single
+    if not details and "estimator" not in model.params:
+        level = level_text(record.paths[model.path].level_name, model.level)
+        return printable(f"{model.family} ({level})")
     standing = model.params.get("standing", {})
     settings = (
         _setting(name, value) + (" (heuristic)" if standing.get(name) == "heuristic" else "")
@@ -129,50 +163,7 @@ def _setting(name: str, value: Any) -> str:
     return printable(f"{name.replace('_', ' ')} = {shown}")
 
 
-def _estimate(record: SelectionRecord, certificate: Certificate | None) -> str:
-    ways = {"holdout": "on a hold-out", "sm": "by statistical mechanics"}
-    how = ways.get(record.estimate_rule, "by cross-validation")
-    how = "forward in time" if record.forward_in_time else how
-    how += before_setting(record, certificate)
-    value = known_text(record, record.estimate)
-    return f"{record.metric.measure} {value} {how}; not a guarantee"
-
-
-def _family_table(record: SelectionRecord) -> list[str]:
-    """Each family's best path: its estimate, and the level that each rule picks on it."""
-    rules = list(record.picks)
-    rows = [["Family", _heading(record, "Estimate"), "Level", *rules]]
-    for each in standings(record):
-        path = record.paths[each.family]
-        picks = [_level(path.scores[rule].pick) if rule in path.scores else "-" for rule in rules]
-        rows.append([each.family, loss_text(record, each.estimate), path.level_name, *picks])
-    return aligned(rows)
-
-
-def _heading(record: SelectionRecord, title: str) -> str:
-    """The sentences above give the metric itself, so a column of losses says that it differs."""
-    return f"{title} ({record.estimate_measure})" if record.metric.more_is_better else title
-
-
-def _level(level: float) -> str:
-    return f"{level:,}" if isinstance(level, int) else f"{float(f'{level:.2g}'):g}"
-
-
-def _rule_table(record: SelectionRecord) -> list[str]:
-    rows = [["Rule", "Would pick", _heading(record, "Its score")]]
-    for rule, pick in record.picks.items():
-        level_name = record.paths[pick.path].level_name
-        choice = f"{pick.path}, {level_name} = {_level(pick.level)}"
-        rows.append([rule, choice, _score(record, pick.score, pick.kind)])
-    return aligned(rows)
-
-
-def _score(record: SelectionRecord, score: float | None, kind: str) -> str:
-    if kind == "bound":
-        level = confidence_percent(record.confidence)
-        return f"at most {loss_text(record, score, up=True)} ({level} bound{record.cap_clause})"
-    if kind == "oracle":
-        return f"{loss_text(record, score)} (estimate; knows the teacher)"
-    if kind == "estimate" or score is None:
-        return f"{loss_text(record, score)} (estimate)"
-    return f"{score:,.0f} {kind} (estimate)"
+def _rule_tables(record: SelectionRecord) -> list[list[str]]:
+    has_bounds = record.sealed_rows and any(pick.kind == "bound" for pick in record.picks.values())
+    footer = textwrap.wrap(LOOSE_BOUNDS, LINE_WIDTH) if has_bounds else []
+    return [aligned(family_table(record)), [*aligned(rule_table(record)), *footer]]

@@ -17,12 +17,12 @@ _MOST_COLUMNS, _FEWEST_TRIALS, _BUNDLES = 12, 4, 64
 
 
 def reliance(
-    problem: Problem, predictor: Predictor, seed: int, budget: int
+    problem: Problem, predictor: Predictor, seed: int, budget: int, most: int = _MOST_COLUMNS
 ) -> tuple[Reliance, ...]:
     """How far the prediction moves when one column takes another row's value, most first.
 
     It reads no target, so a model that has memorised its rows gains nothing by it.
-    `budget` is about how many predictions it may make.
+    `budget` is about how many predictions it may make, and `most` how many columns to list.
     """
     data, rng = problem.data, stream(seed, "diagnostics")
     columns = np.arange(data.shape.columns)
@@ -31,15 +31,15 @@ def reliance(
         rough = _movements(data, predictor, bundles, budget // 2, rng).mean(axis=1)
         best = np.argsort(-rough, kind="stable")[:_MOST_COLUMNS]
         columns = rng.permutation(np.concatenate([bundles[at] for at in best]))
-    if len(columns) > 2 * _MOST_COLUMNS:  # a quick look at all, then a longer one at the best
+    if len(columns) > 2 * most:  # a quick look at all, then a longer one at the best
         budget //= 2
         rough = _movements(data, predictor, list(columns[:, None]), budget, rng).mean(axis=1)
-        columns = columns[np.argsort(-rough, kind="stable")[: 3 * _MOST_COLUMNS // 2]]
+        columns = columns[np.argsort(-rough, kind="stable")[: 3 * most // 2]]
     moved = _movements(data, predictor, list(columns[:, None]), budget, rng)
     means, errors = moved.mean(axis=1), moved.std(axis=1) / np.sqrt(moved.shape[1])
     return tuple(
         Reliance(_title(problem.encoder.features[columns[at]]), float(means[at]), float(errors[at]))
-        for at in np.argsort(-means, kind="stable")[:_MOST_COLUMNS]
+        for at in np.argsort(-means, kind="stable")[:most]
         if 0 < means[at] < np.inf and np.isfinite(errors[at])
     )
 

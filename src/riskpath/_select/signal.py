@@ -1,0 +1,79 @@
+"""Whether the chosen model has learned anything, judged on held-out training rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from riskpath._checks.imbalance import suitable_losses
+from riskpath._checks.signal import beats_baseline, no_signal_note, ranks_only_note
+from riskpath._core.arrays import Floats, Ints
+from riskpath._core.dataset import Dataset
+from riskpath._core.links import Link
+from riskpath._core.metric import Answers
+from riskpath._core.notes import Note
+from riskpath._core.text import amount, quoted
+from riskpath._core.weights import mean
+from riskpath._metrics.auc import AUC
+from riskpath._model.adjusting import delivered_losses
+from riskpath._model.problem import Problem
+from riskpath._select.search import Search
+
+# With classes more even than this, a model that ranks well also lowers the error rate.
+_UNEVEN = 0.6
+
+
+def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> list[Note]:
+    """A note unless the model beats the best fixed answer by more than luck would."""
+    data, loss, choice = problem.data, problem.loss, found.choice
+    answer = loss.fixed_answer(data.targets, data.weights)
+    rows, raw = choice.held_out or (np.arange(data.rows), None)
+    targets, weights = data.targets[rows], data.weights_of(rows)
+    nothing = loss.doing_nothing(Answers(data.targets, weights=data.weights), Answers(targets))
+    baseline = loss.losses(loss.said_in(nothing), targets, weights)
+    if raw is None:
+        own = np.full(len(rows), choice.estimate ** (loss.power or 1))
+    elif data.classes:
+        own = delivered_losses(loss, choice.outputs(data))
+    else:
+        own = loss.raw_losses(raw, choice.predictor.link, targets, weights)
+    if beats_baseline(baseline - own, _units(data, rows), weights):
+        return []
+    if loss.power == 0 and mean(data.targets == answer, data.weights) > _UNEVEN:
+        for place, held in enumerate(_held_out_scores(found, data)):
+            if (auc := _clear_auc(problem, *held)) is None:
+                continue
+            if sets_threshold and not place:  # the model's ranking is then all that is used
+                return []
+            common = quoted(problem.target.classes[int(answer)])
+            return [ranks_only_note(common, auc, suitable_losses(data, loss))]
+    means = (float(loss.shown(mean(each, weights))) for each in (own, baseline))
+    shown = [loss.text(loss.known(each)) for each in means]
+    fixed = quoted(problem.target.classes[int(answer)]) if data.classes else amount(answer)
+    return [no_signal_note(loss.measure, shown[0], shown[1], fixed)]
+
+
+def _held_out_scores(found: Search, data: Dataset) -> Iterator[tuple[Ints, Floats, Link]]:
+    """The chosen model's first. It may be a constant, as all tie on error, so the others follow."""
+    if found.choice.held_out is None:
+        return
+    yield *found.choice.held_out, found.choice.predictor.link
+    rule = found.estimating.name
+    for path in found.paths:
+        if probes := path.candidate.probes.get(rule):
+            held = path.measured.held_out(data, probes, path.scores[rule].pick)
+            yield *held, path.measured.whole.path.link
+
+
+def _clear_auc(problem: Problem, rows: Ints, raw: Floats, link: Link) -> float | None:
+    """None unless it is above a half by more than luck."""
+    data, metric = problem.data, replace(AUC(), terms=problem.loss.terms)
+    rows, firsts = np.unique(rows, return_index=True)
+    weights = data.weights_of(rows)
+    losses = metric.raw_losses(raw[firsts], link, data.targets[rows], weights)
+    is_clear = beats_baseline(0.5 - losses, _units(data, rows), weights)
+    return 1 - float(mean(losses, weights)) if is_clear else None
+
+
+def _units(data: Dataset, rows: Ints) -> Ints:
+    return rows if data.groups is None else data.groups[rows]
