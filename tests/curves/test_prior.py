@@ -51,7 +51,7 @@ def test_the_script_learns_what_made_up_curves_do_next(make, monkeypatch):
     assert misses[0] < misses[1] / 2
 
 
-def test_the_regression_prior_covers_made_up_curves_more_tightly(monkeypatch):
+def test_the_regression_prior_forecasts_and_covers_made_up_curves(monkeypatch):
     monkeypatch.setattr(regression_prior, "PILOTS", 25)
     rng, cuts = np.random.default_rng(0), []
     for table, (height, power) in enumerate(rng.uniform([1, 0.4], [30, 0.9], (6, 2))):
@@ -60,9 +60,7 @@ def test_the_regression_prior_covers_made_up_curves_more_tightly(monkeypatch):
         cuts += regression_prior.imitated(Misses(SIZES, values), table, "pilot", rng)
     examples = forecast_prior.examples_of(cuts)
     examples = examples.take(np.isfinite(examples.future[:, 3]))
-    priors = (prior.shipped_prior("pilot", regression=each) for each in (True, False))
-    own, other = (to_rates(each.forecast(examples.windows)[0][:, 3, ::2]) for each in priors)
-    assert (
-        np.mean((own[:, 0] <= examples.future[:, 3]) & (examples.future[:, 3] <= own[:, 1])) > 0.85
-    )
-    assert np.diff(own).mean() < 0.85 * np.diff(other).mean()
+    odds, _ = prior.shipped_prior("pilot", regression=True).forecast(examples.windows)
+    (low, mid, high), truth = to_rates(odds[:, 3]).T, examples.future[:, 3]
+    assert np.mean((low <= truth) & (truth <= high)) > 0.85
+    assert np.abs(mid - truth).mean() < np.abs(examples.windows.rates[:, 0] - truth).mean()
