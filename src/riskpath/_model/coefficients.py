@@ -19,7 +19,8 @@ def coefficients(model: Trained) -> dict[Any, Any]:
     linear: object = model.predictor
     offset = 0.0
     if isinstance(linear, Exponential):
-        linear, offset = linear.inner, linear.unlogging.offset
+        offset = linear.unlogging.offset
+        linear = linear.inner
     if not (isinstance(linear, LinearPredictor) and isinstance(linear.basis, Standardizer)):
         raise RiskPathError(
             "Only a linear model has coefficients. To get one, select with families='linear'."
