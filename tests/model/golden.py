@@ -39,6 +39,7 @@ REQUIREMENTS = {
     "sets": ("multiclass", "coverage>=0.9"),
     "intervals": ("regression", "coverage>=0.8"),
 }
+ROWS = dict.fromkeys(["blend", "shares", *REQUIREMENTS], 300) | {"stacked": 3000}
 
 
 def ranges(model, rows):
@@ -55,6 +56,7 @@ def selections():
     blended = {"families": members, "blend": True, "unlabelled": unlabelled}
     yield "blend", slope_and_step, blended
     yield "shares", partial(mixed_frame, "binary"), {"families": members, "blend": True}
+    yield "stacked", slope_and_step, {"families": members, "blend": True, "effort": "thorough"}
     yield "all-rows", partial(mixed_frame, "binary"), {"certify": "all-rows"}
     yield "costs", partial(mixed_frame, "binary"), {"families": "linear", "costs": {"yes": 3}}
     weighted = {"families": [rp.families.Neighbors(levels=[5])], "weights": 1 + np.arange(100) % 3}
@@ -82,9 +84,7 @@ def write_missing():
         path = FOLDER / f"format-{FORMAT_VERSION}" / f"{name}.riskpath"
         if path.exists():
             continue
-        model = rp.select(
-            *sample(300 if name in ("blend", "shares", *REQUIREMENTS) else 100), **options
-        ).model
+        model = rp.select(*sample(ROWS.get(name, 100)), **options).model
         model.save(path)
         rows = sample(12, seed=1)[0].round(3)
         expected = {

@@ -73,6 +73,8 @@ class BlendMember(Single):
 class Blend:
     members: tuple[BlendMember, ...]
     """The heaviest first."""
+    second_layer: float = 0.0
+    """The weight of a network that reads the members' answers. They share the rest."""
 
     def shares(self) -> dict[str, float]:
         """Each family's weight, the heaviest first."""

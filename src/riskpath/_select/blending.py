@@ -17,6 +17,7 @@ from riskpath._model.adjusting import Outputs, delivered_losses
 from riskpath._model.parts import Part
 from riskpath._model.predictors.blend import Blend, blendable
 from riskpath._model.predictors.logged_shares import LoggedShares, logged
+from riskpath._model.predictors.stacked import Stacked
 from riskpath._select.choosing import Scored
 from riskpath._select.stacking import Stack, stack
 
@@ -33,8 +34,18 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
+class SecondLayer:
+    network: Part
+    weights: Floats
+    offsets: Floats
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
 class Blended:
     members: list[Member]
+    scores: Floats
+    """(members, held-out rows, outputs)"""
     weights: Floats
     offsets: Floats
     link: Link
@@ -42,19 +53,21 @@ class Blended:
     estimate: float
     gains: dict[str, float]
     """By each path's label, the share of its squared or log loss that the blend saves."""
+    second_layer: SecondLayer | None = None
 
-    def predictor(self, members: Sequence[Predictor]) -> Blend:
+    def predictor(self, members: Sequence[Predictor]) -> Predictor:
         parts = (
             LoggedShares(cast(Part, each)) if each.link == "shares" else cast(Part, each)
             for each in members
         )
-        return Blend(tuple(parts), self.weights, self.offsets, self.link)
+        blend, layer = Blend(tuple(parts), self.weights, self.offsets, self.link), self.second_layer
+        return Stacked(blend, layer.network, layer.weights, layer.offsets) if layer else blend
 
 
 def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric) -> Blended | None:
     """None if a path's held-out scores are not finite, or if none of them says anything."""
     picks = [path.scores[rule.name].pick for path in paths]
-    held = [_held_out(path, rule, data, index) for path, index in zip(paths, picks, strict=True)]
+    held = [held_out_scores(path, rule, data, at) for path, at in zip(paths, picks, strict=True)]
     rows, scores = held[0][0], np.array([each for _, each in held])
     if not (np.abs(scores) < 1e140).all():
         return None
@@ -63,9 +76,7 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
     if not len(kept := np.flatnonzero(found.shares)):
         return None
     link: Link = "softmax" if data.classes else "identity"
-    raw = np.tensordot(found.weights, scores, 1) + found.offsets
-    losses = delivered_losses(loss, Outputs(raw, link, targets, row_weights))
-    estimate = loss.shown(mean(losses, row_weights))
+    held_out = rows, np.tensordot(found.weights, scores, 1) + found.offsets
     members = [Member(paths[at], picks[at], float(found.shares[at])) for at in kept.tolist()]
     # For values, the loss itself is smooth, and any path that wins on it deserves the best's due.
     rivals = found.alone if data.classes else np.full(len(paths), found.alone.min())
@@ -73,8 +84,14 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
         path.candidate.plan.label: 1 - found.loss / max(float(rival), 1e-300)
         for path, rival in zip(paths, rivals, strict=True)
     }
-    weights = found.weights[kept]
-    return Blended(members, weights, found.offsets, link, (rows, raw), float(estimate), gains)
+    weights, estimate = found.weights[kept], estimated(held_out, link, data, loss)
+    return Blended(members, scores[kept], weights, found.offsets, link, held_out, estimate, gains)
+
+
+def estimated(held_out: tuple[Ints, Floats], link: Link, data: Dataset, loss: Metric) -> float:
+    rows, raw = held_out
+    outputs = Outputs(raw, link, data.targets[rows], data.weights_of(rows))
+    return float(loss.shown(mean(delivered_losses(loss, outputs), outputs.weights)))
 
 
 def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
@@ -88,7 +105,7 @@ def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
     return blended.gains[plan.label] + luck > margin and blended.estimate < tolerated
 
 
-def _held_out(path: Scored, rule: Rule, data: Dataset, index: int) -> tuple[Ints, Floats]:
+def held_out_scores(path: Scored, rule: Rule, data: Dataset, index: int) -> tuple[Ints, Floats]:
     """Each row once, in order: a mean over repeats would flatter a model that is fitted once."""
     rows, raw = path.measured.held_out(data, path.candidate.probes[rule.name], index)
     rows, firsts = np.unique(rows, return_index=True)

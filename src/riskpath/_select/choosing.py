@@ -9,7 +9,9 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric
 from riskpath._core.rule import Evidence, Rule, Scores, first_least
-from riskpath._engine.measure import Measured
+from riskpath._engine.measure import Measured, measure
+from riskpath._engine.parallel import Progress
+from riskpath._select.options import Options
 from riskpath._select.planning import Candidate
 from riskpath.rules._catalogue import panel
 from riskpath.rules._refits import CrossValidation, Holdout
@@ -33,6 +35,24 @@ def rules_for(deciding: Rule, loss: Metric, data: Dataset) -> tuple[Rule, list[R
             f"The {deciding.name} rule cannot select {what}. Use cv, cv-1se or holdout."
         )
     return estimating, [rule for rule in rules if isinstance(rule, CrossValidation | Holdout)]
+
+
+def scored(
+    candidates: Sequence[Candidate],
+    data: Dataset,
+    loss: Metric,
+    rules: Sequence[Rule],
+    options: Options,
+    progress: Progress | None,
+) -> list[Scored]:
+    plans = [candidate.plan for candidate in candidates]
+    measured = measure(
+        data, plans, loss, seed=options.seed, n_jobs=options.n_jobs, progress=progress
+    )
+    return [
+        score_path(candidate, measurements, data, loss, rules)
+        for candidate, measurements in zip(candidates, measured, strict=True)
+    ]
 
 
 def score_path(

@@ -99,11 +99,13 @@ def _capped_estimate(problem: Problem, found: Search, model: Trained) -> CappedE
 
 def _blend(found: Search, keys: dict[str, str]) -> Blend:
     members = sorted(found.members, key=lambda each: -each.share)
+    layer = found.blended and found.blended.second_layer
     return Blend(
         tuple(
             BlendMember(**vars(_single(each, keys, found.estimating)), weight=each.share)
             for each in members
-        )
+        ),
+        layer.share if layer else 0.0,
     )
 
 

@@ -1,6 +1,5 @@
 """Plan, measure and choose, on training rows alone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,17 +8,17 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
 from riskpath._core.rule import Rule, TrainingBound
-from riskpath._engine.measure import measure
 from riskpath._engine.parallel import Progress
 from riskpath._model.adjusting import Unlogged
 from riskpath._model.parts import Part
 from riskpath._model.predictors.exponential import Unlogging
 from riskpath._select.blending import Blended, Member, blend_paths, is_better
-from riskpath._select.choosing import Scored, favourite, rules_for, score_path
+from riskpath._select.choosing import Scored, favourite, rules_for, scored
 from riskpath._select.finishing import Choice
 from riskpath._select.log_scale import in_target_units, on_fitted_scale
 from riskpath._select.options import Options
 from riskpath._select.planning import Candidate, plan_candidates
+from riskpath._select.second_layer import with_second_layer
 from riskpath._select.subsets import some_rows
 from riskpath.rules._bounds import capped_scores
 from riskpath.rules._refits import CrossValidation
@@ -71,7 +70,7 @@ def search(data: Dataset, loss: Metric, options: Options, progress: Progress | N
     if options.drops_early and data.rows >= _FEWEST_TO_SCOUT and data.times is None:
         candidates, dropped = _scout(candidates, data, loss, options, progress)
         notes += dropped
-    paths = _scored(candidates, data, loss, rules, options, progress)
+    paths = scored(candidates, data, loss, rules, options, progress)
     winner = favourite(paths, options.rule, estimating)
     assert winner is not None
     best = Member(winner, winner.scores[options.rule.name].pick, 1.0)
@@ -83,6 +82,8 @@ def search(data: Dataset, loss: Metric, options: Options, progress: Progress | N
         blended = None
     if blended and len(blended.members) == 1:
         best, blended = blended.members[0], None
+    if blended and options.effort == "thorough":
+        blended = with_second_layer(blended, data, loss, options, progress)
     if blended:
         members = [each.path.measured.whole.path.predictor(each.index) for each in blended.members]
         choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
@@ -102,24 +103,6 @@ def _unlogged(found: Search, data: Dataset, loss: Metric) -> Search:
     return replace(found, choice=choice, unlogging=unlogging)
 
 
-def _scored(
-    candidates: Sequence[Candidate],
-    data: Dataset,
-    loss: Metric,
-    rules: Sequence[Rule],
-    options: Options,
-    progress: Progress | None,
-) -> list[Scored]:
-    plans = [candidate.plan for candidate in candidates]
-    measured = measure(
-        data, plans, loss, seed=options.seed, n_jobs=options.n_jobs, progress=progress
-    )
-    return [
-        score_path(candidate, measurements, data, loss, rules)
-        for candidate, measurements in zip(candidates, measured, strict=True)
-    ]
-
-
 def _scout(
     candidates: list[Candidate],
     data: Dataset,
@@ -136,7 +119,7 @@ def _scout(
     rule, planned = CrossValidation(), {each.plan.label for each in candidates}
     trials = plan_candidates(sample, loss, [rule], options)[0]
     trials = [trial for trial in trials if trial.plan.label in planned]
-    paths = _scored(trials, sample, loss, [rule], options, progress)
+    paths = scored(trials, sample, loss, [rule], options, progress)
     losses = np.array([path.scores[rule.name].values.min() for path in paths])
     blended = blend_paths(paths, rule, sample, loss)
     useful = [m.path for m in (blended.members if blended else []) if m.share >= _USEFUL_SHARE]

@@ -25,6 +25,7 @@ FAMILIES = {
 
 
 _FEW_ROWS, _MANY_ROWS = 1000, 20_000
+_MOST_EXACT_ROWS = 5000
 
 
 def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
@@ -36,9 +37,10 @@ def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
     deep = (Boosting(symmetric=False),) if wants_deep and not is_too_large(shape) else ()
     if effort == "thorough":
         repeats = 3 if shape.rows <= 2 * _FEW_ROWS else 2 if shape.rows <= _MANY_ROWS else 1
-        networks = Network(), MLP(repeats=repeats), MLP(units=160)
+        networks = Network(), MLP(repeats=repeats), MLP(units=160, folds=8 if repeats > 1 else None)
         woods = Forest(trees=200), ExtraTrees(folds=8, pairs=0), ExtraTrees(repeats=2)
-        kernels = Neighbors(), SVM(), KernelRidge()
+        centres = _MOST_EXACT_ROWS if shape.rows <= _MOST_EXACT_ROWS else None
+        kernels = Neighbors(), SVM(), KernelRidge(centres=centres)
         return Tree(), Linear(), Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
     # For values or many classes, kernel ridge does an SVM's work sooner; on few rows, a network's.
     margins = (SVM(),) if shape.classes == 2 else ()

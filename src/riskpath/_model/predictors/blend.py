@@ -25,9 +25,16 @@ class Blend(Part):
     """Identity or softmax."""
 
     def raw(self, features: Floats) -> Floats:
-        out = np.tile(self.offsets, (len(features), 1))
-        for member, weight in zip(cast(tuple[Predictor], self.members), self.weights, strict=True):
-            out += weight * blendable(member.raw(features), member.link)
+        return self.summed(self.scores(features))
+
+    def scores(self, features: Floats) -> list[Floats]:
+        members = cast(tuple[Predictor, ...], self.members)
+        return [blendable(member.raw(features), member.link) for member in members]
+
+    def summed(self, scores: list[Floats]) -> Floats:
+        out = np.tile(self.offsets, (len(scores[0]), 1))
+        for each, weight in zip(scores, self.weights, strict=True):
+            out += weight * each
         return out
 
     def check(self, columns: int, classes: int) -> None:

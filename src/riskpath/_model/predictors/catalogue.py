@@ -15,6 +15,7 @@ from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.mlp import ClippedInputs, MLPPredictor
 from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeighbors
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
+from riskpath._model.predictors.stacked import Stacked
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.symmetric_trees import SymmetricTrees
 from riskpath._model.predictors.text import TextPredictor
@@ -32,6 +33,7 @@ PREDICTORS: tuple[type[Part], ...] = (
     Mean,
     MLPPredictor,
     NeighborPredictor,
+    Stacked,
     TextPredictor,
     SymmetricTrees,
     TreeEnsemble,

@@ -116,7 +116,11 @@ def _model(record: SelectionRecord) -> str:
 
 def blend_sentence(blend: Blend) -> str:
     parts = [f"{share:.0%} {family}" for family, share in blend.shares().items()]
-    return f"The chosen blend is {in_a_row(parts)}."
+    revision = (
+        f" A second layer, a network that reads their answers, has {blend.second_layer:.0%} of "
+        "the final say."
+    )
+    return f"The chosen blend is {in_a_row(parts)}.{revision if blend.second_layer else ''}"
 
 
 def sealed_score_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:

@@ -56,6 +56,8 @@ class KernelRidge(KernelFamily):
         ]
         if effort == "normal" and shape.rows > _FEW_ROWS:  # each now takes as long as a network
             return recipes[1:3] if shape.rows <= _MOST_EXACT_ROWS else recipes[2:3]
+        if effort == "thorough" and shape.rows > _MOST_EXACT_ROWS:  # enough rows for a narrow one
+            return [*recipes[1:4], ("laplace", 6, Adaptation(0.6, 0.3))]
         return recipes[: {"quick": 1, "normal": 5}.get(effort)]
 
     def _offers(self, shape: Shape) -> set[str]:

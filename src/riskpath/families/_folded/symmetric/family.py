@@ -26,16 +26,17 @@ def symmetric_variants(
     shape: Shape, effort: Effort, levels: Sequence[float] | None, learning_rate: float | None
 ) -> dict[str, Family]:
     # Depths and pairs. Plain columns keep a member safe from pairs that only add noise.
-    recipes = [(6, 20), (DEEPEST, 0), (3, 0), (4, 40), (7, 40)]
+    recipes = [(6, 20), (DEEPEST, 0), (3, 0), (4, 40), (DEEPEST, 40)]
     is_thorough = effort == "thorough"
     return {
-        f"depth={depth}": SymmetricBoosting(
+        f"depth={depth}, pairs={pairs}": SymmetricBoosting(
             depth=depth,
             pairs=pairs,
             levels=levels,
             learning_rate=learning_rate,
-            pace=0.5 if is_thorough else 1,
-            repeats=3 if is_thorough and shape.rows <= _FEW_ROWS else 1,
+            pace=0.4 if is_thorough else 1,
+            folds=(12 if shape.rows <= _MANY_ROWS else 8) if is_thorough else None,
+            repeats=2 if is_thorough and shape.rows <= _FEW_ROWS else 1,
         )
         for depth, pairs in recipes[: {"quick": 1, "normal": 3}.get(effort)]
     }
