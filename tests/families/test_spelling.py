@@ -15,6 +15,7 @@ from tests.samples import mixed_frame
 @pytest.mark.parametrize(
     ("text", "family"),
     [
+        ("boosting(symmetric=false)", rp.families.Boosting(symmetric=False)),
         ("tree", Tree()),
         (" tree ( ) ", Tree()),
         ("linear(constrained=true)", Linear(constrained=True)),

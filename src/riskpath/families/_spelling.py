@@ -22,12 +22,12 @@ def spelled_family(text: str) -> Family:
     if (kind := FAMILIES.get(name.strip())) is None:
         raise unknown_name("family", name.strip(), FAMILIES)
     settings = _Reader(text, rest).settings() if bracket else {}
-    defaults = {field.name: field.default for field in fields(kind) if field.init}
+    types = {field.name: field.type for field in fields(kind) if field.init}
     for setting, value in settings.items():
-        if setting not in defaults:
-            raise unknown_name(f"{kind.name} setting", setting, defaults)
-        is_switch = isinstance(defaults[setting], bool)
-        if isinstance(value, bool) != is_switch:
+        if setting not in types:
+            raise unknown_name(f"{kind.name} setting", setting, types)
+        is_switch = types[setting] in (bool, bool | None)
+        if isinstance(value, bool) != is_switch and (value is not None or types[setting] is bool):
             must = "must" if is_switch else "cannot"
             raise RiskPathError(f"In {quoted(text)}, {setting} {must} be true or false.")
     return kind(**settings)
