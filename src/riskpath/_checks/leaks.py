@@ -63,6 +63,6 @@ def _unexplained(features: Floats, targets: Array, classes: int) -> Floats:
     totals = []
     for start in range(0, columns, _COLUMNS_AT_ONCE):
         order = row_orders(features[:, start : start + _COLUMNS_AT_ONCE])
-        steps = np.diff(targets[order])
+        steps = np.diff(targets.take(order))
         totals.append(np.count_nonzero(steps, axis=1) if classes else np.vecdot(steps, steps))
     return (np.concatenate(totals) - unavoidable) / (by_chance - unavoidable)

@@ -10,8 +10,9 @@ def middle_ranks(cells: Array) -> Floats:
     ranks = np.empty(cells.shape)
     for at, column in enumerate(cells.T):
         ordered = column[order := np.argsort(column)]
-        below, through = (np.searchsorted(ordered, ordered, side) for side in ("left", "right"))
-        ranks[order, at] = below + through
+        differs = (ordered[1:] != ordered[:-1]) & (ordered[:-1] == ordered[:-1])
+        edges = np.concatenate([[0], np.flatnonzero(differs) + 1, [len(ordered)]])
+        ranks[order, at] = np.repeat(edges[:-1] + edges[1:], edges[1:] - edges[:-1])
     return ranks / (2 * len(cells))
 
 
@@ -22,8 +23,11 @@ def row_orders(cells: Floats) -> Ints:
     """
     row_bits = (1 << len(cells).bit_length()) - 1
     keys = np.add(cells.T, 0.0, order="C").view(np.int64)  # adding 0 turns −0 into 0
-    keys ^= (keys >> 63) & np.iinfo(np.int64).max  # negative numbers' bits run backwards
+    signs = keys >> 63
+    signs &= np.iinfo(np.int64).max
+    keys ^= signs  # negative numbers' bits run backwards
     keys &= ~row_bits
     keys |= np.arange(len(cells))
     keys.sort()
-    return keys & row_bits
+    keys &= row_bits
+    return keys

@@ -16,6 +16,8 @@ from riskpath._core.text import quoted
 from riskpath._table.cell_table import Cells, CellTable, Moments
 from riskpath._table.formats.stored import array_cells, object_cells, series_cells
 
+_MOST_CELLS_TO_COPY = 1_000_000
+
 
 class FileFrame(pl.DataFrame):
     """A polars frame that keeps the file's cells, so that a model can read them in its own way."""
@@ -80,7 +82,9 @@ def as_table(source: Any, *, width: int | None = None) -> CellTable:
             f"row for each example; got {_describe(source, array)}."
         )
     rows = _numbered(len(array))
-    columns = [array_cells(str(at), cells, rows) for at, cells in enumerate(array.T, start=1)]
+    # Each column is gone through many times, which is quicker if it lies in one piece.
+    by_column = np.ascontiguousarray(array.T) if array.size <= _MOST_CELLS_TO_COPY else array.T
+    columns = [array_cells(str(at), cells, rows) for at, cells in enumerate(by_column, start=1)]
     return CellTable(tuple(columns), rows, named=False)
 
 
