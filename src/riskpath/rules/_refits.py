@@ -14,7 +14,7 @@ from riskpath._core.rule import EACH_ROW_LEFT_OUT, Evidence, Probe, Rule, Scores
 from riskpath._core.tally import Tally
 
 _DEFAULT_FOLDS = 5
-_MOST_ROWS_FOR_DEFAULT = 20_000
+_MOST_ROWS_FOR_DEFAULT, _MOST_ROWS_FOR_THREE = 20_000, 1_000_000
 _MOST_CELLS_TO_REPEAT = 50_000
 _FORWARD_SHARE = 0.5
 _GROUP_FOLDS = 3
@@ -26,8 +26,8 @@ class CrossValidation(Rule):
 
     Folds are stratified by class, and dealt afresh for each of `repeats`. With `folds=None`, each
     family gets the recipe that suits it: every row left out where that has a closed form, else five
-    folds (repeated tenfold for small trees, three on large tables); and where class scores are
-    smooth, their Brier score joins the error rate in picking the level.
+    folds (repeated tenfold for small trees, three on large tables, two past a million rows); and
+    where class scores are smooth, their Brier score joins the error rate in picking the level.
     With times, the folds are spans of the later half of the rows, each scored by a fit on all
     the rows before it, less those of the groups that are scored.
     """
@@ -67,6 +67,8 @@ class CrossValidation(Rule):
             return self.folds, self.repeats
         if REPEATABLE in offers and data.features.size <= _MOST_CELLS_TO_REPEAT:
             return 10, max(self.repeats, 3)
+        if data.rows > _MOST_ROWS_FOR_THREE:
+            return 2, self.repeats
         return _DEFAULT_FOLDS if data.rows <= _MOST_ROWS_FOR_DEFAULT else 3, self.repeats
 
 
