@@ -3,15 +3,23 @@
 Each run has a process of its own, so that its peak memory is its own.
 """
 
+import json
 import multiprocessing
+import os
+import re
 import resource
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
@@ -41,17 +49,20 @@ def many_valued():
     return pd.DataFrame({"shop": [f"s{each}" for each in shop], "x": x}), y
 
 
+def gigabytes(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
 def selected(make, *arguments, jobs=1, test=None):
     X, y = make(*arguments)
     rp.select(X[:200], y[:200], effort="quick")  # loads the kernels
     wall, cpu = time.perf_counter(), time.process_time()
     chosen = rp.select(X, y, n_jobs=jobs)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "wall": wall,
         "cpu": cpu,
-        "GB": peak / (1e9 if sys.platform == "darwin" else 1e6),
+        "GB": gigabytes(resource.getrusage(resource.RUSAGE_SELF)),
         "bound": chosen.certificate.upper,
         "error": test and np.mean(chosen.model.predict(test[0]) != test[1]),
         "model": chosen.family,
@@ -90,12 +101,65 @@ def growth(tables):
     print(f"Ten times the rows: {large['cpu'] / small['cpu']:.1f}x the CPU time (target 12)")
 
 
+def parquet_file(path, rows):
+    X, y = synthetic(rows)
+    pl.DataFrame({f"x{at}": X[:, at] for at in range(30)} | {"target": y}).write_parquet(path)
+
+
+def watched(*arguments):
+    """Runs the command on a terminal: its result, its use of resources, and when its bar moved."""
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "riskpath", *map(str, arguments), "--json"]
+    moves = {"start": time.perf_counter()}
+    with tempfile.TemporaryFile() as output:
+        child = subprocess.Popen(
+            command, stdout=output, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+        )
+        os.close(terminal)
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while drawn := os.read(screen, 1 << 16):
+                for share in re.findall(rb"\d+\.\d%", drawn):
+                    moves.setdefault(share, time.perf_counter())
+        os.close(screen)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            raise SystemExit(f"This failed: {' '.join(command)}")
+        output.seek(0)
+        return json.load(output), usage, np.array([*moves.values(), time.perf_counter()])
+
+
+def parquet(tables):
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "table.parquet")
+        for rows in (500_000, 5_000_000):
+            # A child's peak counts what its parent held when it was forked.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                pool.submit(parquet_file, file, rows).result()
+            result, usage, moves = watched("select", file, "--target", "target", "--jobs", 2)
+            seconds.append(usage.ru_utime + usage.ru_stime)
+            print(
+                f"{rows:9,} rows: cpu {seconds[-1]:.0f}  wall {np.ptp(moves):.0f}  "
+                f"GB {gigabytes(usage):.2f}  bound {result['certificate']['upper']:.4f}  "
+                f"the bar moved {len(moves) - 2} times, and stood for at most "
+                f"{np.diff(moves).max() / np.ptp(moves):.1%} of the run",
+                flush=True,
+            )
+    print(f"Ten times the rows: {seconds[1] / seconds[0]:.1f}x the CPU time (target 12)")
+
+
 def shapes(tables):
     apart("200 x 20,000", wide, jobs=2)
     apart("10,000 values", many_valued, jobs=2)
 
 
-PARTS = {"tables": full_tables, "jobs": two_jobs, "growth": growth, "shapes": shapes}
+PARTS = {
+    "tables": full_tables,
+    "jobs": two_jobs,
+    "growth": growth,
+    "parquet": parquet,
+    "shapes": shapes,
+}
 
 
 def main():

@@ -205,7 +205,9 @@ WORKLOADS = {
     "boosting": Workload(
         5000,
         BOTH,
-        lambda X, y, task: rp.families.Boosting(levels=range(1, ROUNDS + 1), **BOOSTING),
+        lambda X, y, task: rp.families.Boosting(
+            symmetric=False, levels=range(1, ROUNDS + 1), **BOOSTING
+        ),
         {
             "lightgbm.cv": (lightgbm_cv, 0.9),
             "lightgbm.cv and final fit": (lambda *data: lightgbm_cv(*data, final_fit=True), 0.9),

@@ -214,7 +214,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_earlier_results(folder):
         return screen
 
     try:
-        assert b"Fitting" in read_until(rb"[1-9]\d*/\d\d")
+        assert b"Fitting" in read_until(rb"[1-9]\d*\.\d%")
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in read_until(b"Interrupted.")
         assert process.wait(60) == 130

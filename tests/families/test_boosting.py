@@ -1,10 +1,12 @@
 import builtins
+from dataclasses import replace
 
 import lightgbm
 import numpy as np
 import pytest
 
 import riskpath as rp
+from riskpath._metrics.error import Error
 from riskpath._select import planning
 from riskpath.families._lightgbm import LeafwiseBoosting
 from tests.samples import dataset, fit_path, mixed_data, mixed_frame, numeric_data
@@ -88,3 +90,22 @@ def test_without_openmp_the_family_is_skipped_and_the_fix_named(monkeypatch):
         rp.select(*mixed_frame("binary", 80), families=rp.families.Boosting(symmetric=False))
     symmetric = rp.families.Boosting(symmetric=True, levels=[5])
     assert rp.select(*mixed_frame("binary", 80), families=symmetric).paths
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_a_fold_in_shared_bins_reads_no_other_rows_target(classes):
+    data, rows = mixed_data(classes), np.arange(0, 200, 2)
+    changed = replace(data, targets=np.where(np.arange(200) % 2, data.targets[::-1], data.targets))
+    family = LeafwiseBoosting(levels=[3, 10])
+    first, second = (fit_path(family, each, rows).raw(data.features) for each in (data, changed))
+    np.testing.assert_array_equal(first, second)
+
+
+def test_remembered_outputs_are_those_of_each_level(monkeypatch):
+    monkeypatch.setattr("riskpath.families._lightgbm._MOST_REMEMBERED", 400)
+    data = mixed_data(2)
+    path = fit_path(LeafwiseBoosting(levels=[1, 3, 6, 10]), data)
+    remembered = path.probe(data, Error())[1]
+    assert len(remembered) == 2
+    for index, raw in enumerate(path.raw(data.features)):
+        np.testing.assert_array_equal(path.raw_at(data.features, index, remembered), raw)

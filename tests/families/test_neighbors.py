@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import riskpath as rp
+from riskpath._core.family import Fit
+from riskpath._metrics.squared import Squared
 from riskpath._model.predictors.nearest import PointIndex
 from tests.samples import fit_path, numeric_data, standardized
 
@@ -79,3 +81,18 @@ def test_leaving_a_row_out_is_a_search_among_the_others(classes):
     answers = np.eye(classes)[data.targets] if classes else data.targets[:, None]
     expected = [answers[distances.argsort(axis=1)[:, :k]].mean(axis=1) for k in (7, 1)]
     np.testing.assert_allclose(path.left_out(data, slice(None)), expected)
+
+
+@pytest.mark.parametrize("held", ["scattered", "one corner"])
+def test_a_fold_finds_in_the_shared_search_what_its_own_would(held):
+    data, family = numeric_data(0, 400), rp.families.Neighbors(levels=[1, 5, 20])
+    # In a corner, most of a row's neighbours are held out with it, and its list runs short.
+    order = np.arange(400) * 7 % 400 if held == "scattered" else np.argsort(data.features[:, 0])
+    test, train = np.sort(order[:80]), np.sort(order[80:])
+    levels, rng = family._plan(data.shape), np.random.default_rng(0)
+    path = family._fit(Fit(data, train, levels, family._prepare(data), rng, test, 0.2))
+    assert path.held_out_nearest is not None
+    votes = path.probe(data.take(test), Squared())[1]
+    points = standardized(data.features, data.features)[0]
+    nearest = np.square(points[test, None] - points[train]).sum(axis=2).argsort(axis=1)[:, :20]
+    np.testing.assert_array_equal(votes, data.targets[train][nearest])

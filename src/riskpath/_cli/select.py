@@ -191,7 +191,10 @@ def select(
             by=subgroup_column(by),
         )
         shown: list[Note] = []
-        with terminal.progress_bar("Fitting") as progress, terminal.announcing_compilation():
+        with (
+            terminal.progress_bar("Fitting", in_percent=True) as progress,
+            terminal.announcing_compilation(),
+        ):
             selection = run_selection(
                 examples,
                 options,

@@ -48,7 +48,7 @@ def announcing_compilation() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str, *, in_percent: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Yields a callback of (done, total) that draws a bar if stderr is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
@@ -57,10 +57,11 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich import progress
     from rich.console import Console
 
+    share = progress.TaskProgressColumn("{task.percentage:4.1f}%")
     with progress.Progress(
         progress.TextColumn(label),
         progress.BarColumn(),
-        progress.MofNCompleteColumn(),
+        share if in_percent else progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -13,6 +13,7 @@ from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.links import Link, decide
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
+from riskpath._core.progress import SCORING, reporting
 from riskpath._core.tally import Tally
 
 # What a family may offer besides the fields of Capacity: predictions for each training row
@@ -128,7 +129,7 @@ class Path(ABC):
         return self._sum_blocks(data, lambda rows: loss.tally(predict(rows), data.targets[rows]))
 
     def _sum_blocks(self, data: Dataset, tally: Callable[[slice], Tally]) -> Tally:
-        first, *rest = map(tally, self.blocks(data.rows))
+        first, *rest = map(tally, reporting(self.blocks(data.rows), SCORING))
         return sum(rest, first)
 
 
@@ -143,6 +144,10 @@ class Fit:
     prepared: Any
     """What the family's `_prepare` made of `data`."""
     rng: np.random.Generator
+    held_out: Ints | None = None
+    """The rows of `data` that the path's `probe` will be given, if that is known."""
+    most_left_out: float = 0.0
+    """The largest share of the rows that any fold with the same `prepared` does without."""
 
     def training(self) -> Dataset:
         return self.data.take(self.rows).reweighted()
@@ -210,7 +215,7 @@ class Family(ABC):
         return data if self._reads_text else data.without_texts
 
     def _prepare(self, data: Dataset) -> Any:
-        """Work shared by all fits. It may read no targets and change no result."""
+        """Work shared by all fits. It may read no targets."""
         return None
 
     def _is_richest(self, level: float, shape: Shape) -> bool:

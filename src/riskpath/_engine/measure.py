@@ -14,6 +14,7 @@ from riskpath._core.metric import Metric
 from riskpath._core.randomness import stream
 from riskpath._core.rule import EACH_ROW_LEFT_OUT, EACH_ROWS_CAVITY, Probe
 from riskpath._core.tally import Tally
+from riskpath._engine.meter import Meter
 from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._engine.pooling import outputs_of, pool
 from riskpath._metrics.absolute import Absolute
@@ -92,7 +93,9 @@ def measure(
     for plan in plans:
         prepared = plan.family._prepare(seen := plan.family._seen(data))
         keys = [probe.key for probe in plan.probes]
-        shared = (seen, prepared, plan.family, plan.levels, loss)
+        sizes = [len(probe.train) for probe in plan.probes if probe.train is not None]
+        most_left_out = 1 - min(sizes, default=data.rows) / data.rows
+        shared = (seen, prepared, most_left_out, plan.family, plan.levels, loss)
         rng = stream(seed, plan.label, _ALL_ROWS)
         jobs.append((*shared, rng, None, keys))
         jobs += [
@@ -100,7 +103,8 @@ def measure(
         ]
     # Fits on all the rows are the longest, and must not be left to run alone at the end.
     order = sorted(range(len(jobs)), key=lambda at: jobs[at][-2] is not None)
-    done = run_jobs(_fit, [jobs[at] for at in order], n_jobs, progress)
+    meter = None if progress is None else Meter(len(jobs), progress)
+    done = run_jobs(_fit, [jobs[at] for at in order], n_jobs, meter=meter)
     fits = (done[at] for at in np.argsort(order))
     measured = [
         Measured(plan, next(fits), {probe.key: next(fits) for probe in _refits(plan)})
@@ -146,6 +150,7 @@ def _refits(plan: Plan) -> list[Probe]:
 def _fit(
     data: Dataset,
     prepared: Any,
+    most_left_out: float,
     family: Family,
     levels: Array,
     loss: Metric,
@@ -161,14 +166,14 @@ def _fit(
         )
         return Fitted(path, {probe.key: replace(far, sums=far.sums - near.sums)})
     if probe is not None:
-        path = family._fit(Fit(data, probe.train, levels, prepared, rng))
+        path = family._fit(Fit(data, probe.train, levels, prepared, rng, probe.test, most_left_out))
         held_out = data.take(probe.test)
         if not loss.is_plain:
             outputs = {probe.key: outputs_of(path, held_out, held_out.rows / data.rows)}
             return Fitted(path, {}, outputs=outputs)
         tally, remembered = probed(path, held_out, loss)
         return Fitted(path, {probe.key: tally}, remembered=remembered)
-    path = family._fit(Fit(data, None, levels, prepared, rng))
+    path = family._fit(Fit(data, None, levels, prepared, rng, None, most_left_out))
     leave_out = EACH_ROW_LEFT_OUT.key in wanted
     if not loss.is_plain:
         outputs = {_ALL_ROWS: outputs_of(path, data)}

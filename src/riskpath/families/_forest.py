@@ -12,6 +12,7 @@ from riskpath._core.errors import require_share, require_whole
 from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, Path
 from riskpath._core.links import share_link
 from riskpath._core.metric import Metric
+from riskpath._core.progress import reporting
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._levels import given_or, store_levels
@@ -90,7 +91,7 @@ class Forest(Family):
         )
         units = int(unit_of.max()) + 1
         path = _ForestPath(fit.levels, data, {"trees": self.trees, "tried_columns": tried})
-        for _ in range(self.trees):
+        for _ in reporting(range(self.trees)):
             drawn = np.bincount(fit.rng.integers(units, size=units), minlength=units)
             counts: Array = np.bincount(rows, drawn[unit_of], data.rows)
             seed, least = int(fit.rng.integers(2**63)), int(fit.levels[-1])

@@ -9,14 +9,19 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import Family, Fit, Path
 from riskpath._core.links import logit_link
+from riskpath._core.metric import Metric
+from riskpath._core.progress import reporting
+from riskpath._core.tally import Tally
 from riskpath._core.weights import centre_and_scale
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._levels import given_or, whole_levels
+from riskpath.families._lightgbm_bins import SharedBins
 from riskpath.families._lightgbm_export import export_trees
 from riskpath.families._limits import is_wide
 
 _SMALL, _LARGE = 3000, 20_000
 _FEWEST_TRIED_COLUMNS = 8
+_BLOCK_CELLS, _MOST_REMEMBERED = 1 << 18, 1 << 23
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,28 +73,31 @@ class LeafwiseBoosting(Family):
             "metric": "none",
         } | ({} if self.leaves else _shortcuts(shape))
 
+    def _prepare(self, data: Dataset) -> SharedBins | None:
+        """With times, later rows have no say even in the bins of an earlier fit."""
+        return SharedBins() if data.times is None else None
+
     def _fit(self, fit: Fit) -> Path:
         import lightgbm
 
-        data = fit.training()
-        settings = self._settings(fit.data.shape) | {"seed": int(fit.rng.integers(2**31))}
+        data, bins, settings = fit.data, fit.prepared, self._settings(fit.data.shape)
+        rows = np.arange(data.rows) if fit.rows is None else np.sort(fit.rows)
+        if bins is None:
+            data, bins, rows = data.take(rows), SharedBins(), np.arange(len(rows))
+        targets, weights = data.targets[rows], data.weights_of(rows)
+        weights = None if weights is None else weights / weights.mean()
         # LightGBM keeps targets as float32, which large offsets and tiny scales would not survive.
-        centre, scale = _target_scale(data)
-        training = lightgbm.Dataset(
-            data.features,
-            (data.targets - centre) / scale,
-            weight=data.weights,
-            categorical_feature=np.flatnonzero(data.categories).tolist(),
-            params=settings,
-        )
-        booster = lightgbm.Booster(settings, training)
+        centre, scale = (0.0, 1.0) if data.classes else centre_and_scale(targets, weights)
+        training = bins.training_set(data, rows, (targets - centre) / scale, weights, settings)
+        booster = lightgbm.Booster(settings | {"seed": int(fit.rng.integers(2**31))}, training)
         # A round without a split adds no tree, but the next one samples other columns.
         grown = np.empty(fit.levels[-1], np.int64)
-        for done in range(len(grown)):
+        for done in reporting(range(len(grown))):
             booster.update()
             grown[done] = booster.num_trees()
 
-        nodes, values, roots = export_trees(booster.model_to_string(), _column_means(data.features))
+        typical = _column_means(data.features, rows)
+        nodes, values, roots = export_trees(booster.model_to_string(), typical)
         outputs = data.shape.outputs
         first_outputs = np.arange(len(roots)) % outputs
         link = logit_link(data.classes)
@@ -113,13 +121,14 @@ def _shortcuts(shape: Shape) -> dict[str, Any]:
     return {"max_bin": bins // 4 if is_wide(shape) else bins, "feature_fraction": share}
 
 
-def _target_scale(data: Dataset) -> tuple[float, float]:
-    return (0.0, 1.0) if data.classes else centre_and_scale(data.targets, data.weights)
-
-
-def _column_means(features: Floats) -> Floats:
-    present = np.count_nonzero(features == features, axis=0)
-    return np.nansum(features, axis=0) / np.maximum(present, 1)
+def _column_means(features: Floats, rows: Ints) -> Floats:
+    """A block at a time, so that a large table is not copied."""
+    totals, present = np.zeros((2, features.shape[1]))
+    for part in np.array_split(rows, 1 + len(rows) * features.shape[1] // _BLOCK_CELLS):
+        block = features[part]
+        totals += np.nansum(block, axis=0)
+        present += np.count_nonzero(block == block, axis=0)
+    return totals / np.maximum(present, 1)
 
 
 class _BoostingPath(Path):
@@ -138,6 +147,23 @@ class _BoostingPath(Path):
             self.trees.add_trees(features, slice(done, count), out[index])
             done = count
         return out
+
+    def probe(self, data: Dataset, loss: Metric) -> tuple[Tally, Floats]:
+        """Remembers the last levels' outputs, which would take the longest to work out again."""
+        kept = min(len(self.levels), _MOST_REMEMBERED // (data.rows * self.outputs))
+        last = np.empty((kept, data.rows, self.outputs))
+
+        def tally(rows: slice) -> Tally:
+            raw = self.raw(data.features[rows])
+            last[:, rows] = raw[len(raw) - kept :]
+            return loss.tally_scores(raw, self.link, data.targets[rows], None)
+
+        return self._sum_blocks(data, tally), last
+
+    def raw_at(self, features: Floats, index: int, remembered: Any) -> Floats:
+        if remembered is None or index < len(self.levels) - len(remembered):
+            return self.predictor(index).raw(features)
+        return np.array(remembered[index - len(self.levels)])
 
     def predictor(self, index: int) -> TreeEnsemble:
         count, trees = self.tree_counts[index], self.trees

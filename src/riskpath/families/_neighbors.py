@@ -19,10 +19,13 @@ from riskpath._model.predictors.standardizer import Standardizer, standardized_w
 from riskpath._numerics.jit import kernel
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._limits import too_many_cells
+from riskpath.families._neighbor_lists import NeighborLists, SharedSearch
 
 _MOST_NEIGHBORS = 100
 # Every row meets every other, so time grows with rows² × (width + a fixed cost).
 _MOST_WORK = 5e11
+# Past this share, the lists that folds could share would be too long to pay.
+_MOST_LEFT_OUT = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +60,13 @@ class Neighbors(Family):
     def _is_richest(self, level: float, shape: Shape) -> bool:
         return level == 1
 
+    def _prepare(self, data: Dataset) -> SharedSearch | None:
+        """With times, later rows have no say even in the scales of an earlier fit."""
+        return SharedSearch() if data.times is None and data.weights is None else None
+
     def _fit(self, fit: Fit) -> Path:
+        if fit.prepared is not None and 0 < fit.most_left_out <= _MOST_LEFT_OUT:
+            return _from_shared_search(fit)
         data = fit.training()
         basis = Standardizer.fit(data)
         counts = np.minimum(fit.levels, data.rows)
@@ -68,8 +77,28 @@ class Neighbors(Family):
         return _WeightedPath(fit.levels, counts, WeightedNeighbors(*parts, data.weights))
 
 
+def _from_shared_search(fit: Fit) -> Path:
+    """As in leave-one-out, the columns are standardised once, on all the training rows."""
+    data, rows = fit.data, slice(None) if fit.rows is None else fit.rows
+    lists: NeighborLists = fit.prepared.lists(data, int(fit.levels[0]), fit.most_left_out)
+    targets = data.targets[rows]
+    counts = np.minimum(fit.levels, len(targets))
+    widest = NeighborPredictor(
+        lists.basis, lists.points[rows], targets, data.classes, int(counts[0])
+    )
+    path = _NeighborPath(fit.levels, counts, widest)
+    if fit.rows is None:
+        path.own_nearest = lists.nearest[:, : widest.k + 1]
+    elif fit.held_out is not None:
+        path.held_out_nearest = lists.among(fit.rows, fit.held_out, widest.k)
+    return path
+
+
 class _NeighborPath(Path):
     block_cells = 1 << 16
+    # What a shared search found, for the training rows or for those that `probe` is given.
+    own_nearest: Ints | None = None
+    held_out_nearest: Ints | None = None
 
     def __init__(self, levels: Ints, counts: Ints, widest: NeighborPredictor) -> None:
         self.levels, self.counts, self.widest = levels, counts, widest
@@ -83,13 +112,14 @@ class _NeighborPath(Path):
         return self._running(self.widest.votes(features))
 
     def tally(self, data: Dataset, loss: Metric) -> Tally:
-        return self.probe(data, loss)[0]
+        return self._tally_votes(data, loss, self.widest.votes(data.features))
 
     def own_tallies(
         self, data: Dataset, loss: Metric, leave_out: bool
     ) -> tuple[Tally, Tally | None]:
         if not leave_out:
-            return self.tally(data, loss), None
+            nearest = self._nearest_with_one_more()[:, : self.widest.k]
+            return self._tally_votes(data, loss, self.widest.votes_of(nearest)), None
         return self._tally_votes(data, loss, self._own_votes[0]), self._tally_votes(
             data, loss, self._own_votes[1]
         )
@@ -102,7 +132,10 @@ class _NeighborPath(Path):
         )
 
     def probe(self, data: Dataset, loss: Metric) -> tuple[Tally, Array]:
-        votes = self.widest.votes(data.features)
+        nearest, self.held_out_nearest = self.held_out_nearest, None
+        if nearest is None:
+            nearest = self.widest.nearest(data.features)
+        votes = self.widest.votes_of(nearest)
         return self._tally_votes(data, loss, votes), votes
 
     def raw_at(self, features: Floats, index: int, remembered: Any) -> Floats:
@@ -122,13 +155,17 @@ class _NeighborPath(Path):
     @cached_property
     def _own_votes(self) -> tuple[Array, Array]:
         """The training rows' neighbours' targets, with each row itself and without it."""
-        widest, (nearest, others) = self.widest, self._own_neighbors()
-        compact = widest.targets.astype(np.int32) if widest.classes else widest.targets
-        return compact.take(nearest), compact.take(others)
+        nearest, others = self._own_neighbors()
+        return self.widest.votes_of(nearest), self.widest.votes_of(others)
+
+    def _nearest_with_one_more(self) -> Ints:
+        if self.own_nearest is not None:
+            return self.own_nearest
+        points = self.widest.points
+        return PointIndex(points).nearest(points, min(self.widest.k + 1, len(points)))
 
     def _own_neighbors(self) -> tuple[Ints, Ints]:
-        widest, rows = self.widest, len(self.widest.points)
-        nearest = PointIndex(widest.points).nearest(widest.points, min(widest.k + 1, rows))
+        widest, rows, nearest = self.widest, len(self.widest.points), self._nearest_with_one_more()
         is_other = nearest != np.arange(rows)[:, None]
         is_other[is_other.all(axis=1), -1] = False  # crowded out by its own copies
         others = nearest[is_other].reshape(rows, -1)

@@ -29,8 +29,11 @@ class NeighborPredictor(Part):
 
     def votes(self, features: Floats) -> Array:
         """(rows, k): the neighbours' targets, nearest first."""
+        return self.votes_of(self.nearest(features))
+
+    def votes_of(self, nearest: Ints) -> Array:
         compact = self.targets.astype(np.int32) if self.classes else self.targets
-        return compact.take(self.nearest(features))
+        return compact.take(nearest)
 
     def nearest(self, features: Floats) -> Ints:
         return self._index.nearest(self.basis.points(features), self.k)

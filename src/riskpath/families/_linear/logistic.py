@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from riskpath._core.arrays import Bools, Floats, Ints
+from riskpath._core.progress import reporting
 from riskpath._core.weights import weighted
 
 # A level is solved when a Newton step would lower the objective by less than this.
@@ -43,7 +44,7 @@ def logistic_path(
     converged = []
     log_penalties = np.log(penalties)
     start = solver.objective.intercepts_only()
-    for level, penalty in enumerate(penalties):
+    for level, penalty in enumerate(reporting(list(penalties))):
         if level >= 2:
             behind, ahead = np.diff(log_penalties[level - 2 : level + 1])
             start = start + min(ahead / behind, 1.0) * (start - solutions[-2])
