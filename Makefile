@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo docs test test-all test-quick test-slow lint
+.PHONY: demo docs docs-serve test test-all test-quick test-slow lint
 
 demo: .venv/base.stamp
 	$(BIN)/python examples/export_table.py build/demo
@@ -13,6 +13,9 @@ test: lint docs test-all
 # Strict: a broken link or anchor, or a page that the navigation lacks, fails the build.
 docs: .venv/dev.stamp
 	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build
+
+docs-serve: .venv/dev.stamp
+	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs serve
 
 test-all: .venv/dev.stamp
 	$(BIN)/pytest -n 2

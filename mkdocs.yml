@@ -11,7 +11,7 @@ validation:
   anchors: warn
 
 exclude_docs: |
-  /site/
+  /site/*.py
   /pictures/*.py
   __pycache__/
 
@@ -26,6 +26,8 @@ theme:
   name: material
   font: false # Web fonts would be fetched from a third party.
   features: [content.code.copy, navigation.footer, search.highlight]
+
+extra_css: [site/tables.css]
 
 markdown_extensions:
   - pymdownx.highlight
@@ -47,7 +49,6 @@ plugins:
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
-            show_if_no_docstring: true
             show_root_full_path: false
             show_root_heading: true
             show_source: false
@@ -59,6 +60,7 @@ nav:
       - selecting.md
       - families.md
       - rules.md
+      - text.md
   - Trust it:
       - certificates.md
       - claims.md
@@ -72,8 +74,10 @@ nav:
   - Plan and explain:
       - forecasts.md
       - report.md
+      - explaining.md
   - Fit it into your work:
       - scikit-learn.md
+      - extending.md
       - clusters.md
       - start-up.md
   - Learning theory:
@@ -96,11 +100,13 @@ nav:
       - proofs/margins.md
       - proofs/regression.md
   - Reference:
+      - glossary.md
       - reference/commands.md
       - reference/api.md
       - reference/results.md
       - reference/families.md
       - reference/theory.md
   - Work on riskpath:
+      - contributing.md
       - architecture.md
       - benchmarks.md

@@ -19,8 +19,9 @@ def on_page_markdown(markdown, **_):
 def _section(name):
     if name == "results":
         kinds = sorted(result_types(), key=lambda kind: kind.__name__)
-        # Users never construct a result, so its constructor is left out.
-        return "\n".join(_entry(kind, merge_init_into_class="false") for kind in kinds)
+        # Users never construct a result, so each field is listed in place of a constructor.
+        options = {"merge_init_into_class": "false", "show_if_no_docstring": "true"}
+        return "\n".join(_entry(kind, **options) for kind in kinds)
     module = import_module(name)
     offered = [getattr(module, each) for each in sorted(module.__all__, key=_functions_first)]
     level = 2 if name == "riskpath" else 3
