@@ -5,7 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/base.stamp
 	$(BIN)/python examples/export_table.py build/demo
-	$(BIN)/riskpath select build/demo/tumours.csv --target diagnosis --out build/demo/run
+	$(BIN)/riskpath select build/demo/tumours.csv --target diagnosis --require "recall>=0.9" \
+		--out build/demo/run
 	$(BIN)/riskpath predict build/demo/run/model.riskpath build/demo/new.csv
 
 test: lint docs test-all

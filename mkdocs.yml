@@ -56,6 +56,7 @@ plugins:
 
 nav:
   - Home: index.md
+  - Tutorial: tutorial.md
   - Choose a model:
       - selecting.md
       - families.md

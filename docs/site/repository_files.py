@@ -18,4 +18,4 @@ def on_files(files, config):
 def on_page_markdown(markdown, page, **_):
     if page.file.src_uri == "index.md":
         return markdown.replace("](docs/", "](")
-    return markdown.replace("../examples/", "examples/")
+    return markdown.replace("../examples/", "examples/").replace("../README.md", "index.md")

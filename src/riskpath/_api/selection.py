@@ -33,14 +33,17 @@ class PathResult:
 
     family: str
     levels: Array
+    """The values of the family's complexity setting."""
     params: list[dict[str, Any]]
     """What each level reports, such as an SVM's margin."""
     train_loss: Floats
+    """Each level's loss on the rows that it was fitted on."""
     scores: dict[str, Floats]
     """Lower is better; infinite where a rule excludes a level."""
     kinds: dict[str, str]
     """Whether the scores are a "bound", an "estimate" or "bits"."""
     picks: dict[str, float]
+    """The level that each rule would choose."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +51,7 @@ class Selection:
     """The chosen model, what is known about its loss, and the evidence. Print it for a summary."""
 
     model: Model
+    """The fitted model, which predicts and can be saved."""
     sealed_rows: Ints
     """The positions of the rows that were set aside for the certificate."""
     refit: Model | None
@@ -57,22 +61,27 @@ class Selection:
 
     @property
     def task(self) -> str:
+        """Either "classification" or "regression"."""
         return self.model.task
 
     @property
     def family(self) -> str:
+        """The name of the chosen family, or "blend"."""
         return self._record.family
 
     @property
     def level(self) -> float:
+        """The chosen complexity, such as a tree's leaves. For a blend, its number of members."""
         return self._record.level
 
     @property
     def params(self) -> dict[str, Any]:
+        """The chosen model's settings. For a blend, its members."""
         return as_json(self._record.params)
 
     @property
     def loss(self) -> str:
+        """The name of the loss that was minimised."""
         return self._record.loss
 
     @property
@@ -82,14 +91,17 @@ class Selection:
 
     @property
     def certificate(self) -> Certificate | None:
+        """The bound on the model's loss. If it is None, a note says why."""
         return self.model.certificate
 
     @property
     def notes(self) -> list[Note]:
+        """What the checks found in the table, and remarks on the search."""
         return list(self._record.notes)
 
     @cached_property
     def paths(self) -> dict[str, PathResult]:
+        """Each family's best path by the family's name, and its other paths by their settings."""
         return {key: _path_result(path) for key, path in self._record.paths.items()}
 
     def to_dict(self) -> dict[str, Any]:

@@ -46,6 +46,7 @@ class Model:
 
     @property
     def task(self) -> str:
+        """Either "classification" or "regression"."""
         return self._trained.target.task
 
     @property
@@ -60,6 +61,7 @@ class Model:
 
     @property
     def certificate(self) -> Certificate | None:
+        """The bound that `select` proved for this model, or None."""
         return self._trained.certificate
 
     def predict(self, X: Any) -> Array:

@@ -16,7 +16,9 @@ class Recall:
 
     label: str
     rows: int
+    """The scored rows of this class."""
     found: int
+    """How many of them the model predicted as this class."""
     lower: float
     """A bound on the share of the class's new rows that the model finds."""
 
@@ -45,25 +47,35 @@ class Certificate:
     cap: float | None
     """The most that one row counts for, where the loss has no limit of its own."""
     method: str
+    """How the bound was proved, such as "binomial"."""
     n: int
     """Rows scored; with groups, one from each."""
     assumptions: tuple[str, ...]
+    """What must be true for the bound to hold, in sentences."""
     observed: float
     """An estimate: the mean loss on the scored rows. It flatters if they were fitted too."""
     errors: int | None
+    """In classification, the number of scored rows that were predicted wrongly."""
     over_cap: int | None
+    """The number of scored rows whose loss was above `cap`."""
     baseline: float
     """An estimate: the same mean loss for always answering `baseline_answer`."""
     baseline_answer: str | float
+    """The one class or value that the baseline always gives."""
     attempts: int
+    """The number of runs among which the chance of failure is divided."""
     delta: float
     """The chance of failure spent on this run: (1 − confidence) / attempts."""
     split: str
+    """Which rows were scored, in words."""
     data_hash: str
+    """Identifies the scored rows."""
     model_hash: str | None
+    """Identifies the model, if it is one of riskpath's."""
     costs: tuple[dict[str, Any], ...] | None = None
     """For the loss "cost": `true`, `predicted` (None for any other) and `cost`; others cost 1."""
     recalls: tuple[Recall, ...] = ()
+    """For a classifier, a lower bound on each class's recall."""
     recall_delta: float | None = None
     """The chance that any recall's bound fails. It is spent on top of `delta`."""
     disagreement: Disagreement | None = None
@@ -79,6 +91,7 @@ class Certificate:
     positive: str | None = None
     """The class that recall, precision and the threshold are about."""
     required: Required | None = None
+    """The requirement, if there was one. If it is not met, this says what could be."""
     met: bool | None = None
     """Whether the requirement is proved; None if there is none."""
     threshold: float | None = None
@@ -87,6 +100,7 @@ class Certificate:
     weight_cap: float | None = None
     """With sample weights: heavier rows count as this."""
     roc: Roc | None = None
+    """With a positive class: bounds on recall and specificity at every threshold."""
 
     def __getitem__(self, key: str | tuple[str, Any]) -> Claim:
         """The claim on a metric, or on a metric within a subgroup."""
@@ -101,6 +115,7 @@ class Certificate:
     __iter__ = None  # or Python would try the keys 0, 1, 2
 
     def to_dict(self) -> dict[str, Any]:
+        """The certificate as JSON values."""
         return as_json(self) | {"roc": self.roc and self.roc._to_dict(), "kind": "bound"}
 
     def __str__(self) -> str:

@@ -30,6 +30,7 @@ class Claim:
     delta: float
     """Its share of the certificate's chance of failure."""
     cap: float | None = None
+    """The most that one row counts for, where the metric has no limit of its own."""
 
     @property
     def _metric(self) -> Metric:
@@ -56,6 +57,7 @@ class Required:
 
     metric: str
     level: float
+    """The value that the metric was required to reach."""
     use: str
     """What the threshold is for: "threshold", "abstention", "set" or "interval"."""
     provable: float | None = None
@@ -115,17 +117,21 @@ class Roc:
 
     thresholds: tuple[float, ...]
     found: tuple[int, ...]
+    """At each threshold, the number of positive rows that are flagged."""
     alarms: tuple[int, ...]
+    """At each threshold, the number of negative rows that are flagged."""
     positives: int
     negatives: int
     delta: float
 
     @cached_property
     def recall_lower(self) -> tuple[float, ...]:
+        """A lower bound on the recall at each threshold."""
         return self._lower(self.positives - np.array(self.found), self.positives)
 
     @cached_property
     def specificity_lower(self) -> tuple[float, ...]:
+        """A lower bound on the specificity at each threshold."""
         return self._lower(np.array(self.alarms), self.negatives)
 
     def _lower(self, misses: np.ndarray, rows: int) -> tuple[float, ...]:

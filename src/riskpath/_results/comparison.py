@@ -26,16 +26,19 @@ class Comparison:
     """Estimates of each model's metric."""
     names: tuple[str, str]
     loss: str
+    """The name of the metric that is compared."""
     cap: float | None
     positive: str | None
     confidence: float
     method: str
     n: int
+    """Rows scored; with groups, one from each."""
     groups: bool
     weight_cap: float | None
     assumptions: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
+        """The comparison as JSON values."""
         return as_json(self) | {"kind": "bound"}
 
     def __str__(self) -> str:

@@ -39,7 +39,8 @@ class Bound:
     source: str
     assumptions: str
     rigorous: bool = True
-    ceiling: float = 1.0  # the largest possible loss: a limit that reaches it is vacuous
+    ceiling: float = 1.0
+    """The largest possible loss. A limit that reaches it is vacuous."""
     _limit: Callable[[int, float, float], float] = field(repr=False)  # of m, ê and δ
     _counts_errors: bool = field(default=False, repr=False)
     _needs_no_errors: bool = field(default=False, repr=False)
