@@ -6,12 +6,14 @@ import shlex
 import stat
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
 
 import riskpath as rp
 from riskpath._cli import results_folder
+from riskpath._cli.channels import guarded_channels
 from tests.command import run
 from tests.samples import mixed_frame
 
@@ -130,3 +132,9 @@ def test_of_two_overlapping_runs_the_last_to_end_leaves_all_its_files(monkeypatc
     assert json.loads(saved()["result.json"])["target"] == "y"
     assert "other" in rp.load("run/model.riskpath").columns
     assert b"--target y" in saved()["report.html"]
+
+
+def test_a_library_that_kept_the_output_can_still_ask_about_it_once_it_is_closed(tmp_path):
+    with (tmp_path / "out").open("w") as file, redirect_stdout(file), guarded_channels():
+        kept = sys.stdout
+    assert not kept.isatty()

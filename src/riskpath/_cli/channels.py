@@ -39,7 +39,8 @@ class _Channel(io.RawIOBase):
         return True
 
     def isatty(self) -> bool:
-        return self._below is not None and self._below.isatty()
+        # colorama, which Numba starts if it is installed, asks this as Python exits.
+        return self._below is not None and not self._below.closed and self._below.isatty()
 
     def fileno(self) -> int:
         return self._opened().fileno()
