@@ -13,7 +13,6 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostRegressor, RandomForestClassifier, RandomForestRegressor
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
@@ -131,7 +130,7 @@ HALF_GAINS = {
     "forest": 2.5,
 }
 WORKLOADS |= {
-    f"{name}-{form}": replace(WORKLOADS[name], target=target, form=form)
+    f"{name}-{form}": replace(WORKLOADS[name], rows=4000, target=target, form=form)
     for form, more in [("weighted", {}), ("sparse", {"neighbors": 45})]
     for name, target in (HALF_GAINS | more).items()
 }
@@ -199,7 +198,7 @@ def main():
     parser.add_argument("--paths", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     arguments = parser.parse_args()
     tables = find_tables(arguments)
-    warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore")  # of convergence, and of columns that are constant in a fold
     with threadpool_limits(1):
         means = [measure(name, WORKLOADS[name], tables) for name in arguments.paths]
     print("\nGeometric means over the tables", *means, sep="\n")
