@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from riskpath._core.arrays import Floats, Ints
+from riskpath._sklearn.paths.softmax import many_classes, two_classes
 
 _CELLS_AT_ONCE = 1 << 16
 _DENSEST_SPARSE = 0.2
@@ -46,16 +47,15 @@ class LogLoss:
         """Each model's loss and gradient."""
         count, outputs, width = models.shape
         flat = models.reshape(-1, width)
-        offsets = (flat @ self._origin)[:, None]
+        offsets, normalise = models @ self._origin, two_classes if outputs == 1 else many_classes
         losses = -(models * self.label_moments).sum(axis=(1, 2))
         gradients = np.tile(-self.label_moments, (count, 1))
         for block, across, shares in self._blocks:
             product = (block @ flat.T).T if sparse.issparse(block) else flat @ across
-            odds = np.add(product, offsets, order="C").reshape(count, outputs, -1)
-            chances, peaks, totals = _two_classes(odds) if outputs == 1 else _many_classes(odds)
+            chances = np.ascontiguousarray(product)
+            peaks, totals = np.empty((2, count, len(shares)))
+            normalise(chances.reshape(count, outputs, -1), offsets, shares, peaks, totals)
             losses += peaks @ shares + self._mean_logarithm(totals, shares)
-            chances = chances.reshape(len(flat), -1)
-            chances *= shares
             gradients += (across @ chances.T).T + np.outer(chances.sum(axis=1), self._origin)
         return losses, gradients.reshape(models.shape)
 
@@ -65,25 +65,3 @@ class LogLoss:
         whole = len(shares) - len(shares) % _FACTORS_PER_LOGARITHM
         products = totals[:, :whole].reshape(len(totals), _FACTORS_PER_LOGARITHM, -1).prod(axis=1)
         return (np.log(products).sum(axis=1) + np.log(totals[:, whole:]).sum(axis=1)) * shares[0]
-
-
-def _two_classes(odds: Floats) -> tuple[Floats, Floats, Floats]:
-    """The probabilities, and the normaliser as exp(peak) × total."""
-    odds = odds[:, 0]
-    totals = np.copysign(odds, -1.0)
-    np.exp(totals, out=totals)
-    totals += 1
-    chances = 1 / totals
-    chances -= 0.5
-    np.copysign(chances, odds, out=chances)
-    chances += 0.5
-    return chances, np.maximum(odds, 0, out=odds), totals
-
-
-def _many_classes(odds: Floats) -> tuple[Floats, Floats, Floats]:
-    peaks = odds.max(axis=1)
-    odds -= peaks[:, None]
-    np.exp(odds, out=odds)
-    totals = odds.sum(axis=1)
-    odds /= totals[:, None]
-    return odds, peaks, totals
