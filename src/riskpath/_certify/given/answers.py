@@ -14,6 +14,7 @@ from riskpath._certify.given.outputs import (
     classes_of,
     for_threshold,
     lone_column_assumptions,
+    note_strange_predictions,
     read_outputs,
 )
 from riskpath._certify.given.request import Request
@@ -147,6 +148,7 @@ def by_outputs(
         advice = "It is the rarer class; name another with --positive (positive=)."
         log.note("positive-guessed", f"{taken_as[0]} {advice}")
     for read in reads:
+        note_strange_predictions(read, column, log)
         answers = class_answers(column, read, found, flags_later=use == "threshold")
         _require_enough(read, answers, metrics, use, len(terms.classes))
         given.append(Given(answers, labelled, terms, loss, None, {}, found.is_picked, taken_as))

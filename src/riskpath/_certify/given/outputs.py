@@ -33,6 +33,7 @@ _PAIRS = (
 )
 _REST = "any other class"
 _LARGEST = 1e300
+_OFTEN = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,8 +193,9 @@ def _one_against_rest(target: Target, truth: Column, named: Label | None) -> Cla
         target = target.extended([named])
     if named is None and len(keys) != 2:
         raise RiskPathError(
-            f"There are {counted(len(keys), 'class', 'classes')}, but one column of scores. Name "
-            "its class with --positive (positive=), or give a column for each class."
+            f"There is one column of scores for {counted(len(keys), 'class', 'classes')} "
+            f"({listed(target.classes)}). Name its class with --positive (positive=), or give a "
+            "column for each class."
         )
     target = target if len(target.classes) > 1 else target.extended([_REST])
     positive = positive_class(named, target.classes, target.encode(truth)[~truth.missing()])
@@ -209,6 +211,23 @@ def _require_shared(read: Read, seen: Target) -> None:
             f"({listed(seen.classes, most=3)}). Write both in the same way, or if they are "
             "scores, give them as --score (scores=)."
         )
+
+
+def note_strange_predictions(read: Read, truth: Column, log: Log) -> None:
+    """A rare class may be absent from the rows by chance; one that is often predicted is not."""
+    if read.predicted is None or read.given.predicted is None or read.given.known:
+        return
+    seen = Target.of_classes(truth)
+    is_scored = ~(read.predicted.missing() | truth.missing())
+    is_strange = is_scored & (seen.encode(read.predicted) == UNSEEN_CLASS)
+    if is_strange.mean() >= _OFTEN:
+        cells = read.given.predicted
+        message = (
+            f"In {counted(int(is_strange.sum()), 'row')}, {quoted(cells.name)} predicts a class "
+            f"that no row has: {shown_cells(cells, is_strange)}. These count as mistakes. The true "
+            f"classes are {listed(seen.classes)}; check that both are written in the same way."
+        )
+        log.note("strange-prediction", message, cells.name)
 
 
 def _score_classes(read: Read, seen: Target) -> tuple[Label, ...]:
