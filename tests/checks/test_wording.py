@@ -53,11 +53,14 @@ def columns():
         "iban": each(lambda n: f"GB{n % 97} {name(1)} {n % 9973} {n % 9967} {n % 89}"),
         "device": each(lambda _: rng.bytes(6).hex(" ")),
         "licence": each(lambda _: " ".join(letters("GHJKLMNPQRSTVWXZ", 5) for _ in range(4))),
+        "specimen": each(lambda n: f"{['case', 'control'][n % 2]} sample {n}"),
+        "plate": each(lambda n: f"{letters('KL', 2)} {n % 9973} {letters('XY', 2)}"),
         "who": each(lambda n: f"{name(1)} {name(3, '')}"),
         "customer_name": each(lambda _: name(3)),
         "姓名": each(lambda _: letters("王李张刘陈杨黄赵吴周伟芳娜敏静丽强磊军洋", 3)),
     }
     texts = {
+        "log": each(lambda n: f"{name(1)} waited {n} ms for the disk"),
         "review": reviews("binary", ROWS)[0].review,
         "tags": each(lambda _: name(4, "|")),
         "events": each(lambda _: " ".join(f"w{n}" for n in rng.integers(300, size=6))),
@@ -79,3 +82,5 @@ def test_texts_are_read_and_identifiers_left_out():
     assert list(chosen.model._trained.encoder.texts) == list(texts)
     left_out = [note.column for note in chosen.notes if "It is left out" in note.message]
     assert left_out == list(identifiers)
+    named = [note.column for note in chosen.notes if note.code == "free-text"]
+    assert named == list(texts)

@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"[\W\d_]*|(?=.*\d)[\da-f-]+")
 # A first name and a surname are no text; under a name such as customer_id, nor are four words.
 _FEWEST_WORDS, _FEWEST_IN_A_KEY = 2.4, 5
 _NEARLY_ALL, _FEWEST_SHARED = 0.95, 0.2
+_MOST_WORDS_IN_A_CODE, _FEW_WORDINGS = 3, 0.2
 
 
 def is_worded(column: Column) -> bool:
@@ -32,6 +33,8 @@ def is_worded(column: Column) -> bool:
     if len(sample) < _FEWEST_TEXTS:
         return False
     texts = [_tokens(text) for text in sample]
+    if _are_numbered(texts):
+        return False
     uses = Counter(token for text in texts for token in text)
     sizes = {t: n / _LETTERS_IN_A_WORD if _UNSPACED_LETTER.match(t) else n for t, n in uses.items()}
     least = _FEWEST_IN_A_KEY if names_a_key(column.name) else _FEWEST_WORDS
@@ -43,6 +46,14 @@ def is_worded(column: Column) -> bool:
     shared = sum(sizes[word] for word in words if 1 < rows[word] < _NEARLY_ALL * len(texts))
     is_mostly_words = sum(sizes[word] for word in words) > total / 2
     return is_mostly_words and shared > _FEWEST_SHARED * (total - fixed)
+
+
+def _are_numbered(texts: list[list[str]]) -> bool:
+    """Whether they are a few short wordings that only numbers tell apart, as "case sample 17"."""
+    wordings = [tuple(token for token in text if not _NUMBER.fullmatch(token)) for text in texts]
+    is_short = sum(map(len, wordings)) <= _MOST_WORDS_IN_A_CODE * len(texts)
+    is_numbered = sum(map(len, texts)) - sum(map(len, wordings)) >= _NEARLY_ALL * len(texts)
+    return is_short and is_numbered and len(set(wordings)) <= _FEW_WORDINGS * len(texts)
 
 
 def _tokens(text: str) -> list[str]:

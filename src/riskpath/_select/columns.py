@@ -7,6 +7,7 @@ from riskpath._checks.columns import usable_columns, word_use
 from riskpath._core.arrays import Ints
 from riskpath._core.notes import Note
 from riskpath._core.table import Table
+from riskpath._core.text import quoted
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._select.options import Options
 from riskpath._table.cell_table import CellTable
@@ -43,7 +44,16 @@ def fit_encoder(
         chosen[cells.name] = reading
     table = replace(table, columns=tuple(columns))
     worded = [] if unread else [name for name in names if uses.get(name)]
+    notes += [_read_as_text(name) for name in worded if given.column(name).told.kind != "text"]
     return Encoder.fit(table, rows, chosen, worded), table, notes
+
+
+def _read_as_text(name: str) -> Note:
+    message = (
+        f"Column {quoted(name)} is taken for free text, and its words are read. "
+        "If it only names the rows, leave it out with --drop."
+    )
+    return Note("free-text", message, name)
 
 
 def _unread(options: Options) -> str | None:
