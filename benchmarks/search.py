@@ -196,11 +196,15 @@ def measure(name, workload, tables):
 def main():
     parser = table_parser(__doc__)
     parser.add_argument("--paths", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--rows", type=int, help="in place of each workload's own number")
     arguments = parser.parse_args()
+    chosen = {name: WORKLOADS[name] for name in arguments.paths}
+    if arguments.rows:
+        chosen = {name: replace(each, rows=arguments.rows) for name, each in chosen.items()}
     tables = find_tables(arguments)
     warnings.simplefilter("ignore")  # of convergence, and of columns that are constant in a fold
     with threadpool_limits(1):
-        means = [measure(name, WORKLOADS[name], tables) for name in arguments.paths]
+        means = [measure(name, workload, tables) for name, workload in chosen.items()]
     print("\nGeometric means over the tables", *means, sep="\n")
 
 
