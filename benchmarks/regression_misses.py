@@ -12,7 +12,7 @@ from riskpath._select.preparing import prepare
 from riskpath._select.subsets import Trial
 from riskpath.families import Boosting, KernelRidge, Linear, Tree
 
-FAMILIES = KernelRidge(centres=1024), Boosting(), Tree(), Linear()
+FAMILIES = KernelRidge(centres=1024), Boosting(symmetric=False), Tree(), Linear()
 SIZES = np.round(2 ** np.array([*np.arange(4, 10.5, 0.5), 11, 12])).astype(int)
 MOST_TESTED, MOST_DRAWN_TWICE = 2400, 724
 

@@ -22,10 +22,12 @@ from riskpath._select.choosing import Scored, rules_for
 from riskpath._select.log_scale import on_fitted_scale
 from riskpath._select.options import Options
 from riskpath.families import Boosting, KernelRidge, Linear, Text, Tree
+from riskpath.families._folded.family import FoldedFamily
 from riskpath.families._kernel_ridge.family import _MOST_EXACT_ROWS, _USUAL_CENTRES
 from riskpath.rules._refits import CrossValidation
 
 MOST_FAMILIES = 3
+_INNER_FOLDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,7 @@ class ForecastPlan:
                 method="curve",
                 notes=[*notes, *_time_notes(data)],
                 reached=reached,
+                in_percent=loss.is_rate,
             )
             names = tuple(dict.fromkeys(each.name for each, _ in pilot.ranking))
             record = replace(record, families=names)
@@ -106,7 +109,14 @@ class ForecastPlan:
         able = (each for each in usual if not (each._obstacle(shape) or each._reluctance(shape)))
         able = (each for each in able if self.options.store_rows or not each._holds_rows)
         firsts = (next(iter(each._variants(shape).values())) for each in able)
-        return _distinct(firsts)
+        return _distinct(map(_lighter, firsts))
+
+
+def _lighter(family: Family) -> Family:
+    """A mean of folds is fitted a dozen times for one curve, whose shape needs few of them."""
+    if isinstance(family, FoldedFamily) and family.folds is None:
+        return replace(family, folds=_INNER_FOLDS)
+    return family
 
 
 def _distinct(families: Iterable[Family]) -> list[Family]:

@@ -48,6 +48,7 @@ def forecast_record(
     method: Method,
     notes: Sequence[Note],
     reached: float | None = None,
+    in_percent: bool = False,
 ) -> ForecastRecord:
     """`rows` is how many the user has now, and `reached` the estimate of a model chosen on them.
 
@@ -64,7 +65,7 @@ def forecast_record(
     record = ForecastRecord(
         method=method,
         measure=measure,
-        is_rate=curve.is_rate,
+        is_rate=curve.is_rate or in_percent,
         rows=rows,
         verdict=verdict if reached is None else CANNOT_TELL,
         is_doubtful=bool(outlook.notes),
@@ -192,7 +193,7 @@ def checked_goal(error: object, is_rate: bool) -> float:
     goal = require_positive("The goal", error)
     if is_rate and goal >= 1:
         raise RiskPathError(
-            f"The goal is an error rate, so it must be below 1. For {goal:g}%, give {goal / 100:g}."
+            f"The goal is a rate, so it must be below 1. For {goal:g}%, give {goal / 100:g}."
         )
     return goal
 
