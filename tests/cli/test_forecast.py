@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -109,7 +110,7 @@ def test_out_writes_a_report_with_the_forecast_unless_told_not_to(flags, folder)
     page = (folder / "run/report.html").read_text(encoding="utf-8")
     forecast = json.loads((folder / "run/result.json").read_text())["forecast"]
     assert done.status == 0
-    assert " ".join(["riskpath", command, *flags]) + "\n" in page
+    assert " ".join(["riskpath", command, *flags]) + "\n" in re.sub("</?span.*?>", "", page)
     assert ("No forecast was made" in page) == (forecast is None) == bool(flags)
     assert flags or forecast["message"] in page
 

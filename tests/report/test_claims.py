@@ -107,7 +107,7 @@ def test_of_many_subgroups_the_summary_keeps_the_weakest():
 def test_sentences_give_auc_and_paths_give_its_loss(tmp_path):
     selection = selected("multiclass", 400, loss="auc")
     known, loss = f"{1 - selection.estimate:.4g}", f"{selection.estimate:.4g}"
-    text, page = str(selection), words(page_of(selection, tmp_path))
+    text, page = selection.summary(details=True), words(page_of(selection, tmp_path))
     assert f"AUC {known} by cross-validation" in text and f"estimated AUC of {known}" in page
     assert re.search(rf"Estimate \(1 − AUC\).*\nlinear +{loss}", text)
     assert (

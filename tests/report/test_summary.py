@@ -48,7 +48,15 @@ def test_a_regression_shows_one_capped_measure_three_times():
     text = flat(chosen)
     assert f"Estimate mean absolute error {capped['value']:.4g}" in text
     assert f"missed by {certificate.observed:.4g} on average" in text
-    assert "with the same cap" in text and "with no cap, RMSE" in text
+    assert "with the same cap" in text and "with the bound's cap; with no cap, RMSE" in text
+
+
+def test_the_cap_is_spelled_out_once_and_a_percentage_is_forecast_as_one():
+    X, y = slope_and_step(300)
+    options = {"loss": "percentage", "require": "coverage>=0.8", "families": "linear"}
+    chosen = rp.select(X, y - y.min() + 1, **options)
+    assert flat(chosen.summary(details=True)).count("no row as more than") == 1
+    assert "%)" in chosen.forecast().to_dict()["message"]
 
 
 def test_an_estimate_beyond_the_bound_is_explained():
@@ -100,7 +108,8 @@ def test_the_command_gives_the_advice_before_it_fits(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "options", "advice"),
     [
-        (lambda X, y: X, {}, "put the model to use"),
+        (lambda X, y: X, {}, "as true answers arrive (monitor)"),
+        (lambda X, y: X, {"loss": "auc"}, "have arrived (certify)"),
         (lambda X, y: X, {"dry_run": True}, "run again without --dry-run"),
         (lambda X, y: X, {"certify": False}, "For a guarantee"),
         (lambda X, y: X, {"require": "recall>=0.999"}, "Ask for less"),

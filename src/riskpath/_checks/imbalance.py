@@ -20,12 +20,12 @@ def imbalance_notes(data: Dataset, loss: Metric, target: str) -> list[Note]:
     common = quoted(loss.terms.classes[int(counts.argmax())])
     message = (
         f"{percent(share)} of the training rows are {common}, so a model can have a low error rate "
-        f"and miss most of the others. {suitable_losses(data, loss)}"
+        f"and miss most of the others. {_suitable_losses(data, loss)}"
     )
     return [Note("imbalanced", message, target)]
 
 
-def suitable_losses(data: Dataset, loss: Metric) -> str:
+def _suitable_losses(data: Dataset, loss: Metric) -> str:
     rarest = loss.terms.classes[int(np.bincount(data.targets, data.weights).argmin())]
     prices = f"If you know what a miss costs, say so, as in --cost {quoted(f'{rarest}=10')}."
     if data.classes > 2:

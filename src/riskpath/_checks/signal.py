@@ -26,9 +26,9 @@ def no_signal_note(measure: str, model: str, baseline: str, answer: str) -> Note
     )
 
 
-def ranks_only_note(answer: str, auc: float, advice: str) -> Note:
+def ranks_only_note(answer: str, auc: float) -> Note:
     return Note(
         "ranks-only",
         f"The error rate does not suit this table. The columns can rank its rows, with an "
-        f"estimated AUC of {auc:.2f}, but {answer} is nearly always the likeliest answer. {advice}",
+        f"estimated AUC of {auc:.2f}, but {answer} is nearly always the likeliest answer.",
     )

@@ -246,7 +246,8 @@ class Metric(ABC):
     def bound_text(self, bound: float) -> str:
         """A bound on the metric as people know it, rounded the safe way."""
         if self.more_is_better:
-            return self.text(-bound, up=True).removeprefix("-")
+            # A few millionths of a per cent say no more than zero does.
+            return self.text(-bound if bound >= 0.001 else 0.0, up=True).removeprefix("-")
         return self.text(bound, up=True)
 
     def promise(self, subject: str, bound: str, rows: str) -> str:
@@ -269,7 +270,7 @@ class Metric(ABC):
 
     def outcome(self, observed: str, tested: str, misses: int | None) -> str:
         """`misses` counts the mistakes, or the rows over the cap."""
-        over = "" if self.terms.cap is None else f", of which {misses:,} were over that cap"
+        over = "" if self.terms.cap is None else f", {misses:,} of them over the cap"
         return f"It scored {observed} on {tested}{over}."
 
     def comparison(self, answer: str | float, baseline: str) -> str:

@@ -27,8 +27,8 @@ class Absolute(MeanLoss):
 
     def outcome(self, observed: str, tested: str, misses: int | None) -> str:
         return (
-            f"Counted so, it missed by {observed} on average on {tested}, of which {misses:,} "
-            "were over the cap."
+            f"Counted so, it missed by {observed} on average on {tested}, {misses:,} of them "
+            "over the cap."
         )
 
     def comparison(self, answer: str | float, baseline: str) -> str:

@@ -23,7 +23,8 @@ def coefficients(model: Trained) -> dict[Any, Any]:
         linear = linear.inner
     if not (isinstance(linear, LinearPredictor) and isinstance(linear.basis, Standardizer)):
         raise RiskPathError(
-            "Only a linear model has coefficients. To get one, select with families='linear'."
+            "Only a model of the linear family has coefficients. To get one, select with "
+            "families='linear'."
         )
     names = _names(linear.basis, model.encoder.features)
     weights = _unstandardised(linear.weights, linear.intercepts + offset, linear.basis)

@@ -5,10 +5,14 @@ from riskpath._report.sentences.selection import loss_text
 from riskpath._report.standings import standings
 from riskpath._results.selection import SelectionRecord
 
-LOOSE_BOUNDS = (
-    "A rule's bound is about its own pick, and uses training rows alone, so it is far looser than "
-    "a certificate from sealed rows."
-)
+
+def bounds_footnote(record: SelectionRecord) -> str:
+    """Empty if no rule gives a bound."""
+    if not any(pick.kind == "bound" for pick in record.picks.values()):
+        return ""
+    loose = ", so it is far looser than one from sealed rows" if record.sealed_rows else ""
+    capped = f" It is a bound{record.cap_clause}." if record.cap_clause else ""
+    return f"A rule's bound is about its own pick, and uses training rows alone{loose}.{capped}"
 
 
 def family_table(record: SelectionRecord) -> list[list[str]]:
@@ -43,7 +47,7 @@ def rule_table(record: SelectionRecord) -> list[list[str]]:
 def _score(record: SelectionRecord, score: float | None, kind: str) -> str:
     if kind == "bound":
         level = confidence_percent(record.confidence)
-        return f"at most {loss_text(record, score, up=True)} ({level} bound{record.cap_clause})"
+        return f"at most {loss_text(record, score, up=True)} ({level} bound)"
     if kind == "oracle":
         return f"{loss_text(record, score)} (estimate; knows the teacher)"
     if kind == "estimate" or score is None:

@@ -132,6 +132,16 @@ class Certificate:
         terms = Terms(classes, positive=None if self.positive is None else 0, cap=claim.cap)
         return replace(claim._metric, terms=terms)
 
+    def _unwatchable(self) -> str | None:
+        """Why a monitor, which counts one loss a row, cannot test it."""
+        if not (metric := self._metric).is_mean_of_rows:
+            return f"its certificate is about {metric.measure}, which is no mean of one loss a row"
+        if self.groups:
+            return "its certificate is about groups, which count equally whatever their size"
+        if self.weight_cap is not None:
+            return "its certificate counts rows by their weights"
+        return None
+
     def _requirement(self) -> str:
         """Empty if there is none."""
         if self.required is None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._checks.imbalance import suitable_losses
 from riskpath._checks.signal import beats_baseline, no_signal_note, ranks_only_note
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
@@ -46,7 +45,7 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
             if sets_threshold and not place:  # the model's ranking is then all that is used
                 return []
             common = quoted(problem.target.classes[int(answer)])
-            return [ranks_only_note(common, auc, suitable_losses(data, loss))]
+            return [ranks_only_note(common, auc)]
     means = (float(loss.shown(mean(each, weights))) for each in (own, baseline))
     shown = [loss.text(loss.known(each)) for each in means]
     fixed = quoted(problem.target.classes[int(answer)]) if data.classes else amount(answer)

@@ -153,7 +153,8 @@ def test_only_srm_itself_pays_for_measuring_the_misses():
     families = ["tree", "linear", "polynomial", "linear(constrained=true)"]
     chosen = rp.select(X.assign(empty=np.nan), y, families=families, rule="srm", keep=["empty"])
     assert all(path.kinds["srm"] == "bound" for path in chosen.paths.values())
-    assert f"mean miss, capped at {chosen.to_dict()['scoring_cap']:,.12g})" in str(chosen)
+    cap = f"mean miss, capped at {chosen.to_dict()['scoring_cap']:,.12g}."
+    assert " ".join(str(chosen).split()).count(cap) == 1
     assert "srm" not in rp.select(X, y, families="tree").paths["tree"].scores
 
 

@@ -52,8 +52,11 @@ def state_for(model: Trained, confidence: Any) -> State:
     if (certificate := model.certificate) is None:
         raise RiskPathError(f"This model has no certificate to take a limit from. {_INSTEAD}")
     metric = metric_named(certificate.loss)
-    if obstacle := _obstacle(model, metric):
-        raise RiskPathError(f"This model cannot be monitored: {obstacle}. {_INSTEAD}")
+    if obstacle := certificate._unwatchable():
+        raise RiskPathError(
+            f"This model cannot be monitored: {obstacle}. To test it on new rows, use "
+            f"riskpath certify --model. {_INSTEAD}"
+        )
     cap = _metric(model, model.target.classes).ceiling
     if certificate.upper >= cap:
         raise RiskPathError(
@@ -62,17 +65,6 @@ def state_for(model: Trained, confidence: Any) -> State:
         )
     source = Source(model_hash(model), certificate.loss, certificate.delta)
     return State.start(certificate.upper, cap, confidence, source)
-
-
-def _obstacle(model: Trained, metric: Metric) -> str | None:
-    assert model.certificate is not None
-    if not metric.is_mean_of_rows:
-        return f"its certificate is about {metric.measure}, which is no mean of one loss a row"
-    if model.certificate.groups:
-        return "its certificate is about groups, which count equally however many rows they have"
-    if model.certificate.weight_cap is not None:
-        return "its certificate counts rows by their weights"
-    return None
 
 
 def unwatched_notes(model: Trained) -> list[Note]:

@@ -82,7 +82,8 @@ def claims_footnote(certificate: Certificate, table: list[MetricClaims]) -> str:
     if certificate.met is False:
         sentences.append("The requirement was not applied, so they are about the usual answers.")
     for each in table:
-        if (cap := each.overall.cap) is not None:
+        is_stated = each.overall.metric == certificate.loss  # in the certificate's own sentence
+        if (cap := each.overall.cap) is not None and not is_stated:
             most = percent(cap) if each.metric.is_rate else f"{cap:,.12g}"
             sentences.append(f"The {each.metric.measure} counts no row as more than {most}.")
     return " ".join(sentences)

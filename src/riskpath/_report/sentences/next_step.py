@@ -8,10 +8,9 @@ from riskpath._results.selection import SelectionRecord
 _REMEDIES = {
     ("leak",): "Trust no figure here until you have checked the column in the warning. If it is "
     "not known at the time of predicting, leave it out (--drop) and run again.",
-    ("ranks-only",): "Run again with one of the options in the warning, which rests on training "
-    "rows alone.",
-    CAVEATS: "Settle the doubt about the rows first, since every figure here may flatter the "
-    "model until you do.",
+    ("ranks-only",): "Run again with a measure that suits a rare class: {measures}.",
+    CAVEATS: "Act on the caution about the rows first. Until you do, every figure here may flatter "
+    "the model.",
     ("requirement-unmet",): "Do not rely on this model for that requirement. Ask for less, or add "
     "rows.",
     ("no-signal",): "Do not use this model yet. Look for columns that say more about the target, "
@@ -24,7 +23,7 @@ def next_step(record: SelectionRecord, certificate: Certificate | None) -> str:
     unspent = " The sealed rows are still unopened, so a change costs nothing." if is_dry else ""
     for codes, remedy in _REMEDIES.items():
         if notes_coded(record, codes):
-            return remedy + unspent
+            return remedy.format(measures=_suitable_measures(record)) + unspent
     if is_dry:
         rare = "Decide whether error rate is the right loss, as one class is far commoner. "
         return rare * _is_imbalanced(record, certificate) + (
@@ -40,12 +39,22 @@ def next_step(record: SelectionRecord, certificate: Certificate | None) -> str:
             "The bound does not show that the model beats the baseline. To settle that, test it "
             "on more rows that it has never seen (certify)."
         )
-    enough = "that bound is"
+    enough = "those bounds are" if len(certificate.claims) > 1 else "that bound is"
     if _is_imbalanced(record, certificate):
         enough = "that bound, and the share of each class that it finds, are"
+    later = "watch it as true answers arrive (monitor)"
+    if certificate._unwatchable():
+        later = "test it again when more true answers have arrived (certify)"
+    return f"If {enough} good enough for your purpose, put the model to use (predict), and {later}."
+
+
+def _suitable_measures(record: SelectionRecord) -> str:
+    priced = "--cost if you know what a miss costs"
+    if len(record.classes) > 2:
+        return f"--loss balanced-error to count every class equally, or {priced}"
     return (
-        f"If {enough} good enough for your purpose, put the model to use (predict), and watch it "
-        "as true answers arrive (monitor)."
+        "--loss auc to rank the rows, adding --require 'recall>=0.8' to find a stated share of "
+        f"that class; or {priced}"
     )
 
 

@@ -66,8 +66,14 @@ def estimate_phrase(
     if (capped := record.capped_estimate) is None:
         return f"{own} {how}"
     metric = capped.metric
-    like = f"{metric.measure}{link}{metric.text(capped.value)} {how}{metric.cap_clause}"
-    return like if like.startswith(f"{own} ") else f"{like}; with no cap, {own}"
+    like = f"{metric.measure}{link}{metric.text(capped.value)}"
+    # A certificate states the cap, and it stands beside this wherever both are shown.
+    cap = metric.cap_clause if certificate is None else ", with the bound's cap"
+    if like == own:
+        return f"{like} {how}{cap}"
+    if metric.name == record.loss:
+        own = known_text(record, record.estimate)
+    return f"{like} {how}{cap}; with no cap, {own}"
 
 
 def model_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:
@@ -98,7 +104,7 @@ def blend_doubt(record: SelectionRecord) -> str:
     if loss_text(record, own) == loss_text(record, single):
         return ""
     return (
-        "The blend's estimate is a little worse than the best single model's, but the best of many "
+        "The blend's estimate is worse than the best single model's, but the best of many "
         "estimates is partly luck, and a blend tends to hold up better on new rows. --no-blend "
         "(blend=False) takes the single model."
     )

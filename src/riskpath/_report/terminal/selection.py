@@ -4,7 +4,7 @@ import textwrap
 from typing import Any
 
 from riskpath._core.text import aligned, amount, printable, quoted
-from riskpath._report.rule_tables import LOOSE_BOUNDS, family_table, rule_table
+from riskpath._report.rule_tables import bounds_footnote, family_table, rule_table
 from riskpath._report.sentences.names import level_text
 from riskpath._report.sentences.next_step import next_step
 from riskpath._report.sentences.selection import (
@@ -164,6 +164,5 @@ def _setting(name: str, value: Any) -> str:
 
 
 def _rule_tables(record: SelectionRecord) -> list[list[str]]:
-    has_bounds = record.sealed_rows and any(pick.kind == "bound" for pick in record.picks.values())
-    footer = textwrap.wrap(LOOSE_BOUNDS, LINE_WIDTH) if has_bounds else []
+    footer = textwrap.wrap(bounds_footnote(record), LINE_WIDTH)
     return [aligned(family_table(record)), [*aligned(rule_table(record)), *footer]]

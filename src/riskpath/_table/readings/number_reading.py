@@ -290,7 +290,7 @@ def _describe(cells: Cells, numbers: Numbers, mark: str, marks: frozenset[str], 
                 name,
             )
     elif numbers.ambiguous is not None:
-        has = "a thousand" if "," in numbers.ambiguous else "a fraction"
+        has = "a thousands separator" if "," in numbers.ambiguous else "a fraction"
         log.decide("decimal mark", f"point, so {numbers.ambiguous} has {has}", "--decimal", name)
     if numbers.markers:
         log.decide("missing markers", listed(sorted(numbers.markers)), "--verbatim", name)
