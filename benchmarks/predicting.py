@@ -1,6 +1,7 @@
 """Prediction: a tree ensemble's speed against LightGBM's, and `riskpath predict`'s memory.
 
-Both predict with the same trees; one thread, warm, in CPU seconds.
+Both predict with the same trees, of the kind that `Boosting(symmetric=False)` grows. The default,
+symmetric boosting is timed in rows a second. One thread, warm, in CPU seconds.
 """
 
 import os
@@ -48,6 +49,15 @@ def speed_ratio(table):
     return theirs / ours
 
 
+def symmetric_speed(table):
+    """A whole `predict`, from a frame to answers, by a model fitted on 2,000 rows."""
+    frame, y = table.frame(ROWS)
+    model = rp.select(frame[:2000], y[:2000], families="boosting", task=table.task).model
+    speed = len(frame) / cpu_seconds(lambda: model.predict(frame))
+    print(f"{table.name:11} symmetric boosting {speed:,.0f} rows a second")
+    return speed
+
+
 def report_memory(table, sizes):
     frame, y = table.frame(5000)
     with tempfile.TemporaryDirectory() as folder:
@@ -88,6 +98,7 @@ def main():
         f"Geometric mean {statistics.geometric_mean(ratios):.2f}x LightGBM's speed "
         f"(from {min(ratios):.2f} to {max(ratios):.2f}; target 0.5)"
     )
+    print(f"Symmetric boosting: at least {min(map(symmetric_speed, tables)):,.0f} rows a second")
     report_memory(tables[0], arguments.rows)
 
 

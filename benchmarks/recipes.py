@@ -18,7 +18,9 @@ from riskpath._table.formats.frames import as_table
 from riskpath._table.log import Log
 
 ROWS, SCORED_ROWS = 300, 4000
-FAMILIES = ("tree", "linear", "neighbors", "boosting", "svm", "kernel-ridge", "forest")
+# Symmetric boosting is scored by its own folds, so it has no recipe to choose.
+LEAFWISE = "boosting(symmetric=false)"
+FAMILIES = ("tree", "linear", "neighbors", LEAFWISE, "svm", "kernel-ridge", "forest")
 RULES = {"default": rp.rules.CrossValidation(), "10-fold": rp.rules.CrossValidation(folds=10)}
 
 

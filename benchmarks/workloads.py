@@ -109,7 +109,8 @@ def logistic_cv(X, y, task):
     return min(cpu_seconds(lambda each=each: each.fit(X, y)) for each in searches)
 
 
-def lightgbm_cv(X, y, task, *, final_fit=False):
+def lightgbm_cv(X, y, task):
+    """With a fit on all the rows, since ours ends with a model too."""
     classes = len(np.unique(y)) if task == "classification" else 0
     objective = {0: "regression", 2: "binary"}.get(classes, "multiclass")
     settings = {
@@ -126,8 +127,7 @@ def lightgbm_cv(X, y, task, *, final_fit=False):
     def run():
         rows = lightgbm.Dataset(X, y)
         lightgbm.cv(settings, rows, ROUNDS, nfold=FOLDS, stratified=classes > 0)
-        if final_fit:
-            lightgbm.train(settings, rows, ROUNDS)
+        lightgbm.train(settings, rows, ROUNDS)
 
     return cpu_seconds(run)
 
@@ -208,10 +208,7 @@ WORKLOADS = {
         lambda X, y, task: rp.families.Boosting(
             symmetric=False, levels=range(1, ROUNDS + 1), **BOOSTING
         ),
-        {
-            "lightgbm.cv": (lightgbm_cv, 0.9),
-            "lightgbm.cv and final fit": (lambda *data: lightgbm_cv(*data, final_fit=True), 0.9),
-        },
+        {"lightgbm.cv and final fit": (lightgbm_cv, 1)},
     ),
     "svm": Workload(
         3000,
