@@ -34,4 +34,5 @@ REHEARSALS = (
     partial(_select, 3, has_categories=True),
     partial(_select, 0, has_categories=True),
     partial(_select, 3, has_categories=False, families="svm"),
+    partial(_select, 2, has_categories=False, families="neighbors", rule="holdout"),
 )

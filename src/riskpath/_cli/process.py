@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 # LightGBM imports these if it can, for features that we do not use. They take it ten times as long.
@@ -14,6 +15,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 def tune_process() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # nor need they be searched on the way out
+    # Numba words, and colours, an error for each signature that it tries and passes over.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
     sys.meta_path.insert(0, _PlainLightGBM())
 
 

@@ -16,6 +16,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # A step takes the interpreter about a microsecond. A kernel may have as many as take a fraction
 # of the time that importing Numba does, or once that is done, that compiling it does.
 _STEPS_BEFORE_IMPORT, _STEPS_AFTER_IMPORT = 250_000, 50_000
+_REORDERING = ("reassoc", "contract", "nsz")
 
 _lock, _always_compiling = threading.Lock(), threading.Event()
 _unknown_to_numba: list["_Kernel"] = []
@@ -33,12 +34,20 @@ def kernel(function: _Function) -> _Function:
 
 def reordering_kernel(function: _Function) -> _Function:
     """A kernel whose sums may be reordered, so that they vectorise."""
-    return cast(_Function, _Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
+    return cast(_Function, _Kernel(function, fastmath=set(_REORDERING)))
 
 
 def borrowing_kernel(function: _Function) -> _Function:
-    """A kernel that makes and returns no array, and so need not count references to any."""
+    """A kernel that makes and returns no array, and so need not count references to any.
+
+    Nor need those that it calls, and all of them compile sooner.
+    """
     return cast(_Function, _Kernel(function, _nrt=False))
+
+
+def borrowing_reordering_kernel(function: _Function) -> _Function:
+    """Both of the above."""
+    return cast(_Function, _Kernel(function, _nrt=False, fastmath=set(_REORDERING)))
 
 
 def inlined_kernel(function: _Function) -> _Function:

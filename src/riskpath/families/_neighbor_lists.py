@@ -11,7 +11,7 @@ from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._model.predictors.nearest import PointIndex
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath._numerics.jit import kernel
+from riskpath._numerics.jit import borrowing_kernel
 
 # In standard deviations. A row whose list still runs short gets a search of its own.
 _SPARE = 4
@@ -59,7 +59,7 @@ class SharedSearch:
         return SharedSearch, ()
 
 
-@kernel
+@borrowing_kernel
 def _strike_out(nearest: Ints, asked: Ints, places: Ints, found: Ints, kept: Ints) -> None:
     """`found` has a column to spare, so that the loop need not branch on what it keeps."""
     for slot in range(len(asked)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._numerics.jit import for_steps, kernel
+from riskpath._numerics.jit import borrowing_kernel, for_steps, kernel
 
 _CELLS_AT_ONCE = 1 << 16
 # Smaller values would be lost in any sum, and their float32 products would be slow subnormals.
@@ -65,7 +65,7 @@ def _exp_of_negative(exponent: float) -> float:
     return y
 
 
-@kernel
+@borrowing_kernel
 def _from_products(products: Floats, left: Floats, right: Floats, out: Floats) -> None:
     for row in range(len(left)):
         own = left[row]
@@ -73,7 +73,7 @@ def _from_products(products: Floats, left: Floats, right: Floats, out: Floats) -
             out[row, column] = _exp_of_negative(products[row, column] - own - right[column])
 
 
-@kernel
+@borrowing_kernel
 def _from_coordinates(
     left: Floats, right: Floats, gamma: float, lower_only: bool, distances: Floats, out: Floats
 ) -> None:

@@ -11,7 +11,11 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._numerics import lanes
-from riskpath._numerics.jit import is_too_little, kernel
+from riskpath._numerics.jit import (
+    borrowing_kernel,
+    is_too_little,
+    kernel,
+)
 from riskpath._numerics.lanes import LANES
 
 _INDEX_BITS = 32
@@ -102,7 +106,7 @@ class PointIndex:
         return found
 
 
-@kernel
+@borrowing_kernel
 def _search(
     queries: Floats,
     tiles: Floats,

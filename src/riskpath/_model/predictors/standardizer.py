@@ -7,7 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._model.parts import Basis, require, require_array, require_within
-from riskpath._numerics.jit import for_steps, kernel
+from riskpath._numerics.jit import borrowing_kernel, for_steps
 
 MOST_INDICATORS = 128
 """Per column. Rarer categories get no indicator, and so look like unseen ones."""
@@ -146,7 +146,7 @@ def _weighted_moments(features: Floats, shares: Floats) -> tuple[Floats, Floats,
     return means, np.sqrt(shares @ np.where(gaps, 0, features - means) ** 2), gaps.sum(axis=0)
 
 
-@kernel
+@borrowing_kernel
 def _add_offsets(
     features: Floats, origin: Floats, gaps: Floats, totals: Floats, squares: Floats
 ) -> None:
@@ -159,7 +159,7 @@ def _add_offsets(
             squares[column] += offset * offset
 
 
-@kernel
+@borrowing_kernel
 def _transform(
     features: Floats,
     sources: Ints,

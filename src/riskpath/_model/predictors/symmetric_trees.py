@@ -7,7 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.links import Link
 from riskpath._model.parts import Part, checked_outputs, require, require_array, require_within
-from riskpath._numerics.jit import for_steps, kernel
+from riskpath._numerics.jit import borrowing_kernel, for_steps
 
 DEEPEST = 8
 _ROWS_AT_ONCE = 256
@@ -63,7 +63,7 @@ class SymmetricTrees(Part):
         require_array("base", self.base, np.float64, outputs)
 
 
-@kernel
+@borrowing_kernel
 def _add_trees(
     block: Floats,
     columns: Ints,

@@ -7,7 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.links import Link
 from riskpath._model.parts import Part, checked_outputs, require, require_array, require_within
-from riskpath._numerics.jit import for_steps, kernel
+from riskpath._numerics.jit import borrowing_kernel, for_steps, kernel
 
 LEAF = -1
 _ROWS_AT_ONCE = 256
@@ -113,7 +113,7 @@ class TreeEnsemble(Part):
         require_within("first_outputs", self.first_outputs, 0, outputs - self.values.shape[1] + 1)
 
 
-@kernel
+@borrowing_kernel
 def _descend(
     features: Floats,
     nodes: NodeArrays,

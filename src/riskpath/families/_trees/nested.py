@@ -9,7 +9,7 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import LEAF, Nodes
-from riskpath._numerics.jit import for_steps, kernel
+from riskpath._numerics.jit import borrowing_kernel, for_steps, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class NestedTree:
         return nodes, self.values[kept]
 
 
-@kernel
+@borrowing_kernel
 def _add_levels(
     leaves: Ints,
     slots: Ints,

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._model.predictors.trees import LEAF
-from riskpath._numerics.jit import reordering_kernel
+from riskpath._numerics.jit import borrowing_reordering_kernel
 
 
 class Growing(NamedTuple):
@@ -22,7 +22,7 @@ class Growing(NamedTuple):
     weight: Floats
 
 
-@reordering_kernel
+@borrowing_reordering_kernel
 def grow(
     bins: Array,
     outputs: Ints,

@@ -6,7 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._numerics.jit import kernel, reordering_kernel
+from riskpath._numerics.jit import (
+    borrowing_reordering_kernel,
+    kernel,
+    reordering_kernel,
+)
 from riskpath.families._folded.binning import NO_CUT
 
 # A row's gradient and curvature share one integer, so a histogram takes one exact addition a row.
@@ -172,7 +176,7 @@ def _add_leaves(rows: Rows, trees: Trees, scratch: Scratch, tree: int, output: i
         rows.state[output, row] = rows.state[output, row] * sums[0, leaf] + sums[1, leaf]
 
 
-@reordering_kernel
+@borrowing_reordering_kernel
 def boost(rows: Rows, trees: Trees, scratch: Scratch, start: int, stop: int) -> None:
     """Grows the trees from `start` to `stop`. Each has a value for every output in every leaf."""
     depths, random, nodes = trees.columns.shape[1], scratch.random, scratch.nodes
