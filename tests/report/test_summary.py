@@ -83,6 +83,12 @@ def test_a_rare_class_that_can_be_ranked_gets_advice_with_the_rows_still_sealed(
     assert "--loss auc" in flat(chosen) and "still unopened" in flat(chosen)
 
 
+def test_the_report_warns_once_of_a_rare_class(tmp_path):
+    rp.select(*rare(), families="linear").report(tmp_path / "r.html", forecast=False)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert page.count('class="warning"') == 1 and "--loss auc to rank" in page
+
+
 def test_the_advice_is_dropped_once_taken_and_noise_is_still_noise():
     X, y = rare()
     taken = rp.select(X, y, families="linear", loss="auc", require="recall>=0.8")

@@ -80,7 +80,9 @@ def _selection_context(
         "record": record,
         "certificate": certificate,
         "has_refit": has_refit,
-        "is_weak": is_weak(record, certificate),
+        # With a rare class, the warning about the loss says it better.
+        "is_weak": is_weak(record, certificate)
+        and not selection_words.notes_coded(record, ("ranks-only",)),
         "next_step": next_step(record, certificate),
         "warnings": selection_words.notes_coded(record, warned),
         "notes": [note for note in record.notes if note.code not in _SERIOUS],
