@@ -10,6 +10,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
+from markupsafe import Markup
 
 import riskpath as rp
 from riskpath._cli import results_folder
@@ -131,7 +132,7 @@ def test_of_two_overlapping_runs_the_last_to_end_leaves_all_its_files(monkeypatc
     assert list(saved()) == FILES
     assert json.loads(saved()["result.json"])["target"] == "y"
     assert "other" in rp.load("run/model.riskpath").columns
-    assert b"--target y" in saved()["report.html"]
+    assert "--target y" in Markup(saved()["report.html"].decode()).striptags()
 
 
 def test_a_library_that_kept_the_output_can_still_ask_about_it_once_it_is_closed(tmp_path):

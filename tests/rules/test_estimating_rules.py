@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import riskpath as rp
@@ -32,18 +31,18 @@ def test_folds_partition_the_rows_and_keep_groups_whole(rows, folds, grouped):
     "rule", [rp.rules.CrossValidation(folds=4, repeats=2), rp.rules.Holdout(share=0.3)]
 )
 @pytest.mark.parametrize("loss", ["squared", "absolute"])
-def test_scores_match_refitting_a_pipeline_by_hand(rule, loss):
+def test_scores_match_refitting_by_hand(rule, loss):
     data, family = numeric_data(0, 90), rp.families.Neighbors(levels=[1, 4, 12])
     chosen = rp.select(
         data.features, data.targets, families=[family], rule=rule, loss=loss, certify=False
     )
     data = data.take(split_rows(90, None, 0, seal=False).training)
+    points = StandardScaler().fit_transform(data.features)  # the folds share one search
     for k, score in zip([12, 4, 1], chosen.paths["neighbors"].scores[rule.name], strict=True):
         misses = []
         for probe in rule._probes(set(), data, 0):
-            peer = make_pipeline(StandardScaler(), KNeighborsRegressor(k))
-            peer.fit(data.features[probe.train], data.targets[probe.train])
-            misses += [*np.abs(peer.predict(data.features[probe.test]) - data.targets[probe.test])]
+            peer = KNeighborsRegressor(k).fit(points[probe.train], data.targets[probe.train])
+            misses += [*np.abs(peer.predict(points[probe.test]) - data.targets[probe.test])]
         expected = np.mean(misses) if loss == "absolute" else np.mean(np.square(misses)) ** 0.5
         assert score == pytest.approx(expected)
     assert chosen.estimate == chosen.paths["neighbors"].scores[rule.name].min()

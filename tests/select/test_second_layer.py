@@ -19,7 +19,7 @@ def two_regimes(rows, classes, seed=0):
     """A slope on one side of a step, which no fixed weights of a line and a small tree can fit."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, 3))
-    values = np.where(X[:, 0] > 0, 2 * X[:, 1], 2) + rng.normal(0, 0.1, rows)
+    values = np.where(X[:, 0] > 0, X[:, 1] + X[:, 2], 2) + rng.normal(0, 0.1, rows)
     return X, np.digitize(values, [1, -1][: classes - 1]) if classes else values
 
 

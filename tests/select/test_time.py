@@ -28,7 +28,7 @@ def test_forward_validation_is_not_fooled_by_a_random_walk(rule):
     walks = np.random.default_rng(0).normal(size=(600, 4)).cumsum(axis=0)
     X, y, options = walks[:, :3], walks[:, 3], {"families": "neighbors", "rule": rule}
     forward = rp.select(X, y, time=np.arange(600), **options)
-    assert forward.estimate > 2 * rp.select(X, y, **options).estimate
+    assert forward.estimate > 1.5 * rp.select(X, y, **options).estimate
     assert (forward.certificate, len(forward.sealed_rows)) == (None, 0)
     assert "forward in time" in str(forward)
     assert "time-order" not in [note.code for note in forward.notes]

@@ -78,7 +78,8 @@ def test_groups_and_times_reach_select():
 def test_every_option_of_select_can_be_given():
     classifier = rp.RiskPathClassifier()
     offered = {*classifier.get_params(), *inspect.signature(classifier.fit).parameters, "task"}
-    assert offered ^ set(inspect.signature(rp.select).parameters) == {"sample_weight", "weights"}
+    wanted = set(inspect.signature(rp.select).parameters) - {"dry_run"}  # `fit` always delivers
+    assert offered ^ wanted == {"sample_weight", "weights"}
     assert classifier.get_params().keys() - rp.RiskPathRegressor().get_params().keys() == {
         "costs",
         "positive",
