@@ -89,8 +89,8 @@ WORKLOADS = {
     "saga": Workload(l1_logistic("saga", 0.5), None, LINEAR_COSTS, 4000, 2),
     "linear-svc": Workload(LinearSVC(), None, LINEAR_COSTS, 4000, 2),
     "pca": Workload(
-        reduced(PCA(), LogisticRegression()),
-        reduced(PCA(), Ridge()),
+        reduced(PCA(svd_solver="covariance_eigh"), LogisticRegression()),
+        reduced(PCA(svd_solver="covariance_eigh"), Ridge()),
         ten_sizes("reduce__n_components"),
         4000,
         4,
