@@ -9,21 +9,21 @@ from PIL import Image
 
 from riskpath import studies
 
-# Each study's repeats, and the figures that the page shows.
+# The figures that the page shows.
 SHOWN = {
-    "intervals": (40, ["levels", "rules", "holdout"]),
-    "committee": (30, ["levels", "rules"]),
-    "perceptron": (300, ["curve", "entropy"]),
-    "kernel-width": (20, ["widths"]),
-    "consistency": (100, ["convergence"]),
-    "hidden-units": (20, ["levels", "rules"]),
-    "bias-variance": (150, ["trade-off", "fits"]),
+    "intervals": ["levels", "rules", "holdout"],
+    "committee": ["levels", "rules"],
+    "perceptron": ["curve", "entropy"],
+    "kernel-width": ["widths"],
+    "consistency": ["convergence"],
+    "hidden-units": ["levels", "rules"],
+    "bias-variance": ["trade-off", "fits"],
 }
 
 if __name__ == "__main__":
-    for name, (repeats, figures) in SHOWN.items():
+    for name, figures in SHOWN.items():
         folder = Path(f"study-{name}")
-        studies.run(name, repeats=repeats, out=folder, n_jobs=-1)
+        studies.run(name, out=folder, n_jobs=-1)
         for file in (f"{name}-{figure}.png" for figure in figures):
             picture = Image.open(folder / file).convert("RGB")
             small = picture.quantize(48, Image.Quantize.FASTOCTREE)
