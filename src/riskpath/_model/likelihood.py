@@ -7,6 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.weights import weighted
+from riskpath._numerics.nonnegative import least_nonnegative
 
 _SLOPE_PENALTY, _OFFSET_PENALTY = 0.02, 0.5
 _MOST_STEPS, _SETTLED = 50, 1e-6
@@ -63,8 +64,6 @@ class Likelihood:
 
     def _newton_step(self, point: Floats, gradient: Floats) -> Floats:
         """From the point last evaluated, to the least of the quadratic within the limits."""
-        from scipy import optimize
-
         count, chances, gradient = self.count, self.chances, gradient * self.rows
         masses, terms = weighted(chances, self.weights), self.terms.reshape(count, *chances.shape)
         centred = terms - (terms * chances).sum(axis=1, keepdims=True)
@@ -76,8 +75,7 @@ class Likelihood:
         following = np.linalg.solve(among, np.column_stack([across.T, gradient[count:]]))
         curvature = own + np.diag(self.penalties[:count]) - across @ following[:, :-1]
         push = curvature @ point[:count] - gradient[:count] + across @ following[:, -1]
-        factor = np.linalg.cholesky(curvature)
-        moved = optimize.nnls(factor.T, np.linalg.solve(factor, push))[0] - point[:count]
+        moved = least_nonnegative(curvature, push) - point[:count]
         return np.concatenate([moved, -following[:, :-1] @ moved - following[:, -1]])
 
 

@@ -7,6 +7,7 @@ from scipy import optimize
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.weights import root_weighted, weighted
+from riskpath._numerics.nonnegative import least_nonnegative
 
 # Both pull towards equal weights, as a few rows' worth of evidence would.
 _VALUE_PULL, _CLASS_PULL = 10.0, 6.0
@@ -50,8 +51,7 @@ def _stack_values(misses: Floats) -> Stack:
     for _ in range(2):
         kept = np.flatnonzero(shares >= _LEAST_SHARE)
         pull = (_VALUE_PULL / rows + 1e-9 * products.diagonal()[kept]) * np.eye(len(kept))
-        factor = np.linalg.cholesky(products[np.ix_(kept, kept)] + pull)
-        found = optimize.nnls(factor.T, np.linalg.solve(factor, np.ones(len(kept))))[0]
+        found = least_nonnegative(products[np.ix_(kept, kept)] + pull, np.ones(len(kept)))
         shares = np.bincount(kept, found / found.sum(), models)
     return Stack(
         shares, shares, np.zeros(1), float(shares @ products @ shares), products.diagonal()
