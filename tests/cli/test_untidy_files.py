@@ -131,3 +131,12 @@ def test_the_models_labels_explain_a_new_file(tmp_path):
     predict = trained(tmp_path, [["code", "y"], *rows], "y", "--verbatim", "code")
     for written, code in zip(["7", "NA", "eu", " YES"], codes, strict=True):
         assert labels(predict(f"Code\n{written}\n")) == [f"is {code}"]
+
+
+@pytest.mark.parametrize(
+    "written", ["1.234567890123456e-7", "1.234567890123456e15", "1234567890123456789.0"]
+)
+def test_a_class_may_be_a_number_of_many_digits(tmp_path, written):
+    rows = [["x", "y"], *([str(x), written if x >= 20 else "0"] for x in range(40))]
+    predict = trained(tmp_path, rows, "y", "--task", "classification")
+    assert list(map(float, labels(predict("x\n1\n39\n")))) == [0, float(written)]

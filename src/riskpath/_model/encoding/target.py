@@ -55,7 +55,10 @@ class Target:
             as_given = learn_labels(cells.telling(missing=missing), Log(), none_is_missing=True)
             column = as_given.read(cells, Log())
         target = cls.of_classes(column)
-        return replace(target, reading=LabelReading.of(map(label_key, target.classes), missing))
+        labels = LabelReading.of(map(label_key, target.classes), missing)
+        # A number of many digits has spellings that only its reading as a number can match.
+        are_matched = len(labels.read(cells, Log()).labels) == len(target.classes)
+        return replace(target, reading=labels if are_matched else reading)
 
     @property
     def task(self) -> str:
