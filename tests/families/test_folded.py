@@ -168,12 +168,20 @@ def test_folds_stop_early_unless_levels_are_given():
     )
 
 
+def test_fewer_steps_make_a_shorter_path_of_epochs():
+    rng = np.random.default_rng(0)
+    shape = dataset(rng.normal(size=(1600, 3)), rng.normal(size=1600), 0).shape
+    assert rp.families.MLP(steps=350)._plan(shape)[-1] == 70  # five batches an epoch
+    assert rp.families.MLP()._plan(shape)[-1] == 120
+
+
 @pytest.mark.parametrize(
     ("family", "settings", "message"),
     [
         (rp.families.Boosting, {"symmetric": "yes"}, "symmetric must be"),
         (rp.families.Boosting, {"symmetric": True, "leaves": 8}, "no leaves"),
         (rp.families.MLP, {"folds": 1}, "folds"),
+        (rp.families.MLP, {"steps": 0}, "steps"),
         (rp.families.MLP, {"decay": 100}, "decay"),
         (rp.families.ExtraTrees, {"pairs": -1}, "pairs"),
     ],

@@ -24,7 +24,7 @@ FAMILIES = {
 }
 
 
-_FEW_ROWS, _MANY_ROWS = 1000, 20_000
+_FEW_ROWS, _MODEST_ROWS, _MANY_ROWS = 1000, 3000, 20_000
 _MOST_EXACT_ROWS = 5000
 
 
@@ -44,6 +44,8 @@ def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
         return Tree(), Linear(), Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
     # For values or many classes, kernel ridge does an SVM's work sooner; on few rows, a network's.
     margins = (SVM(),) if shape.classes == 2 else ()
-    network = (MLP(),) if shape.rows > _FEW_ROWS else ()
+    # Up to some thousand rows, a fuller network takes a quarter of the run and gains about 0.3%.
+    mlp = MLP(folds=3, steps=350) if shape.rows <= _MODEST_ROWS else MLP()
+    network = (mlp,) if shape.rows > _FEW_ROWS else ()
     near = Neighbors(), *margins, KernelRidge()
     return Tree(), Linear(), Boosting(), *deep, *near, *network, Forest(), ExtraTrees()

@@ -24,7 +24,9 @@ class MLP(FoldedFamily):
 
     Numbers are scaled by their quartiles, softly clipped, and read beside learned waves of them.
     The model is the mean of `folds` × `repeats` networks, which stop together as boosted trees do.
-    `decay` is the weight decay; None lowers it as the rows grow.
+    `decay` is the weight decay; None lowers it as the rows grow. `steps` is roughly the most
+    gradient steps that a network takes, unless `levels` are given; None follows the units and rows.
+    Either way, the path ends between 8 and 150 epochs.
     """
 
     name = "mlp"
@@ -32,18 +34,22 @@ class MLP(FoldedFamily):
 
     units: int = 64
     decay: float | None = None
+    steps: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         store_levels(self, whole=True, most=100_000)
         require_whole("units", self.units, least=1, most=2048)
+        if self.steps is not None:
+            require_whole("steps", self.steps, least=1, most=10**9)
         if self.decay is not None and require_positive("decay", self.decay) > _MOST_DECAY:
             raise RiskPathError(f"decay must be at most {_MOST_DECAY}, not {self.decay!r}.")
 
     def _plan(self, shape: Shape) -> Array:
         """Wider networks are asked for where there is time, so they may also train for longer."""
-        steps = 600 * max(1, self.units / 64) * max(1, shape.rows / 10_000) ** 0.5
-        epochs = min(150, max(8, round(steps / _steps_an_epoch(shape))))
+        usual = 600 * max(1, self.units / 64) * max(1, shape.rows / 10_000) ** 0.5
+        epochs = round((self.steps or usual) / _steps_an_epoch(shape))
+        epochs = min(150, max(8, epochs))
         return given_or(self, whole_levels(epochs, growth=1.5)[1:])
 
     def _last_hope(self, best: int, shape: Shape) -> float:
