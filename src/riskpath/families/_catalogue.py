@@ -10,6 +10,7 @@ from riskpath.families._folded.mlp.family import MLP
 from riskpath.families._forest import Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
+from riskpath.families._limits import is_middling
 from riskpath.families._linear.family import Linear
 from riskpath.families._neighbors import Neighbors
 from riskpath.families._network.family import Network
@@ -24,7 +25,7 @@ FAMILIES = {
 }
 
 
-_FEW_ROWS, _MODEST_ROWS, _MANY_ROWS = 1000, 3000, 20_000
+_FEW_ROWS, _MANY_ROWS = 1000, 20_000
 _MOST_EXACT_ROWS = 5000
 
 
@@ -43,9 +44,8 @@ def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
         kernels = Neighbors(), SVM(), KernelRidge(centres=centres)
         return Tree(), Linear(), Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
     # For values or many classes, kernel ridge does an SVM's work sooner; on few rows, a network's.
-    margins = (SVM(),) if shape.classes == 2 else ()
-    # Up to some thousand rows, a fuller network takes a quarter of the run and gains about 0.3%.
-    mlp = MLP(folds=3, steps=350) if shape.rows <= _MODEST_ROWS else MLP()
+    margins = (SVM(),) if shape.classes == 2 and not is_middling(shape) else ()
+    mlp = MLP(folds=3, steps=350) if is_middling(shape) else MLP()
     network = (mlp,) if shape.rows > _FEW_ROWS else ()
     near = Neighbors(), *margins, KernelRidge()
     return Tree(), Linear(), Boosting(), *deep, *near, *network, Forest(), ExtraTrees()

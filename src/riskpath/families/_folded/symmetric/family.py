@@ -13,6 +13,7 @@ from riskpath._model.predictors.symmetric_trees import DEEPEST
 from riskpath.families._folded.family import FoldedFamily, Learner
 from riskpath.families._folded.symmetric.learner import Booster
 from riskpath.families._levels import given_or, whole_levels
+from riskpath.families._limits import is_middling
 
 _USUAL_RATE = 0.08
 _FEW_ROWS, _MANY_ROWS = 2000, 10_000
@@ -57,7 +58,7 @@ class SymmetricBoosting(FoldedFamily):
 
     def _fold_count(self, shape: Shape) -> int:
         """It is quick enough for more folds, each of which then lacks fewer rows."""
-        return self.folds or (8 if shape.rows <= _MANY_ROWS else 5)
+        return self.folds or (8 if shape.rows <= _MANY_ROWS and not is_middling(shape) else 5)
 
     def _plan(self, shape: Shape) -> Array:
         rounds = min(round(_LONGEST_DESCENT / self._rate(shape)), self._most_rounds(shape))
