@@ -155,6 +155,16 @@ def test_integers_of_128_bits():
     }
 
 
+needs_polars_2 = pytest.mark.skipif(pl.__version__.startswith("1."), reason="needs Polars 2")
+
+
+def test_spark_timestamps():
+    moment = datetime.datetime(2020, 2, 29)
+    content = as_parquet({"x": [moment]}, flavor="spark", store_schema=False)
+    assert contents(read(content)) == {"x": ("date", [days(moment.date())])}
+
+
+@needs_polars_2
 @pytest.mark.parametrize("store_schema", [False, True])
 def test_spark_timestamps_reach_past_the_range_of_nanoseconds(store_schema):
     moments = [datetime.datetime(9999, 12, 31), datetime.datetime(1600, 1, 1)]
@@ -169,6 +179,7 @@ def test_names_may_repeat_or_look_like_patterns():
     }
 
 
+@needs_polars_2
 @pytest.mark.parametrize(("length", "second"), [("D", 1), ("M", 31), ("Q", 90), ("Y", 365)])
 def test_periods_are_the_dates_on_which_they_begin(length, second):
     frame = pd.DataFrame({"x": pd.period_range("1970-01-01", periods=2, freq=length)})

@@ -24,6 +24,7 @@ from riskpath._table.log import Log
 from riskpath._table.names import distinct_names
 
 _DAMAGED = "The Parquet file is damaged, cut short or encrypted."
+_CAN_WIDEN_TIMESTAMPS = not pl.__version__.startswith("1.")
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -116,7 +117,7 @@ def _flat_columns(
             log.note("nested-column", message, column.name)
     if not kept:
         raise RiskPathError("The file has no column of single values.")
-    if any(column.is_int96 for column in footer.columns):
+    if _CAN_WIDEN_TIMESTAMPS and any(column.is_int96 for column in footer.columns):
         frame = scan(schema)
     # By position, since polars takes some names for patterns.
     return frame.select(pl.nth(kept)), [footer.columns[at] for at in kept]
