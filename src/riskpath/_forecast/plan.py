@@ -23,7 +23,8 @@ from riskpath._select.log_scale import on_fitted_scale
 from riskpath._select.options import Options
 from riskpath.families import Boosting, KernelRidge, Linear, Text, Tree
 from riskpath.families._folded.family import FoldedFamily
-from riskpath.families._kernel_ridge.family import _MOST_EXACT_ROWS, _USUAL_CENTRES
+from riskpath.families._kernel_ridge.family import _USUAL_CENTRES
+from riskpath.families._limits import MOST_EXACT_ROWS
 from riskpath.rules._refits import CrossValidation
 
 MOST_FAMILIES = 3
@@ -97,7 +98,7 @@ class ForecastPlan:
         # These stand in for them: the flexible ones win with many rows, and the others are cheap.
         # They do not depend on what a search chose, so `forecast` and `select` see one curve.
         # Where the whole table gets an approximate kernel, so do its subsets.
-        centres = _USUAL_CENTRES if shape.rows > _MOST_EXACT_ROWS else None
+        centres = _USUAL_CENTRES if shape.rows > MOST_EXACT_ROWS else None
         usual = [
             *self.options.besides,
             Text(),

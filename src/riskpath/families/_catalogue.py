@@ -10,7 +10,7 @@ from riskpath.families._folded.mlp.family import MLP
 from riskpath.families._forest import Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
-from riskpath.families._limits import is_middling
+from riskpath.families._limits import FEW_ROWS, is_middling
 from riskpath.families._linear.family import Linear
 from riskpath.families._neighbors import Neighbors
 from riskpath.families._network.family import Network
@@ -25,7 +25,7 @@ FAMILIES = {
 }
 
 
-_FEW_ROWS, _MANY_ROWS = 1000, 20_000
+_MANY_ROWS = 20_000
 _MOST_EXACT_ROWS = 5000
 
 
@@ -37,7 +37,7 @@ def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
     wants_deep = effort == "thorough" or shape.rows > _MANY_ROWS
     deep = (Boosting(symmetric=False),) if wants_deep and not is_too_large(shape) else ()
     if effort == "thorough":
-        repeats = 3 if shape.rows <= 2 * _FEW_ROWS else 2 if shape.rows <= _MANY_ROWS else 1
+        repeats = 3 if shape.rows <= 2 * FEW_ROWS else 2 if shape.rows <= _MANY_ROWS else 1
         networks = Network(), MLP(repeats=repeats), MLP(units=160, folds=8 if repeats > 1 else None)
         woods = Forest(trees=200), ExtraTrees(folds=8, pairs=0), ExtraTrees(repeats=2)
         centres = _MOST_EXACT_ROWS if shape.rows <= _MOST_EXACT_ROWS else None
@@ -46,6 +46,6 @@ def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
     # For values or many classes, kernel ridge does an SVM's work sooner; on few rows, a network's.
     margins = (SVM(),) if shape.classes == 2 and not is_middling(shape) else ()
     mlp = MLP(folds=3, steps=350) if is_middling(shape) else MLP()
-    network = (mlp,) if shape.rows > _FEW_ROWS else ()
+    network = (mlp,) if shape.rows > FEW_ROWS else ()
     near = Neighbors(), *margins, KernelRidge()
     return Tree(), Linear(), Boosting(), *deep, *near, *network, Forest(), ExtraTrees()

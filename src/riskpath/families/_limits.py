@@ -7,6 +7,9 @@ _MOST_DENSE_CELLS = 200_000_000
 _MOST_INDICATOR_PRODUCTS = 5_000_000_000
 _WIDE = 1000
 
+# Kernel ridge tries fewer kernels beyond the first, and samples its centres beyond the second.
+FEW_ROWS, MOST_EXACT_ROWS = 1000, 3000
+
 
 def is_wide(shape: Shape) -> bool:
     return shape.columns > _WIDE
@@ -32,4 +35,4 @@ def is_middling(shape: Shape) -> bool:
 
     That saves a third of the default run, for about 0.3% more loss.
     """
-    return 1000 < shape.rows <= 3000
+    return FEW_ROWS < shape.rows <= MOST_EXACT_ROWS

@@ -13,9 +13,8 @@ from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
 from riskpath.families._kernel_ridge.paths import ExactPath, NystromPath, with_sampled_centres
 from riskpath.families._levels import given_or, store_levels
-from riskpath.families._limits import too_many_indicators
+from riskpath.families._limits import FEW_ROWS, MOST_EXACT_ROWS, too_many_indicators
 
-_FEW_ROWS, _MOST_EXACT_ROWS = 1000, 3000
 _USUAL_CENTRES = 1000
 _MOST_CENTRES = 8000
 _MOST_ROWS_UNASKED = 100_000
@@ -42,7 +41,7 @@ class KernelRidge(KernelFamily):
             require_whole("centres", self.centres, least=1, most=_MOST_CENTRES)
 
     def _plan(self, shape: Shape) -> Array:
-        least = -7 if shape.rows > _MOST_EXACT_ROWS else -6
+        least = -7 if shape.rows > MOST_EXACT_ROWS else -6
         return given_or(self, np.logspace(0, least, 1 - 3 * least))
 
     def _recipes(self, shape: Shape, effort: Effort) -> Sequence[Recipe]:
@@ -54,9 +53,9 @@ class KernelRidge(KernelFamily):
             ("gaussian", 0.25, Adaptation(0, 0.5)),
             ("gaussian", 3, Adaptation(0.6, 0.5)),
         ]
-        if effort == "normal" and shape.rows > _FEW_ROWS:  # each now takes as long as a network
-            return recipes[1:3] if shape.rows <= _MOST_EXACT_ROWS else recipes[2:3]
-        if effort == "thorough" and shape.rows > _MOST_EXACT_ROWS:  # enough rows for a narrow one
+        if effort == "normal" and shape.rows > FEW_ROWS:  # each now takes as long as a network
+            return recipes[1:3] if shape.rows <= MOST_EXACT_ROWS else recipes[2:3]
+        if effort == "thorough" and shape.rows > MOST_EXACT_ROWS:  # enough rows for a narrow one
             return [*recipes[1:4], ("laplace", 6, Adaptation(0.6, 0.3))]
         return recipes[: {"quick": 1, "normal": 5}.get(effort)]
 
@@ -74,7 +73,7 @@ class KernelRidge(KernelFamily):
         data, is_final = fit.training(), fit.rows is None
         basis, settings = self._basis(data, fit.rng), self._shown_kernel()
         # By the whole table's size, so that its folds are fitted the same way.
-        usual = _USUAL_CENTRES if fit.data.rows > _MOST_EXACT_ROWS else data.rows
+        usual = _USUAL_CENTRES if fit.data.rows > MOST_EXACT_ROWS else data.rows
         centres = self.centres or usual
         if centres >= data.rows:
             return ExactPath(data, basis, fit.levels, settings, is_final=is_final)
