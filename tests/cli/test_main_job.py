@@ -14,8 +14,8 @@ import polars as pl
 import pytest
 
 import riskpath as rp
-from riskpath._api import rehearsal
-from riskpath._numerics import jit
+from riskpath._api import warm_up
+from riskpath._numerics import jit, kernel_cache
 from tests.command import run, run_process
 from tests.samples import TASKS, mixed_frame
 
@@ -168,10 +168,10 @@ def test_after_warming_up_nothing_is_compiled(folder):
 
 def test_warming_up_compiles_even_small_jobs_and_needs_a_cache(monkeypatch):
     seen, double = [], jit.kernel(lambda x: 2 * x)
-    monkeypatch.setattr(rehearsal, "REHEARSALS", [lambda: seen.append(jit.for_steps(double, 1))])
+    monkeypatch.setattr(warm_up, "JOBS", [lambda: seen.append(jit.for_steps(double, 1))])
     assert Path(json.loads(run("warm-up", "--json").out)["folder"]).is_dir()
     assert seen == [double] and jit.for_steps(double, 1) is not double
-    monkeypatch.setattr(jit, "cache_folder", lambda: None)
+    monkeypatch.setattr(kernel_cache, "writable_folder", lambda: None)
     refused = run("warm-up")
     assert refused.status == 2 and "NUMBA_CACHE_DIR" in refused.err
 

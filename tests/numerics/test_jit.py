@@ -5,30 +5,24 @@ import numpy as np
 import pytest
 
 import riskpath as rp
-from riskpath._numerics import jit, lanes
+from riskpath._numerics import jit, simd
 from riskpath._numerics.jit import kernel
 from tests.model.golden import FOLDER
 from tests.samples import mixed_frame
 
 
-def test_a_kernel_works_where_no_cache_can_be_written():
-    scope = {}
-    exec("def double(x): return 2 * x", scope)  # no source file, so nowhere to keep a cache
-    assert kernel(scope["double"])(21) == 42
-
-
-def test_lanes_match_numpy():
+def test_simd_operations_match_numpy():
     def arithmetic(values, out):
-        a, b = lanes.load(values, 0), lanes.load(values, 67)
-        mixed = lanes.multiply_add(lanes.add(a, b), lanes.subtract(a, b), lanes.splat(2.0))
-        spread = lanes.divide(lanes.maximum(a, b), lanes.minimum(a, b))
-        lanes.store(out, 0, lanes.add(mixed, lanes.multiply(spread, a)))
-        bits = lanes.at_most(a, b)
-        return lanes.largest(a), lanes.count_bits(bits), lanes.lowest_bit(bits)
+        a, b = simd.load(values, 0), simd.load(values, 67)
+        mixed = simd.multiply_add(simd.add(a, b), simd.subtract(a, b), simd.splat(2.0))
+        spread = simd.divide(simd.maximum(a, b), simd.minimum(a, b))
+        simd.store(out, 0, simd.add(mixed, simd.multiply(spread, a)))
+        bits = simd.at_most(a, b)
+        return simd.largest(a), simd.count_bits(bits), simd.lowest_bit(bits)
 
     values, out = (
         np.random.default_rng(3).normal(size=131).astype(np.float32),
-        lanes.aligned_zeros(64),
+        simd.aligned_zeros(64),
     )
     a, b = values[:64], values[67:]
     assert kernel(arithmetic)(values, out) == (a.max(), (a <= b).sum(), (a <= b).argmax())

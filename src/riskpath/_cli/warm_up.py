@@ -7,18 +7,19 @@ from riskpath._core.text import printable
 
 def warm_up(json: terminal.JsonFlag = False) -> None:
     """Compile the numerical kernels now, as when building an image."""
-    from riskpath._api.rehearsal import REHEARSALS
-    from riskpath._numerics.jit import always_compiling, cache_folder
+    from riskpath._api.warm_up import JOBS
+    from riskpath._numerics.jit import always_compiling
+    from riskpath._numerics.kernel_cache import writable_folder
 
-    if (folder := cache_folder()) is None:
+    if (folder := writable_folder()) is None:
         raise RiskPathError(
             "There is nowhere to keep compiled kernels. Set NUMBA_CACHE_DIR to a folder that you "
             "can write to."
         )
     with terminal.progress_bar("Compiling") as progress, always_compiling():
-        for done, rehearse in enumerate(REHEARSALS):
-            progress(done, len(REHEARSALS))
-            rehearse()
+        for done, job in enumerate(JOBS):
+            progress(done, len(JOBS))
+            job()
     if json:
         print(terminal.to_json({"folder": str(folder)}))
     else:

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, update_wrapper
-from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -16,7 +15,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # A step takes the interpreter about a microsecond. A kernel may have as many as take a fraction
 # of the time that importing Numba does, or once that is done, that compiling it does.
 _STEPS_BEFORE_IMPORT, _STEPS_AFTER_IMPORT = 250_000, 50_000
-_REORDERING = ("reassoc", "contract", "nsz")
+_REORDERING = {"reassoc": True, "contract": True, "nsz": True}
 
 _lock, _always_compiling = threading.Lock(), threading.Event()
 _unknown_to_numba: list["_Kernel"] = []
@@ -26,15 +25,14 @@ _announcements: list[Callable[[], None]] = []
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the GIL and cache on disk. Division follows NumPy's rules.
 
-    Kernels that call each other must share a file: the cache misses edits elsewhere. Each NumPy
-    function that one calls is compiled too, so it is best handed its arrays and loops over them.
+    Each NumPy function that a kernel calls is compiled too, so it is best handed its arrays.
     """
     return cast(_Function, _Kernel(function))
 
 
 def reordering_kernel(function: _Function) -> _Function:
     """A kernel whose sums may be reordered, so that they vectorise."""
-    return cast(_Function, _Kernel(function, fastmath=set(_REORDERING)))
+    return cast(_Function, _Kernel(function, fastmath=_REORDERING))
 
 
 def borrowing_kernel(function: _Function) -> _Function:
@@ -46,8 +44,8 @@ def borrowing_kernel(function: _Function) -> _Function:
 
 
 def borrowing_reordering_kernel(function: _Function) -> _Function:
-    """Both of the above."""
-    return cast(_Function, _Kernel(function, _nrt=False, fastmath=set(_REORDERING)))
+    """A kernel that makes and returns no array, and whose sums may be reordered."""
+    return cast(_Function, _Kernel(function, _nrt=False, fastmath=_REORDERING))
 
 
 def inlined_kernel(function: _Function) -> _Function:
@@ -79,20 +77,12 @@ def interpreted(compiled: _Function) -> _Function:
 
 @contextmanager
 def always_compiling() -> Iterator[None]:
-    """Inside the block, no job is too little."""
+    """Inside the block, even the smallest job runs compiled code."""
     _always_compiling.set()
     try:
         yield
     finally:
         _always_compiling.clear()
-
-
-def cache_folder() -> Path | None:
-    """Under which compiled kernels are kept; None if no place can be written to."""
-    if (own := _Kernel(cache_folder)._dispatcher.stats.cache_path) is None:
-        return None
-    # Each of our packages has a folder of its own, in itself or elsewhere.
-    return Path(own).parents[Path(own).name == "__pycache__"]
 
 
 @contextmanager
@@ -131,6 +121,8 @@ class _Kernel:
         import numba
         from numba.extending import overload
 
+        from riskpath._numerics.kernel_cache import KernelCache
+
         with _lock:
             _listen_for_compiling()
             # Called from another kernel, one needs no wrapper for Python, no cache of its own,
@@ -138,10 +130,9 @@ class _Kernel:
             while _unknown_to_numba:
                 each = _unknown_to_numba.pop()
                 overload(each, jit_options=each.options, strict=False)(_giving(each.function))
-        try:
-            return numba.njit(cache=True, nogil=True, **self.options)(self.function)
-        except RuntimeError:  # nowhere to write a cache, as on a read-only install
-            return numba.njit(nogil=True, **self.options)(self.function)
+        dispatcher = numba.njit(nogil=True, **self.options)(self.function)
+        dispatcher._cache = KernelCache(self)
+        return dispatcher
 
 
 def _giving(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._numerics import lanes
+from riskpath._numerics import simd
 from riskpath._numerics.jit import (
     borrowing_kernel,
     is_too_little,
     kernel,
 )
-from riskpath._numerics.lanes import LANES
+from riskpath._numerics.simd import WIDTH
 
 _INDEX_BITS = 32
 _NO_POINT = np.iinfo(np.int64).max
@@ -46,15 +46,15 @@ class PointIndex:
     @cached_property
     def tiles(self) -> Floats:
         """A tile's last column holds each point's squared length over the sparse columns."""
-        count, width = -(-self.total // LANES), len(self.order)
-        rows = np.zeros((count * LANES, width + 1), np.float32)
+        count, width = -(-self.total // WIDTH), len(self.order)
+        rows = np.zeros((count * WIDTH, width + 1), np.float32)
         rows[: self.total, :width] = self.points[:, self.order] - self.origin
         rows[:, width] = np.square(rows[:, self.dense : width].T, dtype=float, order="C").sum(
             axis=0
         )
         rows[self.total :, width] = np.inf
-        tiles = lanes.aligned_zeros(count, width + 1, LANES)
-        tiles[:] = rows.reshape(count, LANES, -1).transpose(0, 2, 1)
+        tiles = simd.aligned_zeros(count, width + 1, WIDTH)
+        tiles[:] = rows.reshape(count, WIDTH, -1).transpose(0, 2, 1)
         return tiles
 
     def nearest(self, queries: Floats, count: int) -> Ints:
@@ -85,12 +85,12 @@ class PointIndex:
         return found
 
     def searched(self, queries: Floats, count: int) -> Ints:
-        padded = len(self.tiles) * LANES
+        padded = len(self.tiles) * WIDTH
         # Points are dealt into piles; the count-th least of the piles' minima bounds the search.
-        piles = min(padded, LANES * -(-5 * count // LANES))
+        piles = min(padded, WIDTH * -(-5 * count // WIDTH))
         together = 16 if padded < 8192 else 32
-        distances = lanes.aligned_zeros(together, padded)
-        minima = lanes.aligned_zeros(together, piles)
+        distances = simd.aligned_zeros(together, padded)
+        minima = simd.aligned_zeros(together, piles)
         found = np.empty((len(queries), count), np.int32)
         keys = np.empty((256, min(padded, 8 * (count // 7 + 2))), np.int64)
         each = together, len(self.order)
@@ -129,36 +129,36 @@ def _search(
             for axis in range(width):
                 value = queries[first + query, np.uint64(order[axis])] - origin[axis]
                 values[query, np.uint64(used)] = value if axis < dense else -2 * value
-                offsets[query, np.uint64(used)] = axis * LANES
+                offsets[query, np.uint64(used)] = axis * WIDTH
                 length += np.float64(value) ** 2 if axis >= dense else 0.0
                 used += (axis < dense) | (value != 0)
             lengths[query], visited[query] = length, used
 
         for tile in range(len(tiles)):
-            base, pile = tile * (width + 1) * LANES, tile * LANES % piles
+            base, pile = tile * (width + 1) * WIDTH, tile * WIDTH % piles
             for query in range(size):
-                total = lanes.load(tiles, base + width * LANES)
-                total = lanes.add(total, lanes.splat(lengths[query]))
+                total = simd.load(tiles, base + width * WIDTH)
+                total = simd.add(total, simd.splat(lengths[query]))
                 for slot in range(dense, visited[query]):
-                    column = lanes.load(tiles, base + offsets[query, np.uint64(slot)])
-                    factor = lanes.splat(values[query, np.uint64(slot)])
-                    total = lanes.multiply_add(column, factor, total)
-                total = lanes.maximum(total, lanes.splat(0.0))
+                    column = simd.load(tiles, base + offsets[query, np.uint64(slot)])
+                    factor = simd.splat(values[query, np.uint64(slot)])
+                    total = simd.multiply_add(column, factor, total)
+                total = simd.maximum(total, simd.splat(0.0))
                 for axis in range(dense):
-                    column = lanes.load(tiles, base + axis * LANES)
-                    step = lanes.subtract(column, lanes.splat(values[query, axis]))
-                    total = lanes.multiply_add(step, step, total)
-                lanes.store(distances, query * padded + tile * LANES, total)
-                if tile * LANES >= piles:
-                    total = lanes.minimum(total, lanes.load(minima, query * piles + pile))
-                lanes.store(minima, query * piles + pile, total)
+                    column = simd.load(tiles, base + axis * WIDTH)
+                    step = simd.subtract(column, simd.splat(values[query, axis]))
+                    total = simd.multiply_add(step, step, total)
+                simd.store(distances, query * padded + tile * WIDTH, total)
+                if tile * WIDTH >= piles:
+                    total = simd.minimum(total, simd.load(minima, query * piles + pile))
+                simd.store(minima, query * piles + pile, total)
 
         for query in range(size):
-            limit, found = lanes.splat(_enough(minima, query, count)), 0
-            for start in range(0, padded, LANES):
-                near = lanes.at_most(lanes.load(distances, query * padded + start), limit)
+            limit, found = simd.splat(_enough(minima, query, count)), 0
+            for start in range(0, padded, WIDTH):
+                near = simd.at_most(simd.load(distances, query * padded + start), limit)
                 while near:
-                    point = start + lanes.lowest_bit(near)
+                    point = start + simd.lowest_bit(near)
                     distance = np.int64(bits[query, np.uint64(point)])
                     candidates[np.uint64(found)] = distance << _INDEX_BITS | point
                     found += 1
@@ -177,9 +177,9 @@ def _enough(minima: Floats, query: int, count: int) -> np.float32:
     low, high = np.int64(-1), np.int64(np.float32(3e38).view(np.int32))
     while high - low > 1:
         middle = (low + high) >> 1
-        limit, reached = lanes.splat(np.int32(middle).view(np.float32)), 0
-        for start in range(query * piles, (query + 1) * piles, LANES):
-            reached += lanes.count_bits(lanes.at_most(lanes.load(minima, start), limit))
+        limit, reached = simd.splat(np.int32(middle).view(np.float32)), 0
+        for start in range(query * piles, (query + 1) * piles, WIDTH):
+            reached += simd.count_bits(simd.at_most(simd.load(minima, start), limit))
         low, high = (low, middle) if reached >= count else (middle, high)
         if count <= reached <= count + 3:
             break

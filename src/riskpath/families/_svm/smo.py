@@ -12,22 +12,9 @@ from typing import Any
 import numpy as np
 
 from riskpath._core.arrays import Bools, Floats, Ints
+from riskpath._numerics import simd
 from riskpath._numerics.jit import kernel, reordering_kernel
-from riskpath._numerics.lanes import (
-    LANES,
-    add,
-    at_most,
-    divide,
-    largest,
-    load,
-    lowest_bit,
-    maximum,
-    multiply,
-    multiply_add,
-    splat,
-    store,
-    subtract,
-)
+from riskpath._numerics.simd import WIDTH
 
 TOLERANCE = 1e-3
 """The most that a slope which may rise may exceed one which may fall, as in LIBSVM."""
@@ -139,7 +126,7 @@ def _next_round(
             chosen[count] = at
             urgency[count] = np.inf if is_needed else max(rising[at] - middle, middle - falling[at])
             count += 1
-    room = (max(_FEWEST_IN_ROUND, free + free // 2 + 2) + LANES - 1) // LANES * LANES
+    room = (max(_FEWEST_IN_ROUND, free + free // 2 + 2) + WIDTH - 1) // WIDTH * WIDTH
     return middle, gap, _keep_most_urgent(chosen, urgency, count, room)
 
 
@@ -202,7 +189,7 @@ def _take_steps(
 ) -> int:
     """Pair steps among the chosen variables, whose values are in `beta`, until the gap is met."""
     count = len(chosen)
-    width = (count + LANES - 1) // LANES * LANES
+    width = (count + WIDTH - 1) // WIDTH * WIDTH
     rows = np.empty(count * width, np.float32)
     is_gathered, scores = np.empty(count, np.int64), np.empty(width, np.float32)
     slopes, diagonal = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -215,31 +202,35 @@ def _take_steps(
         slopes[slot], diagonal[slot] = all_slopes[at] - middle, gram[at, at]
         ups[slot], downs[slot] = _offsets(beta[slot], low[at], high[at], tube)
         scores[slot] = slopes[slot] + ups[slot]
-    peaks = splat(_BLOCKED)
-    for at in range(0, width, LANES):
-        peaks = maximum(peaks, load(scores, at))
+    peaks = simd.splat(_BLOCKED)
+    for at in range(0, width, WIDTH):
+        peaks = simd.maximum(peaks, simd.load(scores, at))
 
     most_steps = 20 * count
     for step in range(most_steps):
-        top = largest(peaks)
+        top = simd.largest(peaks)
         first = _position(scores, peaks, top)
         _gather(gram, chosen, first, rows, width, is_gathered)
 
-        peaks = gaps = splat(np.float32(0))
-        for at in range(0, width, LANES):
-            gap = add(subtract(splat(top), load(slopes, at)), load(downs, at))
-            gap = maximum(gap, splat(np.float32(0)))
-            gaps = maximum(gaps, gap)
-            curvature = add(load(diagonal, at), splat(diagonal[first]))
-            curvature = multiply_add(
-                load(rows, first * width + at), splat(np.float32(-2)), curvature
+        peaks = gaps = simd.splat(np.float32(0))
+        for at in range(0, width, WIDTH):
+            gap = simd.add(
+                simd.subtract(simd.splat(top), simd.load(slopes, at)), simd.load(downs, at)
             )
-            gain = divide(multiply(gap, gap), maximum(curvature, splat(_LEAST_CURVATURE)))
-            store(scores, at, gain)
-            peaks = maximum(peaks, gain)
-        if largest(gaps) < goal:
+            gap = simd.maximum(gap, simd.splat(np.float32(0)))
+            gaps = simd.maximum(gaps, gap)
+            curvature = simd.add(simd.load(diagonal, at), simd.splat(diagonal[first]))
+            curvature = simd.multiply_add(
+                simd.load(rows, first * width + at), simd.splat(np.float32(-2)), curvature
+            )
+            gain = simd.divide(
+                simd.multiply(gap, gap), simd.maximum(curvature, simd.splat(_LEAST_CURVATURE))
+            )
+            simd.store(scores, at, gain)
+            peaks = simd.maximum(peaks, gain)
+        if simd.largest(gaps) < goal:
             return step
-        second = _position(scores, peaks, largest(peaks))
+        second = _position(scores, peaks, simd.largest(peaks))
         _gather(gram, chosen, second, rows, width, is_gathered)
 
         up, down = chosen[first], chosen[second]
@@ -253,23 +244,25 @@ def _take_steps(
         ups[first], downs[first] = _offsets(beta[first], low[up], high[up], tube)
         ups[second], downs[second] = _offsets(beta[second], low[down], high[down], tube)
 
-        peaks = splat(_BLOCKED)
-        for at in range(0, width, LANES):
-            change = subtract(load(rows, second * width + at), load(rows, first * width + at))
-            slope = multiply_add(change, splat(np.float32(length)), load(slopes, at))
-            store(slopes, at, slope)
-            rising = add(slope, load(ups, at))
-            store(scores, at, rising)
-            peaks = maximum(peaks, rising)
+        peaks = simd.splat(_BLOCKED)
+        for at in range(0, width, WIDTH):
+            change = simd.subtract(
+                simd.load(rows, second * width + at), simd.load(rows, first * width + at)
+            )
+            slope = simd.multiply_add(change, simd.splat(np.float32(length)), simd.load(slopes, at))
+            simd.store(slopes, at, slope)
+            rising = simd.add(slope, simd.load(ups, at))
+            simd.store(scores, at, rising)
+            peaks = simd.maximum(peaks, rising)
     return most_steps
 
 
 @kernel
 def _position(scores: Floats, peaks: Floats, best: np.float32) -> int:
-    """Where `best` is, given each lane's largest score."""
-    at = lowest_bit(at_most(splat(best), peaks))
+    """Where `best` is, given the largest score at each place of a vector."""
+    at = simd.lowest_bit(simd.at_most(simd.splat(best), peaks))
     while scores[at] < best:
-        at += LANES
+        at += WIDTH
     return at
 
 

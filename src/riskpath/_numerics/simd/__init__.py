@@ -1,4 +1,4 @@
-"""A vector of 64 float32 values for Numba kernels, where the auto-vectoriser gives up."""
+"""SIMD vectors of 64 float32 values for Numba kernels, where the auto-vectoriser gives up."""
 
 import math
 from importlib import import_module
@@ -8,7 +8,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 
-LANES = 64
+WIDTH = 64
 
 
 def aligned_zeros(*shape: int) -> Floats:

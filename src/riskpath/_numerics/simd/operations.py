@@ -1,8 +1,7 @@
-"""What a kernel can do with lanes.
+"""Operations on SIMD vectors, for use inside kernels.
 
 These are plain LLVM vector operations, which compile to whatever registers the machine has. Each
-lane is computed alone, so results do not depend on that width. Numba's cache does not notice
-edits here: after one, delete the __pycache__ folders.
+element is computed alone, so results do not depend on their width.
 """
 
 from collections.abc import Callable
@@ -13,25 +12,25 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from riskpath._numerics.lanes import LANES
+from riskpath._numerics.simd import WIDTH
 
 _FLOAT = ir.FloatType()
-_VECTOR = ir.VectorType(_FLOAT, LANES)
+_VECTOR = ir.VectorType(_FLOAT, WIDTH)
 _WORD = ir.IntType(64)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Vector(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__("Lanes")
+        super().__init__("SimdVector")
 
 
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
 
-register_model(_Lanes)(_LanesModel)
-_LANES = _Lanes()
+register_model(_Vector)(_VectorModel)
+_SIMD = _Vector()
 
 
 def _operation(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -72,70 +71,70 @@ def _address(builder: Any, data: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
 
 
-@_operation(_LANES, None, types.int64)
+@_operation(_SIMD, None, types.int64)
 def load(builder: Any, array: Any, flat_index: Any) -> Any:
     return builder.load(_address(builder, array, flat_index), align=4)
 
 
-@_operation(types.none, None, types.int64, _LANES)
-def store(builder: Any, array: Any, flat_index: Any, lanes: Any) -> None:
-    builder.store(lanes, _address(builder, array, flat_index), align=4)
+@_operation(types.none, None, types.int64, _SIMD)
+def store(builder: Any, array: Any, flat_index: Any, vector: Any) -> None:
+    builder.store(vector, _address(builder, array, flat_index), align=4)
 
 
-@_operation(_LANES, types.float32)
+@_operation(_SIMD, types.float32)
 def splat(builder: Any, value: Any) -> Any:
     index = ir.IntType(32)
     first = builder.insert_element(_VECTOR(ir.Undefined), value, index(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(index, LANES)(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
 
 
-@_operation(_LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD)
 def add(builder: Any, a: Any, b: Any) -> Any:
     return builder.fadd(a, b)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD)
 def subtract(builder: Any, a: Any, b: Any) -> Any:
     return builder.fsub(a, b)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD)
 def multiply(builder: Any, a: Any, b: Any) -> Any:
     return builder.fmul(a, b)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD)
 def divide(builder: Any, a: Any, b: Any) -> Any:
     return builder.fdiv(a, b)
 
 
-@_operation(_LANES, _LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD, _SIMD)
 def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    return _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, a, b, c)
+    return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, a, b, c)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD)
 def minimum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@_operation(_SIMD, _SIMD, _SIMD)
 def maximum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-@_operation(types.float32, _LANES)
-def largest(builder: Any, lanes: Any) -> Any:
-    """No lane may be NaN."""
+@_operation(types.float32, _SIMD)
+def largest(builder: Any, vector: Any) -> Any:
+    """No element may be NaN."""
     kind = ir.FunctionType(_FLOAT, [_VECTOR])
-    name = f"llvm.vector.reduce.fmax.v{LANES}f32"
+    name = f"llvm.vector.reduce.fmax.v{WIDTH}f32"
     function = cgutils.get_or_insert_function(builder.module, kind, name)
-    return builder.call(function, [lanes], fastmath=("nnan", "nsz"))
+    return builder.call(function, [vector], fastmath=("nnan", "nsz"))
 
 
-@_operation(types.int64, _LANES, _LANES)
+@_operation(types.int64, _SIMD, _SIMD)
 def at_most(builder: Any, a: Any, b: Any) -> Any:
-    """A bit for each lane where a ≤ b."""
+    """A bit for each element where a ≤ b."""
     return builder.bitcast(builder.fcmp_ordered("<=", a, b), _WORD)
 
 

@@ -29,7 +29,7 @@ def _examples(classes: int, has_categories: bool, seed: int) -> tuple[dict[str, 
     return table, values.argsort().argsort() * classes // _ROWS if classes else values
 
 
-REHEARSALS = (
+JOBS = (
     partial(_select, 2, has_categories=False),
     partial(_select, 3, has_categories=True),
     partial(_select, 0, has_categories=True),
