@@ -39,23 +39,23 @@ COMMANDS = {
 
 
 def python_names():
-    for where, value in _offered(rp):
+    for where, value in offered(rp):
         # Their bases fix these.
         if value in (rp.PathSearchCV, rp.RandomizedPathSearchCV, rp.RiskPathError):
             yield f"name {where}"
             continue
         yield f"name {where}{_parameters(value)}"
         if inspect.isclass(value):
-            yield from (f"name {where}.{n}{_parameters(m)}" for n, m in _members(value).items())
+            yield from (f"name {where}.{n}{_parameters(m)}" for n, m in members(value).items())
     # Results are ours to construct, so only their members count.
     for kind in result_types():
-        members = _members(kind).items()
-        yield from (f"result {kind.__name__}.{n}{_parameters(m)}" for n, m in members)
+        listed = members(kind).items()
+        yield from (f"result {kind.__name__}.{n}{_parameters(m)}" for n, m in listed)
 
 
 def result_types():
     """The classes that public functions hand out, and that have no public name themselves."""
-    pending = [value for _, value in _offered(rp)]
+    pending = [value for _, value in offered(rp)]
     seen = set(pending)
     while pending:
         for kind in set(_handed_out(pending.pop())) - seen:
@@ -97,24 +97,24 @@ def json_keys():
             yield from _keys(f"json {name.split(',')[0]} ", json.loads(done.out))
 
 
-def _offered(module):
+def offered(module):
     for name in module.__all__:
         if isinstance(value := getattr(module, name), ModuleType):
-            yield from _offered(value)
+            yield from offered(value)
         else:
             yield f"{module.__name__}.{name}", value
 
 
-def _members(kind):
+def members(kind):
     """Each public member's function, or else its type."""
-    members = {}
+    found = {}
     for base in filter(_is_ours, reversed(kind.__mro__)):
         for name, value in vars(base).items():
             getter = getattr(value, "fget", None) or getattr(value, "func", None)
-            members[name] = (_returned(getter),) if getter else getattr(value, "__func__", value)
-        members |= {name: (each,) for name, each in inspect.get_annotations(base).items()}
+            found[name] = (_returned(getter),) if getter else getattr(value, "__func__", value)
+        found |= {name: (each,) for name, each in inspect.get_annotations(base).items()}
     # scikit-learn adds set_fit_request and the like.
-    return {n: m for n, m in members.items() if n[0] != "_" and not n.endswith("_request")}
+    return {n: m for n, m in found.items() if n[0] != "_" and not n.endswith("_request")}
 
 
 def _handed_out(value):
@@ -123,7 +123,7 @@ def _handed_out(value):
     elif isinstance(value, tuple):
         yield from _types(value[0])
     elif inspect.isclass(value):
-        for member in _members(value).values():
+        for member in members(value).values():
             yield from _handed_out(member)
 
 
