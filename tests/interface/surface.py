@@ -1,10 +1,14 @@
 """Everything that a program may rely on, one line each.
 
+That is what the manual shows: the names, members and flags of its generated reference, and those
+keys of the JSON and of `params` that its pages name.
+
 `python -m tests.interface.surface` rewrites pinned.txt. A released line may only gain options.
 """
 
 import inspect
 import json
+import re
 import tempfile
 import typing
 from pathlib import Path
@@ -21,6 +25,22 @@ from tests.samples import mixed_frame, reviews, slope_and_step
 PINNED = Path(__file__).with_name("pinned.txt")
 # Objects whose keys are data, or differ by family, rather than names that we offer.
 KEYED_BY_DATA = {"paths", "picks", "scores", "params"}
+DOCS = Path(__file__).parents[2] / "docs"
+CERTIFICATE_PAGES = ["certificates", "claims", "outputs", "report", "tutorial"]
+# The pages that describe each command's result, and `params`.
+PAGES = {
+    "select": [*CERTIFICATE_PAGES, "selecting", "rules", "explaining", "forecasts", "checks"],
+    "certify": CERTIFICATE_PAGES,
+    "compare": ["claims", "certificates"],
+    "monitor": ["monitoring"],
+    "forecast": ["forecasts"],
+    "inspect": ["files"],
+    "bound": ["bounds"],
+    "samples": ["bounds"],
+    "dimension": ["dimension"],
+    "study": ["studies"],
+    "params": ["families", "selecting", "text"],
+}
 COMMANDS = {
     "select": "select binary.csv --target y --family tree --out run",
     "select, regression": "select regression.csv --target y --family linear",
@@ -97,6 +117,22 @@ def json_keys():
             yield from _keys(f"json {name.split(',')[0]} ", json.loads(done.out))
 
 
+def shown(lines):
+    """The lines of `json_keys` and `params` whose every key is in code on the pages about it."""
+    words = {topic: _words_in_code(pages) for topic, pages in PAGES.items()}
+    for line in lines:
+        kind, name, path = line.split(" ", 2)
+        if set(path.split(".")) - {"", "*"} <= words[name if kind == "json" else kind]:
+            yield line
+
+
+def _words_in_code(pages):
+    text = "\n".join((DOCS / f"{page}.md").read_text(encoding="utf-8") for page in pages)
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
+    without_flags = re.sub(r"--[\w-]+", "", code)
+    return set(re.findall(r"\w+", without_flags))
+
+
 def offered(module):
     for name in module.__all__:
         if isinstance(value := getattr(module, name), ModuleType):
@@ -163,6 +199,5 @@ def _keys(where, value, *, is_data=False):
 
 
 if __name__ == "__main__":
-    PINNED.write_text(
-        "\n".join(sorted({*python_names(), *params(), *flags(), *json_keys()})) + "\n"
-    )
+    lines = {*python_names(), *flags(), *shown([*params(), *json_keys()])}
+    PINNED.write_text("\n".join(sorted(lines)) + "\n")
