@@ -8,9 +8,8 @@ import pytest
 import riskpath as rp
 from riskpath._core.family import CAVITY, GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
 from riskpath._core.links import decide
-from riskpath._metrics.absolute import Absolute
 from riskpath._metrics.error import Error
-from riskpath._metrics.squared import Squared
+from riskpath._metrics.means import Absolute, Squared
 from tests.samples import TASKS, dataset, fit_path, mixed_data, mixed_frame
 
 FAMILIES = {

@@ -4,7 +4,7 @@ from sklearn import ensemble
 
 import riskpath as rp
 from riskpath._metrics.error import Error
-from riskpath._metrics.squared import Squared
+from riskpath._metrics.means import Squared
 from tests.samples import dataset, fit_path, mixed_data, numeric_data
 
 

@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import riskpath as rp
 from riskpath._core.family import Fit
-from riskpath._metrics.squared import Squared
+from riskpath._metrics.means import Squared
 from riskpath._model.predictors.nearest import PointIndex
 from tests.samples import fit_path, numeric_data, standardized
 

@@ -11,7 +11,7 @@ from riskpath._core.capacity import Capacity, Prunings
 from riskpath._core.rule import Evidence
 from riskpath._core.tally import Tally
 from riskpath._metrics.error import Error
-from riskpath._metrics.squared import Squared
+from riskpath._metrics.means import Squared
 from riskpath.families._intervals import Intervals
 from riskpath.rules import _pruning_posterior as posterior
 from riskpath.rules._free_energy import free_energies

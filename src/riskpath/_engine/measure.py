@@ -17,8 +17,8 @@ from riskpath._core.tally import Tally
 from riskpath._engine.meter import Meter
 from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._engine.pooling import outputs_of, pool
-from riskpath._metrics.absolute import Absolute
 from riskpath._metrics.error import Error
+from riskpath._metrics.means import Absolute
 from riskpath._model.adjusting import Outputs
 
 _ALL_ROWS = "all rows"

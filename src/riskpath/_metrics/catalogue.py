@@ -11,26 +11,26 @@ if TYPE_CHECKING:
 
 LOSSES = {
     "error": "error.Error",
-    "balanced-error": "balanced_error.BalancedError",
-    "cost": "cost.Cost",
+    "balanced-error": "error.BalancedError",
+    "cost": "error.Cost",
     "auc": "auc.AUC",
-    "average-precision": "average_precision.AveragePrecision",
+    "average-precision": "auc.AveragePrecision",
     "f1": "f1.F1",
-    "log-loss": "log_loss.LogLoss",
-    "brier": "brier.Brier",
-    "squared": "squared.Squared",
-    "absolute": "absolute.Absolute",
-    "percentage": "percentage.Percentage",
-    "log": "log_error.LogError",
+    "log-loss": "means.LogLoss",
+    "brier": "means.Brier",
+    "squared": "means.Squared",
+    "absolute": "means.Absolute",
+    "percentage": "means.Percentage",
+    "log": "means.LogError",
 }
 # These can be claimed, but a model that is chosen on one of them alone would be useless.
 METRICS = LOSSES | {
-    "recall": "recall.Recall",
-    "precision": "precision.Precision",
-    "specificity": "specificity.Specificity",
-    "answered-error": "answered_error.AnsweredError",
-    "answered": "answered.Answered",
-    "coverage": "coverage.Coverage",
+    "recall": "shares.Recall",
+    "precision": "shares.Precision",
+    "specificity": "shares.Specificity",
+    "answered-error": "shares.AnsweredError",
+    "answered": "shares.Answered",
+    "coverage": "shares.Coverage",
 }
 _DEFAULTS = {"classification": "error", "regression": "squared"}
 

@@ -7,7 +7,7 @@ from sklearn.svm import SVC, SVR
 
 import riskpath as rp
 from riskpath._metrics.error import Error
-from riskpath._metrics.squared import Squared
+from riskpath._metrics.means import Squared
 from tests.samples import dataset, fit_path, numeric_data
 
 ROWS = 90

@@ -1,0 +1,141 @@
+"""Metrics that are the mean of one loss a row, for probabilities and for numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats
+from riskpath._core.metric import Answers, Metric, Statistic
+from riskpath._core.text import amount
+from riskpath._core.weights import weighted
+from riskpath._metrics.statistics import BoundedMean
+
+_LEAST_CHANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class MeanLoss(Metric):
+    """What the metrics that are a plain mean of one loss a row have in common."""
+
+    is_mean_of_rows = True
+
+    def statistic(self, rows: Answers) -> Statistic:
+        """A failed prediction (NaN) costs the most that a row can."""
+        losses = self.losses(self.said_in(rows), rows.truth)
+        return BoundedMean(np.fmin(losses, self.ceiling), rows.weights, self.ceiling)
+
+
+@dataclass(frozen=True)
+class Brier(MeanLoss):
+    """The mean squared error of the class probabilities (Brier 1950), from 0 to 1.
+
+    For two classes it is (p − y)². For more, it is half the sum of that over the classes.
+    """
+
+    name, task, reads, measure = "brier", "classification", "scores", "Brier score"
+    needs_chances = True
+
+    def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
+        misses = said - (truth[:, None] == np.arange(said.shape[-1]))
+        return np.vecdot(misses, misses) / 2
+
+
+@dataclass(frozen=True)
+class LogLoss(MeanLoss):
+    """Minus the natural logarithm of the probability that the true class was given."""
+
+    name, task, reads, measure = "log-loss", "classification", "scores", "log loss"
+    needs_chances = needs_cap = True
+    usual_cap = 7.0  # a chance of about 1 in 1,100
+
+    def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
+        chances = said[..., np.arange(len(truth)), truth]
+        # In selection there is no cap, and one certain mistake must not rule a level out.
+        with np.errstate(divide="ignore"):
+            return -np.log(chances.clip(_LEAST_CHANCE if self.terms.cap is None else 0, 1))
+
+
+@dataclass(frozen=True)
+class Squared(MeanLoss):
+    """The mean squared miss, shown as its root. A cap would hide too much of it to certify."""
+
+    name, task, reads, measure = "squared", "regression", "values", "RMSE"
+    power, certified_as = 2, "absolute"
+
+    def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
+        misses = said - truth
+        return np.square(misses, out=misses)
+
+    def shown(self, mean: Floats) -> Floats:
+        return np.sqrt(mean)
+
+    def fixed_answer(self, targets: Array, weights: Floats | None = None) -> float:
+        return float(np.average(targets, weights=weights))
+
+
+@dataclass(frozen=True)
+class Absolute(MeanLoss):
+    """The mean size of a miss, in the target's own units."""
+
+    name, task, reads, measure = "absolute", "regression", "values", "mean absolute error"
+    power, needs_cap = 1, True
+
+    def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
+        misses = said - truth
+        return np.abs(misses, out=misses)
+
+    def promise(self, subject: str, bound: str, rows: str) -> str:
+        cap = f"{self.ceiling:,.12g}"
+        return (
+            f"{subject} misses by at most {bound} on average on {rows}, counting any miss above "
+            f"{cap} as {cap}"
+        )
+
+    def outcome(self, observed: str, tested: str, misses: int | None) -> str:
+        return (
+            f"Counted so, it missed by {observed} on average on {tested}, {misses:,} of them "
+            "over the cap."
+        )
+
+    def comparison(self, answer: str | float, baseline: str) -> str:
+        median = amount(float(answer))
+        return (
+            f"Always answering the median, {median}, misses by about {baseline} on average, with "
+            "the same cap (an estimate)"
+        )
+
+
+@dataclass(frozen=True)
+class Percentage(MeanLoss):
+    """The size of a miss as a share of the true value."""
+
+    name, task, reads, measure = "percentage", "regression", "values", "mean percentage error"
+    is_rate = needs_cap = True
+    usual_cap, log_shift = 1.0, 0
+
+    def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
+        """Any miss of a true 0 is infinite."""
+        misses = np.abs(said - truth)
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.divide(misses, np.abs(truth), out=np.zeros(misses.shape), where=misses != 0)
+
+    def fixed_answer(self, targets: Array, weights: Floats | None = None) -> float:
+        """A median in which small values count for more."""
+        sizes = np.where(targets == 0, np.inf, np.maximum(np.abs(targets), 1e-100))
+        says = weighted(1 / sizes, weights)
+        return super().fixed_answer(targets, says) if says.any() else 0.0
+
+
+@dataclass(frozen=True)
+class LogError(MeanLoss):
+    """|ln(1 + predicted) − ln(1 + true)|, which for large values is about the miss as a ratio."""
+
+    name, task, reads, measure = "log", "regression", "values", "mean log error"
+    needs_cap, usual_cap = True, 2.0  # a factor of about 7.4
+    log_shift = 1
+
+    def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
+        """Infinite where either value has no such logarithm."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            losses = np.abs(np.log1p(said) - np.log1p(truth))
+        return np.where(np.isnan(losses), np.inf, losses)
