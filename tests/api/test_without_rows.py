@@ -28,8 +28,7 @@ def test_the_file_holds_no_rows_hashes_ranges_or_quoted_cells(tmp_path):
     flags = ["--target", "y", "--effort", "quick", "--no-forecast", "--jobs", "1", "--json"]
     done = run("select", "t.csv", *flags, "--no-store-rows", "--out", "out", folder=tmp_path)
     result = json.loads(done.out)
-    assert "kernel-ridge" not in result["paths"]
-    assert "family-skipped" in [note["code"] for note in result["notes"]]
+    assert "family-skipped" not in [note["code"] for note in result["notes"]]
     assert "ask Ada" in done.out
 
     members = contents(tmp_path / "out/model.riskpath")

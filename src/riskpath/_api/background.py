@@ -107,7 +107,7 @@ def _call(
         "groups": data.has_own_groups and "groups",
         "time": data.times is not None and "time",
         "keep": options.keep and repr(list(options.keep)),
-        "store_rows": not options.store_rows and "False",
+        "store_rows": options.store_rows is not None and repr(options.store_rows),
         "random_state": str(options.seed),
     }
     given = ", ".join(f"{name}={value}" for name, value in arguments.items() if value)

@@ -59,7 +59,7 @@ def select(
     groups: Any = None,
     time: Any = None,
     keep: Sequence[str] = (),
-    store_rows: bool = True,
+    store_rows: bool | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Selection:
@@ -103,8 +103,8 @@ def select(
         time: Each row's date or number in time, or the name of that column. Models are then
             scored on later rows only, which gives an estimate and no certificate.
         keep: Columns to use even if they look like identifiers.
-        store_rows: False leaves out the families whose models contain training rows, and keeps
-            the rows' fingerprints and ranges out of the model.
+        store_rows: Whether the model may contain training rows. None allows it only for a family
+            that you name, and True for any. False also leaves out the rows' hashes and ranges.
         random_state: Seeds the split and the folds.
         n_jobs: Workers, as in joblib; -1 uses every core. The result does not depend on it.
     """
@@ -179,6 +179,6 @@ def run_selection(
     counts = len(examples.target.rows), len(sealed.positions)
     record = selection_record(problem, model, *counts, found, options, notes)
     background = Background.of(problem, options, found.paths, wishes, examples, refit)
-    delivered = partial(Model._of, record=record, store_rows=options.store_rows)
+    delivered = partial(Model._of, record=record, store_rows=options.store_rows is not False)
     second = None if whole is None else delivered(whole)
     return Selection(delivered(model), sealed.positions, second, record, background)

@@ -115,12 +115,14 @@ def select(
             metavar="COL", help="Use this column even if it looks like an ID. Repeatable."
         ),
     ] = None,
-    no_store_rows: Annotated[
-        bool,
+    store_rows: Annotated[
+        bool | None,
         typer.Option(
-            "--no-store-rows", help="Keep training rows and their hashes out of the model."
+            "--store-rows/--no-store-rows",
+            help="Let any family keep training rows in the model; or keep out even their hashes. "
+            "By default only a family that you name may keep rows.",
         ),
-    ] = False,
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -169,7 +171,7 @@ def select(
         costs=stated_costs(cost),
         keep=keep or (),
         positive=positive,
-        store_rows=not no_store_rows,
+        store_rows=store_rows,
     )
     wishes = Wishes.checked(options.assurance, claim, require or None)
     if refit and out is None:

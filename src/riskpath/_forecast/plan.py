@@ -102,13 +102,14 @@ class ForecastPlan:
         usual = [
             *self.options.besides,
             Text(),
-            KernelRidge(centres=centres),
+            KernelRidge(centres=centres)
+            if self.options.store_rows
+            else KernelRidge(synthetic=True),
             Boosting(),
             Tree(),
             *([Linear()] if shape.classes <= 2 else []),
         ]
         able = (each for each in usual if not (each._obstacle(shape) or each._reluctance(shape)))
-        able = (each for each in able if self.options.store_rows or not each._holds_rows)
         firsts = (next(iter(each._variants(shape).values())) for each in able)
         return _distinct(map(_lighter, firsts))
 

@@ -44,7 +44,8 @@ class Options:
     positive: Label | None = None
     besides: tuple[Family, ...] = ()
     """Named families that join the default ones."""
-    store_rows: bool = True
+    store_rows: bool | None = None
+    """None lets only a named family store training rows."""
 
     @property
     def known_task(self) -> str | None:
@@ -77,7 +78,7 @@ def checked_options(
     effort: Any = "normal",
     blend: Any = None,
     positive: Any = None,
-    store_rows: Any = True,
+    store_rows: Any = None,
 ) -> Options:
     if task not in ("auto", *TASKS):
         raise unknown_name("task", task, ["auto", *TASKS])
@@ -89,8 +90,8 @@ def checked_options(
         raise unknown_name("effort", effort, get_args(Effort))
     if not isinstance(blend, bool | np.bool_ | None):
         raise RiskPathError(f"blend must be True, False or None, not {blend!r}.")
-    if not isinstance(store_rows, bool | np.bool_):
-        raise RiskPathError(f"store_rows must be True or False, not {store_rows!r}.")
+    if not isinstance(store_rows, bool | np.bool_ | None):
+        raise RiskPathError(f"store_rows must be True, False or None, not {store_rows!r}.")
     (chosen, besides), rule = _families(families), instance_of("rule", rule, Rule, RULES)
     if isinstance(certify, bool | np.bool_):
         certify = bool(certify)
@@ -117,7 +118,7 @@ def checked_options(
         blend=blend if blend is None else bool(blend),
         positive=positive,
         besides=besides,
-        store_rows=bool(store_rows),
+        store_rows=store_rows if store_rows is None else bool(store_rows),
     )
 
 

@@ -76,8 +76,8 @@ def plan_candidates(
 def _families(data: Dataset, options: Options) -> list[tuple[Family, bool]]:
     """Each, and whether the user named it."""
     named = options.families or options.besides
-    usual = () if options.families else default_families(data.shape, options.effort)
-    usual = with_text(usual, data.shape) if usual else ()
+    usual = default_families(data.shape, options.effort, bool(options.store_rows))
+    usual = () if options.families else with_text(usual, data.shape)
     families = [(each, False) for each in usual if each not in named]
     families += [(each, True) for each in named]
     if isinstance(options.rule, SRM):
@@ -89,7 +89,7 @@ def _obstacle(
     family: Family, data: Dataset, loss: Metric, options: Options, *, named: bool
 ) -> str | None:
     rule = options.rule
-    if family._holds_rows and not options.store_rows:
+    if family._holds_rows and options.store_rows is False:
         return "such a model can contain training rows, which --no-store-rows rules out"
     if data.weights is not None and not family._takes_weights():
         return "it takes no sample weights"

@@ -94,7 +94,7 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         effort: str = "normal",
         blend: bool | None = None,
         keep: Sequence[str] = (),
-        store_rows: bool = True,
+        store_rows: bool | None = None,
         random_state: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -207,7 +207,7 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
         effort: str = "normal",
         blend: bool | None = None,
         keep: Sequence[str] = (),
-        store_rows: bool = True,
+        store_rows: bool | None = None,
         random_state: int = 0,
         n_jobs: int | None = None,
     ) -> None:

@@ -29,10 +29,11 @@ _MANY_ROWS = 20_000
 _MOST_EXACT_ROWS = 5000
 
 
-def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
+def default_families(shape: Shape, effort: Effort, store_rows: bool = False) -> tuple[Family, ...]:
     """In order of preference when scores tie: the easier to read and the smaller to store."""
+    kernels = _storing_rows(shape, effort) if store_rows else (KernelRidge(synthetic=True),)
     if effort == "quick":
-        return Tree(), Linear(), Forest(trees=40), KernelRidge()
+        return Tree(), Linear(), Forest(trees=40), *kernels
     # Deep trees pay on many rows. On a table too large for the folds, `Boosting()` means them.
     wants_deep = effort == "thorough" or shape.rows > _MANY_ROWS
     deep = (Boosting(symmetric=False),) if wants_deep and not is_too_large(shape) else ()
@@ -40,12 +41,20 @@ def default_families(shape: Shape, effort: Effort) -> tuple[Family, ...]:
         repeats = 3 if shape.rows <= 2 * FEW_ROWS else 2 if shape.rows <= _MANY_ROWS else 1
         networks = Network(), MLP(repeats=repeats), MLP(units=160, folds=8 if repeats > 1 else None)
         woods = Forest(trees=200), ExtraTrees(folds=8, pairs=0), ExtraTrees(repeats=2)
-        centres = _MOST_EXACT_ROWS if shape.rows <= _MOST_EXACT_ROWS else None
-        kernels = Neighbors(), SVM(), KernelRidge(centres=centres)
         return Tree(), Linear(), Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
-    # For values or many classes, kernel ridge does an SVM's work sooner; on few rows, a network's.
-    margins = (SVM(),) if shape.classes == 2 and not is_middling(shape) else ()
+    # On few rows, kernel ridge does a network's work sooner.
     mlp = MLP(folds=3, steps=350) if is_middling(shape) else MLP()
     network = (mlp,) if shape.rows > FEW_ROWS else ()
-    near = Neighbors(), *margins, KernelRidge()
-    return Tree(), Linear(), Boosting(), *deep, *near, *network, Forest(), ExtraTrees()
+    return Tree(), Linear(), Boosting(), *deep, *kernels, *network, Forest(), ExtraTrees()
+
+
+def _storing_rows(shape: Shape, effort: Effort) -> tuple[Family, ...]:
+    """The neighbour and kernel families, whose models contain training rows."""
+    if effort == "quick":
+        return (KernelRidge(),)
+    if effort == "thorough":
+        centres = _MOST_EXACT_ROWS if shape.rows <= _MOST_EXACT_ROWS else None
+        return Neighbors(), SVM(), KernelRidge(centres=centres)
+    # For values or many classes, kernel ridge does an SVM's work sooner.
+    margins = (SVM(),) if shape.classes == 2 and not is_middling(shape) else ()
+    return Neighbors(), *margins, KernelRidge()

@@ -7,7 +7,7 @@ from riskpath._model.predictors.duels import DuelPredictor
 from riskpath._model.predictors.enrichment import Enriched, Enrichment, Lookup
 from riskpath._model.predictors.exponential import Exponential, Unlogging
 from riskpath._model.predictors.hidden_layer import HiddenLayer
-from riskpath._model.predictors.kernel_basis import KernelBasis
+from riskpath._model.predictors.kernel_basis import KernelBasis, SyntheticBasis
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.logged_shares import LoggedShares
 from riskpath._model.predictors.mean import Mean
@@ -51,6 +51,7 @@ PREDICTOR_PARTS: tuple[type[Part], ...] = (
     Nodes,
     PolynomialBasis,
     Standardizer,
+    SyntheticBasis,
     Unlogging,
     Vocabulary,
 )

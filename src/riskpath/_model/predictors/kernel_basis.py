@@ -73,6 +73,14 @@ class KernelBasis(CentredBasis):
 
 
 @dataclass(frozen=True, eq=False)
+class SyntheticBasis(KernelBasis):
+    """Its centres were drawn at random, and are no training rows."""
+
+    kind = "synthetic-kernel"
+    holds_training_rows = False
+
+
+@dataclass(frozen=True, eq=False)
 class FunctionBasis(CentredBasis):
     kind = "function"
     foreign = "a kernel function of your own"

@@ -11,6 +11,7 @@ from riskpath._core.errors import require_whole
 from riskpath._core.family import LEFT_OUT, Effort, Fit, Path
 from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
+from riskpath.families._kernel_ridge.centres import with_synthetic_centres
 from riskpath.families._kernel_ridge.paths import ExactPath, NystromPath, with_sampled_centres
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._limits import FEW_ROWS, MOST_EXACT_ROWS, too_many_indicators
@@ -33,12 +34,17 @@ class KernelRidge(KernelFamily):
     _level_name = "penalty"
 
     centres: int | None = None
+    synthetic: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         store_levels(self, whole=False, falling=True)
         if self.centres is not None:
             require_whole("centres", self.centres, least=1, most=_MOST_CENTRES)
+
+    @property
+    def _holds_rows(self) -> bool:  # type: ignore[override]
+        return not self.synthetic
 
     def _plan(self, shape: Shape) -> Array:
         least = -7 if shape.rows > MOST_EXACT_ROWS else -6
@@ -72,6 +78,10 @@ class KernelRidge(KernelFamily):
     def _fit(self, fit: Fit) -> Path:
         data, is_final = fit.training(), fit.rows is None
         basis, settings = self._basis(data, fit.rng), self._shown_kernel()
+        if self.synthetic:
+            settings["centres"] = count = self.centres or min(2 * data.rows, _USUAL_CENTRES)
+            basis = with_synthetic_centres(basis, count, fit.rng)
+            return NystromPath(data, basis, fit.levels, settings, is_final=is_final)
         # By the whole table's size, so that its folds are fitted the same way.
         usual = _USUAL_CENTRES if fit.data.rows > MOST_EXACT_ROWS else data.rows
         centres = self.centres or usual
