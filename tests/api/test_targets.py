@@ -45,11 +45,15 @@ def test_a_target_of_dates_is_said_to_be_in_days():
     assert chosen.model.predict({"x": 2}) == pytest.approx(33, abs=0.01)
 
 
-def test_an_index_in_another_order_is_pointed_out():
+def test_an_index_in_another_order_is_refused():
     y = pd.Series(IS_HIGH)
-    with pytest.warns(UserWarning, match="paired by position"):
-        assert "index-order" in [note.code for note in rp.select(X, y[::-1], families="tree").notes]
-    assert "index-order" not in [n.code for n in rp.select(X[::-1], y[::-1], families="tree").notes]
+    with pytest.raises(rp.RiskPathError, match="index of y is in another order than that of X"):
+        rp.select(X, y[::-1], families="tree")
+    with pytest.raises(rp.RiskPathError, match="index of weights is in another order"):
+        rp.select(X.to_numpy(), y, weights=y[::-1] + 1.0, families="tree")
+    with pytest.raises(rp.RiskPathError, match="index of predicted is in another order"):
+        rp.certify_predictions(y, y[::-1])
+    assert rp.select(X[::-1], y[::-1], families="tree").estimate < 0.1
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

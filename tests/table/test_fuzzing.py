@@ -17,7 +17,7 @@ from riskpath import RiskPathError
 from riskpath._table.description import reading_record, record_text
 from riskpath._table.formats import delimited
 from riskpath._table.formats.dialect import Dialect
-from riskpath._table.formats.encodings import as_utf8
+from riskpath._table.formats.source import as_utf8
 from riskpath._table.log import Log
 from riskpath._table.settings import Expectations
 from tests.table.helpers import NAMES, as_text, as_workbook, clean_rows, contents, read

@@ -12,7 +12,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import warn_of
 from riskpath._model.model import Model
 from riskpath._results.certificate import Certificate
-from riskpath._table.formats.frames import as_cells, index_notes
+from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
 
 
@@ -72,8 +72,9 @@ def certify(
         attempts=attempts,
         random_state=random_state,
     )
-    log, truth = Log(index_notes(X, y=y)), as_cells(y, "y", beside=X)
-    sides = sides_of(X, len(truth.rows), log, groups=groups, weights=weights, by=by)
+    require_one_order(X=X, y=y, groups=groups, weights=weights, by=by)
+    log, truth = Log(), as_cells(y, "y", beside=X)
+    sides = sides_of(X, len(truth.rows), groups=groups, weights=weights, by=by)
     if own is not None:
         table = model._table(X)
         given = by_own_model(own, table, as_cells(truth, "y", len(table.rows)), request, log)
@@ -126,13 +127,16 @@ def certify_predictions(
         raise RiskPathError(
             "Give the model's predictions (predicted=), its scores (scores=), or both."
         )
-    log, truth = Log(index_notes(y, predicted=predicted, scores=scores)), as_cells(y, "y")
+    require_one_order(
+        y=y, predicted=predicted, scores=scores, groups=groups, weights=weights, by=by
+    )
+    log, truth = Log(), as_cells(y, "y")
     rows = len(truth.rows)
     said = Outputs(
         None if predicted is None else as_cells(predicted, "predicted", rows),
         () if scores is None else score_columns(scores, "scores", rows),
     )
-    sides = sides_of(y, rows, log, groups=groups, weights=weights, by=by)
+    sides = sides_of(y, rows, groups=groups, weights=weights, by=by)
     certificate = certify_given(by_outputs(truth, [said], request, log)[0], sides, request, log)
     warn_of(log.notes)
     return certificate

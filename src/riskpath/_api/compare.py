@@ -9,7 +9,7 @@ from riskpath._certify.given.comparing import compare_given
 from riskpath._certify.given.request import Request
 from riskpath._core.notes import warn_of
 from riskpath._results.comparison import Comparison
-from riskpath._table.formats.frames import as_cells, index_notes
+from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
 
 
@@ -41,10 +41,11 @@ def compare(
         confidence=confidence,
         random_state=random_state,
     )
-    log, truth = Log(index_notes(y, first=first, second=second)), as_cells(y, "y")
+    require_one_order(y=y, first=first, second=second, groups=groups, weights=weights)
+    log, truth = Log(), as_cells(y, "y")
     rows = len(truth.rows)
     said = [outputs_of(first, "first", rows), outputs_of(second, "second", rows)]
-    sides = sides_of(y, rows, log, groups=groups, weights=weights)
+    sides = sides_of(y, rows, groups=groups, weights=weights)
     one, other = by_outputs(truth, said, request, log)
     comparison = compare_given(one, other, sides, request, ("the first model", "the second"), log)
     warn_of(log.notes)

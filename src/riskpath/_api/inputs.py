@@ -11,14 +11,14 @@ from riskpath._certify.given.sampling import Sides
 from riskpath._core.errors import RiskPathError
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.examples import Examples
-from riskpath._table.formats.frames import as_cells, as_table, index_notes
-from riskpath._table.log import Log
+from riskpath._table.formats.frames import as_cells, as_table, require_one_order
 
 
 def examples_of(
     X: Any, y: Any, *, groups: Any = None, time: Any = None, weights: Any = None, by: Any = None
 ) -> Examples:
     """A column that is named as `by` still serves to predict; the others do not."""
+    require_one_order(X=X, y=y, groups=groups, time=time, weights=weights, by=by)
     table = as_table(X)
     features = table.without(each for each in (groups, time, weights) if isinstance(each, str))
     return Examples(
@@ -28,7 +28,6 @@ def examples_of(
         times=side_column(time, "time", table, X),
         weights=side_column(weights, "weights", table, X),
         by=side_column(by, "by", table, X),
-        log=Log(index_notes(X, y=y, groups=groups, time=time, weights=weights, by=by)),
     )
 
 
@@ -39,9 +38,8 @@ def side_column(given: Any, argument: str, table: CellTable, X: Any) -> Cells | 
     return None if given is None else as_cells(given, argument, len(table.rows), beside=X)
 
 
-def sides_of(X: Any, rows: int, log: Log, **given: Any) -> Sides:
+def sides_of(X: Any, rows: int, **given: Any) -> Sides:
     """Each is a value for each row, or the name of one of the columns of X."""
-    log.notes += index_notes(X, **given)
     found = {}
     for argument, each in given.items():
         if isinstance(each, str) and len(getattr(X, "shape", "..")) != 2:

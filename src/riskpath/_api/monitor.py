@@ -21,7 +21,7 @@ from riskpath._io.destinations import final_place, require_writable
 from riskpath._io.exclusive import sole_use_of
 from riskpath._io.writing import write_atomically
 from riskpath._model.model import Model
-from riskpath._table.formats.frames import as_cells, index_notes
+from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
 
 
@@ -97,7 +97,8 @@ class Monitor:
                 "Monitor.load(path, model=model)" if self._state.source else "Monitor.of(model)"
             )
             raise RiskPathError(f"This monitor holds no model. Use {advice}, or call update.")
-        table, log = self._model._table(X), Log(index_notes(X, y=y))
+        require_one_order(X=X, y=y)
+        table, log = self._model._table(X), Log()
         truth = as_cells(y, "y", len(table.rows), beside=X)
         fed = observe(self._state, self._model._trained, [(table, truth)], log)
         warn_of(log.notes)

@@ -11,11 +11,11 @@ import polars as pl
 from riskpath._core.notes import warn_of
 from riskpath._core.table import EXACT_INTEGERS, Column
 from riskpath._table.files import file_cells
-from riskpath._table.flags import checked_overrides
 from riskpath._table.formats.frames import FileFrame
 from riskpath._table.log import Log
-from riskpath._table.readings.dates import SECONDS_A_DAY
+from riskpath._table.readings.date_reading import SECONDS_A_DAY
 from riskpath._table.readings.learning import read_alone
+from riskpath._table.settings import checked_overrides
 
 
 def read_table(

@@ -24,7 +24,7 @@ from riskpath._cli.options import (
     stated_costs,
     subgroup_column,
 )
-from riskpath._cli.reading import TableReader, reads_table, refuse_if_misread
+from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 
 
@@ -98,7 +98,7 @@ def certify(
                 tuple(rows.said("--score", name) for name in score or ()),
             )
             (given,) = by_outputs(rows.truth, [said], request, log, table)
-        refuse_if_misread(log)
+        log.require_well_read()
         certificate = certify_given(given, rows.sides, request, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(certificate.to_dict()) if json else certificate_summary(certificate))

@@ -18,7 +18,7 @@ from riskpath._cli.options import (
     Weight,
     stated_costs,
 )
-from riskpath._cli.reading import TableReader, reads_table, refuse_if_misread
+from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
 
@@ -94,7 +94,7 @@ def compare(
         if caps := [each.cap for each in models.values() if each.cap]:
             request = replace(request, cap=request.cap or max(caps))
         first, second = by_outputs(rows.truth, said, request, log, rows.table)
-        refuse_if_misread(log)
+        log.require_well_read()
         names = quoted(named[0][1]), quoted(named[1][1])
         found = compare_given(first, second, rows.sides, request, names, log)
     terminal.show_notes(log.notes)

@@ -8,7 +8,7 @@ import typer
 
 from riskpath._cli import terminal
 from riskpath._cli.options import TableFile
-from riskpath._cli.reading import TableReader, reads_table, refuse_if_misread
+from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable, quoted
 from riskpath._io.destinations import is_stream, require_writable
@@ -90,4 +90,4 @@ def _labelled_parts(
             if table.place(target) in (places.get(name) for name in expected.kinds):
                 raise RiskPathError(f"The model reads {quoted(truth.name)}, so it is no target.")
             yield arranged(table, places, expected), truth
-            refuse_if_misread(log)
+            log.require_well_read()

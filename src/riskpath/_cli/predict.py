@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Generator
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,14 +12,13 @@ import typer
 from riskpath._cli import terminal
 from riskpath._cli.channels import require_delivered
 from riskpath._cli.options import TableFile
-from riskpath._cli.reading import TableReader, reads_table, refuse_if_misread
+from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
 from riskpath._io.destinations import require_writable
 from riskpath._io.writing import write_atomically
 
 if TYPE_CHECKING:
-    from riskpath._core.arrays import Floats
     from riskpath._model.encoding.encoder import Encoder
     from riskpath._model.trained import Trained
     from riskpath._table.cell_table import Cells, CellTable
@@ -73,6 +73,7 @@ def _csv_parts(
     from riskpath._cli.predicted_columns import predicted_columns
     from riskpath._model.profile import ShiftCheck
     from riskpath._table.formats.writing import csv_text
+    from riskpath._table.log import Log
     from riskpath._table.streaming import PartsLog, file_parts
 
     encoder, log, rows = model.encoder, PartsLog(), 0
@@ -81,11 +82,14 @@ def _csv_parts(
     with file_parts(file, read.overrides, model.expectations, copied) as parts:
         for table, copies in parts(log):
             try:
-                features = _encoded(model, encoder, table, log)
+                features = model.features(table, own := Log())
             except RiskPathError:
-                if (encoder := _completed(encoder, parts, log)) is model.encoder:
+                if (encoder := _completed(model.encoder, parts, log)) is model.encoder:
                     raise
-                features = _encoded(model, encoder, table, log)
+                model = replace(model, encoder=encoder)
+                features = model.features(table, own := Log())
+            for note in own.notes:
+                log.note(note.code, note.message, note.column)
             is_empty &= np.isnan(features).all(axis=0)
             shifts.add(features)
             if not rows:
@@ -110,16 +114,6 @@ def _extra(table: "CellTable", copies: "list[Cells]", model: "Trained") -> list[
     """The copied columns that the model was not trained on, which are thus not ignored."""
     names = {each.name for each in copies}.difference(model.encoder.offered)
     return [name for name in table.names if name in names]
-
-
-def _encoded(model: "Trained", encoder: "Encoder", table: "CellTable", log: "Log") -> "Floats":
-    from riskpath._table.log import Log
-
-    features = encoder.encode(table, model.target, own := Log())
-    refuse_if_misread(own)
-    for note in own.notes:
-        log.note(note.code, note.message, note.column)
-    return features
 
 
 def _completed(encoder: "Encoder", parts: "Parts", log: "Log") -> "Encoder":

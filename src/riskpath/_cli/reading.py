@@ -57,7 +57,7 @@ class TableReader:
 
     @property
     def overrides(self) -> "Overrides":
-        from riskpath._table.flags import checked_overrides
+        from riskpath._table.settings import checked_overrides
 
         return checked_overrides(**vars(self))
 
@@ -102,12 +102,3 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     with_flags.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}
     return with_flags
-
-
-def refuse_if_misread(log: "Log") -> None:
-    """A flag would mend many cells, so the command stops rather than write poor predictions."""
-    from riskpath._table.readings.strays import WRITTEN_OTHERWISE
-
-    for note in log.notes:
-        if note.code == WRITTEN_OTHERWISE:
-            raise RiskPathError(note.message)

@@ -95,7 +95,7 @@ class Model:
     def notes(self, X: Any) -> list[Note]:
         """How these rows differ from the training table: cells, categories, columns, shifts."""
         table, trained = self._table(X), self._trained
-        features = trained.features(table, log := Log())
+        features = trained.encoder.encode_new(table, trained.target, log := Log())
         log.notes += shift_notes(trained.profile, trained.encoder.columns, features)
         return [*log.notes, *trained.encoder.layout_notes(table, trained.target)]
 

@@ -72,7 +72,10 @@ class Trained:
         return self.encoder.expectations(self.target)
 
     def features(self, table: CellTable, log: Log) -> Floats:
-        return self.encoder.encode(table, self.target, log)
+        """From cells to a predictor's input, for every command and every Python call."""
+        features = self.encoder.encode_new(table, self.target, log)
+        log.require_well_read()
+        return features
 
     def raw(self, features: Floats) -> Floats:
         starts = range(0, max(len(features), 1), _ROWS_AT_ONCE)

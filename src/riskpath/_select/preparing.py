@@ -25,11 +25,10 @@ from riskpath._model.problem import Problem
 from riskpath._select.columns import fit_encoder
 from riskpath._select.log_scale import require_logarithms
 from riskpath._select.options import Options
-from riskpath._table.cell_table import Cells
+from riskpath._table.cell_table import Cells, Training
 from riskpath._table.log import Log
 from riskpath._table.readings.learning import Reading, learn_readings
 from riskpath._table.readings.price import REGRESSION_NATS, reading_nats, without_guesses
-from riskpath._table.training import Training
 
 # Of the largest. Less would be lost in rounding.
 _LEAST_WEIGHT = 1e-15

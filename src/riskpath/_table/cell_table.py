@@ -1,4 +1,4 @@
-"""A table before its columns have been read: what files, frames, arrays and dicts all become."""
+"""A table before its columns are parsed: what files, frames, arrays and dicts all become."""
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -164,3 +164,28 @@ class CellTable:
         numbered = self.rows[rows]
         columns = tuple(column._taken(rows, numbered) for column in self.columns)
         return replace(self, columns=columns, rows=numbered)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows that are not sealed, in the table's order."""
+
+    features: CellTable
+    target: Cells
+    times: Cells | None
+    groups: Ints | None
+    """Rows of one group share a number."""
+    weights: Floats | None
+    order: Ints
+    """A random order of these rows."""
+
+    def take(self, rows: Ints) -> "Training":
+        """`rows` rise. They keep their random order."""
+        return Training(
+            self.features.take(rows),
+            self.target.take(rows),
+            self.times and self.times.take(rows),
+            None if self.groups is None else self.groups[rows],
+            None if self.weights is None else self.weights[rows],
+            np.searchsorted(rows, self.order[np.isin(self.order, rows)]),
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._core.table import Column, Table
 from riskpath._core.text import aligned, counted, listed, printable
 from riskpath._table.log import Log
-from riskpath._table.readings.dates import SECONDS_A_DAY
+from riskpath._table.readings.date_reading import SECONDS_A_DAY
 
 _COMMONEST = 3
 _LONGEST_LABEL = 24

@@ -14,10 +14,9 @@ from riskpath._table.cell_table import Cells, CellTable, Told
 from riskpath._table.cells import RawColumn, RawTable
 from riskpath._table.formats.arff import arff_table, is_arff
 from riskpath._table.formats.delimited import split_text
-from riskpath._table.formats.encodings import as_utf8
+from riskpath._table.formats.frames import series_cells
 from riskpath._table.formats.parquet import parquet_table
-from riskpath._table.formats.source import content_of, format_of, stored_bytes
-from riskpath._table.formats.stored import series_cells
+from riskpath._table.formats.source import as_utf8, content_of, format_of, stored_bytes
 from riskpath._table.layout.cutting import cut_table
 from riskpath._table.log import Decision, Log
 from riskpath._table.settings import Expectations, Overrides

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from riskpath._core.arrays import Ints
+from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note
+
+WRITTEN_OTHERWISE = "written-otherwise"
+"""The code of a note that many cells are likely to be misread unless a flag is given."""
 
 _ROWS_SHOWN = 5
 
@@ -28,6 +32,12 @@ class Log:
 
     def decide(self, about: str, value: str, flag: str | None, column: str | None = None) -> None:
         self.decisions.append(Decision(about, value, flag, column))
+
+    def require_well_read(self) -> None:
+        """Stop where a flag would mend many cells, rather than go on to poor predictions."""
+        for note in self.notes:
+            if note.code == WRITTEN_OTHERWISE:
+                raise RiskPathError(note.message)
 
 
 def row_list(rows: Sequence[int] | Ints) -> str:

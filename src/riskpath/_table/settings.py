@@ -1,14 +1,27 @@
-"""What the reader is told beforehand: the user's overrides, and what a model expects."""
+"""What the reader is told beforehand: the user's flags, and what a model expects."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
+from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.table import Kind, Label
+from riskpath._core.text import quoted
 
 NO_HEADER = 0
 SPACES = " "
+
+_Choice = TypeVar("_Choice")
+
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
+_QUOTES = {"double": '"', "single": "'", "none": ""}
+_DECIMALS: dict[str, Any] = {"point": ".", "comma": ","}
+_PERCENTS: dict[str, Any] = {name: name for name in ("points", "fraction")}
+_DATE_ORDERS: dict[str, Any] = {name: name for name in ("dmy", "mdy", "ymd")}
+_KINDS: dict[str, Any] = {name: name for name in ("number", "category", "date", "text")}
+_ROW = "[1-9][0-9]{0,11}"
 
 
 @dataclass(frozen=True)
@@ -50,3 +63,96 @@ class Expectations:
         """Every column's categories and the classes, in lower case."""
         known = (label for labels in (*self.categories.values(), self.classes) for label in labels)
         return frozenset(str(label).lower() for label in known)
+
+
+def checked_overrides(
+    *,
+    sheet: Any = None,
+    encoding: Any = None,
+    separator: Any = None,
+    quote: Any = None,
+    header: Any = None,
+    data_rows: Any = None,
+    decimal: Any = None,
+    percent: Any = None,
+    date_order: Any = None,
+    types: Any = None,
+    missing: Any = None,
+    verbatim: Any = None,
+) -> Overrides:
+    if isinstance(data_rows, tuple | list):
+        data_rows = "-".join("" if row is None else str(row) for row in data_rows)
+    return Overrides(
+        sheet=_text(sheet),
+        encoding=_text(encoding),
+        separator=_separator(_text(separator)),
+        quote=_chosen("--quote", _text(quote), _QUOTES),
+        header=_header("none" if header is False else _text(header)),
+        data_rows=_data_rows(_text(data_rows)),
+        decimal=_chosen("--decimal", _text(decimal), _DECIMALS),
+        percent=_chosen("--percent", _text(percent), _PERCENTS),
+        date_order=_chosen("--date-order", _text(date_order), _DATE_ORDERS),
+        kinds=dict(map(_column_kind, _repeated(types))),
+        missing=_repeated(missing),
+        verbatim=_repeated(verbatim),
+    )
+
+
+def _text(given: Any) -> str | None:
+    return None if given is None else str(given)
+
+
+def _repeated(given: Any) -> tuple[str, ...]:
+    """One value, several, or a dict that stands for COL=VALUE."""
+    if isinstance(given, Mapping):
+        return tuple(f"{name}={each}" for name in given for each in _repeated(given[name]))
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return () if given is None else (str(given),)
+
+
+def _chosen(flag: str, text: str | None, choices: Mapping[str, _Choice]) -> _Choice | None:
+    if text is None:
+        return None
+    for name, choice in choices.items():
+        if text.strip().lower() in (name, choice):
+            return choice
+    raise unknown_name(flag, text, choices)
+
+
+def _separator(text: str | None) -> str | None:
+    if text is None:
+        return None
+    separator = _SEPARATORS.get(text.lower(), text)
+    if len(separator) != 1 or separator in "\r\n\"'\\\0":
+        raise RiskPathError(
+            "--separator takes comma, semicolon, tab, space, pipe or one character, "
+            f"not {quoted(text)}."
+        )
+    return separator
+
+
+def _header(text: str | None) -> int | None:
+    if text is None:
+        return None
+    if text.lower() == "none":
+        return NO_HEADER
+    if not re.fullmatch(_ROW, text):
+        raise RiskPathError(f"--header takes a row number from 1, or none, not {quoted(text)}.")
+    return int(text)
+
+
+def _data_rows(text: str | None) -> tuple[int, int | None] | None:
+    if text is None:
+        return None
+    span = re.fullmatch(f"({_ROW})-({_ROW})?", text)
+    if not span or int(span[1]) > int(span[2] or span[1]):
+        raise RiskPathError(f"--data-rows takes a span such as 3-120 or 3-, not {quoted(text)}.")
+    return int(span[1]), int(span[2]) if span[2] else None
+
+
+def _column_kind(text: str) -> tuple[str, Any]:
+    name, equals, kind = text.rpartition("=")
+    if not equals:
+        raise RiskPathError(f"--type takes COL=TYPE, such as zip=category, not {quoted(text)}.")
+    return name, _chosen("type", kind, _KINDS)

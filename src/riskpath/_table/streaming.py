@@ -1,16 +1,39 @@
 """Reading new rows for a model part by part, in memory that does not grow with the file."""
 
+import itertools
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
+
+import numpy as np
+import polars as pl
 
 from riskpath._core.notes import Note
+from riskpath._core.table import LARGEST_NUMBER
+from riskpath._io.errors import file_error
+from riskpath._io.opening import STANDARD_INPUT, opened
 from riskpath._table.cell_table import Cells, CellTable
-from riskpath._table.files import file_cells, flagged_cells, naming_the_file
+from riskpath._table.cells import Grid, RawTable
+from riskpath._table.files import file_cells, flagged_cells, naming_the_file, refuse_idle_flags
+from riskpath._table.formats import blocks
+from riskpath._table.formats.arff import is_arff
+from riskpath._table.formats.delimited import is_wrapped, sniffed
+from riskpath._table.formats.dialect import Dialect
+from riskpath._table.formats.parquet import parquet_parts
+from riskpath._table.formats.source import (
+    format_of,
+    is_compressed,
+    unpacked_stream,
+)
+from riskpath._table.layout.cutting import Cutter
 from riskpath._table.log import Log
 from riskpath._table.matching import arranged, column_places
-from riskpath._table.parts import PartedFile, on_disk
+from riskpath._table.readings.number_reading import loose_numbers
 from riskpath._table.settings import Expectations, Overrides
 
 Parts: TypeAlias = Callable[[Log], Iterator[tuple[CellTable, list[Cells]]]]
@@ -72,3 +95,83 @@ class PartsLog(Log):
 
     def decide(self, about: str, value: str, flag: str | None, column: str | None = None) -> None:
         pass
+
+
+@contextmanager
+def on_disk(path: Path) -> Iterator[Path]:
+    """The file itself; or a copy of what a pipe holds, since some files must be read twice."""
+    if path.is_file() and path != STANDARD_INPUT:
+        yield path
+        return
+    with ExitStack() as stack:
+        with opened(path) as source:
+            try:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="riskpath-"))
+                with (copy := Path(folder, "piped")).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+            except OSError as error:
+                raise file_error("keep a temporary copy of", path, error) from error
+        yield copy
+
+
+@dataclass(frozen=True)
+class PartedFile:
+    path: Path
+    overrides: Overrides
+    expected: Expectations
+
+    def is_worth_parting(self) -> bool:
+        """False for a small file, and for formats that can only be read whole."""
+        if self._is_parquet():
+            return True
+        with self._stream() as stream:
+            head = stream.read(2 * blocks.BLOCK_BYTES + 1)
+        if len(head) <= 2 * blocks.BLOCK_BYTES or is_compressed(head) or format_of(head) != "text":
+            return False
+        with self._stream() as stream:
+            first = next(blocks.text_blocks(stream, self.overrides.encoding, Log()), b"")
+        return not is_arff(first) and not is_wrapped(first, self.overrides)
+
+    def tables(self, log: Log) -> Iterator[RawTable]:
+        if self._is_parquet():
+            refuse_idle_flags("Parquet", self.overrides)
+            yield from parquet_parts(self.path, log, blocks.BLOCK_BYTES // 4)
+            return
+        refuse_idle_flags("text", self.overrides)
+        cutter = Cutter(self.overrides, self.expected, log, every_row=True)
+        for grid, dialect in self._grids(log):
+            if grid.above:
+                grid = replace(grid, sum_above=partial(self._sum, cutter.first_row, grid.above))
+            if (table := cutter.cut(grid, dialect.separator)) is not None:
+                yield table
+            if cutter.is_finished:
+                break
+
+    def _grids(self, log: Log) -> Iterator[tuple[Grid, Dialect]]:
+        with self._stream() as stream:
+            texts = blocks.text_blocks(stream, self.overrides.encoding, log)
+            dialect, first = sniffed(next(texts, b""), self.overrides)
+            for grid in blocks.grids(itertools.chain([first], texts), dialect):
+                yield grid, dialect
+
+    def _sum(self, start: int, stop: int, column: int, mark: str) -> tuple[float, int]:
+        """The sum and count of a column's numbers in some rows, by reading the file again."""
+        total, count = 0.0, 0
+        for grid, _ in self._grids(Log()):
+            if grid.above >= stop:
+                break
+            cells = grid.cells.get_column(str(column), default=pl.Series([], dtype=pl.String))
+            values = loose_numbers(cells[max(0, start - grid.above) :], mark)
+            values = values[np.abs(values) < LARGEST_NUMBER]
+            total, count = total + float(values.sum()), count + len(values)
+        return total, count
+
+    def _is_parquet(self) -> bool:
+        with opened(self.path) as stream:
+            start = stream.read(200)
+        return start.startswith(b"PAR1") and format_of(start) == "Parquet"
+
+    @contextmanager
+    def _stream(self) -> Iterator[IO[bytes]]:
+        with opened(self.path) as stored, unpacked_stream(stored) as stream:
+            yield stream

@@ -13,8 +13,7 @@ from pathlib import Path
 
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable
-from riskpath._table.formats.encodings import as_utf8
-from riskpath._table.formats.source import decompressed, stored_bytes
+from riskpath._table.formats.source import as_utf8, decompressed, stored_bytes
 from riskpath._table.log import Log
 
 SPREADSHEET_ERROR = r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"

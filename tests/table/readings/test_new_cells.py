@@ -147,3 +147,17 @@ def test_a_model_of_format_1_still_learns_the_date_order_from_the_file(tmp_path)
         return pd.read_csv(io.StringIO(run("predict", model, "new.csv", folder=tmp_path).out))
 
     assert predicted("04/01/2020", "25/03/2021").equals(predicted("2020-01-04", "2021-03-25"))
+
+
+def test_the_command_and_python_settle_a_date_order_alike(tmp_path):
+    day = pd.date_range("2024-01-01", periods=80, freq="7D")
+    model = rp.select({"day": day.strftime("%Y-%m-%d")}, np.arange(80.0), families="linear").model
+    model.save(tmp_path / "model")
+    (tmp_path / "new.csv").write_text("day\n25/03/2024\n04/07/2024\n")
+    expected = model.predict({"day": ["2024-03-25", "2024-07-04"]})
+    out = run("predict", "model", "new.csv", folder=tmp_path).out
+    assert list(map(float, out.split()[1:])) == pytest.approx(expected)
+    with pytest.warns(UserWarning, match="is read as dmy"):
+        assert model.predict(pd.read_csv(tmp_path / "new.csv")) == pytest.approx(expected)
+    with pytest.raises(rp.RiskPathError, match="--date-order"):
+        model.predict({"day": "04/07/2024"})

@@ -30,7 +30,7 @@ from riskpath._model.encoding.task import infer_task, labelled_rows
 from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
 from riskpath._table.cell_table import Cells, CellTable
-from riskpath._table.formats.stored import array_cells
+from riskpath._table.formats.frames import array_cells
 from riskpath._table.log import Log
 
 

@@ -14,10 +14,10 @@ from riskpath._core.notes import Note
 from riskpath._core.randomness import stream
 from riskpath._core.table import MISSING_CODE
 from riskpath._model.encoding.target import as_answers
+from riskpath._table.cell_table import Training
 from riskpath._table.examples import Examples
 from riskpath._table.log import Log
 from riskpath._table.readings.learning import read_alone
-from riskpath._table.training import Training
 
 # Below this, even a perfect score on the sealed rows would certify no better than 14%.
 FEWEST_TO_CERTIFY = 50

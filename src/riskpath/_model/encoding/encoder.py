@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from riskpath._core.text import counted, listed, quoted
 from riskpath._model.encoding.packed_text import pack, packed_width
 from riskpath._model.encoding.target import Target, numbers_of
 from riskpath._table.cell_table import Cells, CellTable
-from riskpath._table.log import Log
+from riskpath._table.log import WRITTEN_OTHERWISE, Log
 from riskpath._table.matching import arranged, column_places
 from riskpath._table.readings.date_reading import ANY_ZONE, DateReading
 from riskpath._table.readings.label_reading import LabelReading
@@ -145,6 +146,17 @@ class Encoder:
         for at, (feature, cells) in enumerate(zip(self.columns, table.columns, strict=True)):
             _note_strangers(feature, cells, columns[cells.name], encoded[:, at], log)
         return encoded
+
+    def encode_new(self, table: CellTable, target: Target, log: Log) -> Floats:
+        """Rows that a user brings. They may settle a date order that training left open."""
+        features = self.encode(table, target, own := Log())
+        if any(note.code == WRITTEN_OTHERWISE for note in own.notes):
+            with suppress(RiskPathError):  # they do not settle it, and the note says so
+                completed = self.completed_by(self._used(table, target, Log()), again := Log())
+                features, own = completed.encode(table, target, again), again
+        for note in own.notes:
+            log.note(note.code, note.message, note.column)
+        return features
 
     def matrix(self, read: Mapping[str, Column], rows: int) -> Floats:
         columns = [feature.encode(read[feature.name]) for feature in self.features]

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from riskpath._model.parts import require
-from riskpath._table.readings.date_reading import DateReading, is_zone_name
-from riskpath._table.readings.dates import ORDERS
+from riskpath._table.readings.date_reading import ORDERS, DateReading, is_zone_name
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading
 from riskpath._table.readings.number_reading import NumberReading

@@ -14,7 +14,7 @@ from riskpath._table import limits
 from riskpath._table.cells import Grid
 from riskpath._table.formats.delimited import split_as
 from riskpath._table.formats.dialect import Dialect
-from riskpath._table.formats.encodings import as_utf8, is_wide, likely_encoding
+from riskpath._table.formats.source import as_utf8, is_wide, likely_encoding
 from riskpath._table.layout.cutting import filled_rows
 from riskpath._table.log import Log
 

@@ -15,8 +15,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable
 from riskpath._table import limits
 from riskpath._table.cells import Grid
-from riskpath._table.formats.aligned import split_aligned
-from riskpath._table.formats.dialect import Dialect, find_dialect
+from riskpath._table.formats.dialect import Dialect, find_dialect, split_aligned
 from riskpath._table.log import Log
 from riskpath._table.settings import SPACES, Overrides
 

@@ -1,22 +1,28 @@
 """Data frames, arrays, lists and dicts as tables of cells."""
 
+import datetime
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from itertools import combinations
+from numbers import Real
 from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from riskpath._core.arrays import Array, Ints
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.errors import RiskPathError
-from riskpath._core.notes import Note
+from riskpath._core.table import EXACT_INTEGERS, Label
 from riskpath._core.text import quoted
 from riskpath._table.cell_table import Cells, CellTable, Moments
-from riskpath._table.formats.stored import array_cells, object_cells, series_cells
 
 _MOST_CELLS_TO_COPY = 1_000_000
+
+_TRUTH_VALUES: dict[str, Label] = {"False": False, "True": True}
 
 
 class FileFrame(pl.DataFrame):
@@ -101,21 +107,29 @@ def as_cells(source: Any, argument: str, rows: int | None = None, *, beside: Any
     return column
 
 
-def index_notes(table: Any, **columns: Any) -> list[Note]:
-    """For each pandas column whose index holds the table's labels in another order."""
-    own = getattr(table, "index", None)
-    return [
-        Note(
-            "index-order",
-            f"The index of {name} is in another order than that of the rows, but rows are paired "
-            f"by position. To pair them by index, give both one order, as with .loc.",
-        )
-        for name, column in columns.items()
-        if hasattr(own, "isin")
-        and hasattr(index := getattr(column, "index", None), "isin")
-        and not index.equals(own)  # type: ignore[union-attr]
-        and index.isin(own).all()  # type: ignore[union-attr]
-    ]
+def require_one_order(**arguments: Any) -> None:
+    """Refuse pandas objects whose indexes hold the same labels in different orders.
+
+    Rows are paired by position, which would then pair each with another row's value.
+    """
+    indexes: dict[str, Any] = {
+        name: each.index
+        for name, given in arguments.items()
+        for each in (given.values() if isinstance(given, Mapping) else [given])
+        if hasattr(each, "iloc")
+    }
+    for (first, own), (name, index) in combinations(indexes.items(), 2):
+        is_comparable = len(index) == len(own) and index.nlevels == own.nlevels
+        if is_comparable and not index.equals(own) and _same_labels(index, own):
+            raise RiskPathError(
+                f"The index of {name} is in another order than that of {first}. To pair the rows "
+                "by index, give both one order, as with .loc; to pair them by position, pass "
+                "one of them as .to_numpy()."
+            )
+
+
+def _same_labels(first: Any, second: Any) -> bool:
+    return bool(first.isin(second).all() and second.isin(first).all())
 
 
 def _one_column(source: Any, argument: str, beside: Any) -> Cells:
@@ -153,6 +167,7 @@ def _polars_table(frame: pl.DataFrame) -> CellTable:
 
 def _dict_table(source: Mapping[Any, Any]) -> CellTable:
     """One row, or a list of values for each column."""
+    require_one_order(**{f"column {quoted(name)}": value for name, value in source.items()})
     is_row = not any(_holds_many(value) for value in source.values())
     columns: list[Cells] = []
     for name, value in source.items():
@@ -225,3 +240,105 @@ def _frame_cells(name: str, series: "nw.Series[Any]", rows: Ints) -> Cells:
         if array.dtype != object:
             return array_cells(name, array, rows, integer_typed=dtype.is_integer())
     return object_cells(name, series.to_list(), rows, declared=dtype in (nw.Categorical, nw.Enum))
+
+
+def series_cells(name: str, series: pl.Series, rows: Ints) -> Cells:
+    dtype = series.dtype
+    if dtype == pl.String:
+        return Cells(name, series, rows)
+    if dtype in (pl.Categorical, pl.Enum):
+        return Cells(name, series.cast(pl.String), rows, declared="category")
+    if dtype == pl.Boolean:
+        texts = series.cast(pl.String).str.to_titlecase()
+        return Cells(name, texts, rows, originals=_TRUTH_VALUES)
+    if dtype.is_numeric() or dtype == pl.Null:
+        values = series.cast(pl.Float64).to_numpy()
+        if dtype.is_integer() and (np.abs(values) >= EXACT_INTEGERS).any():
+            return object_cells(name, series.to_list(), rows)
+        return Cells(name, values, rows, integer_typed=dtype.is_integer())
+    if dtype == pl.Duration:
+        return Cells(name, _seconds(series) / 86_400, rows)
+    if zone := getattr(dtype, "time_zone", None):
+        clock = _seconds(series.dt.replace_time_zone(None))
+        return Cells(name, Moments(clock, np.rint(clock - _seconds(series)), zone), rows)
+    if dtype.is_temporal():
+        return Cells(name, Moments(_seconds(series)), rows)
+    return object_cells(name, series.to_list(), rows)
+
+
+def _seconds(series: pl.Series) -> Floats:
+    counts = series.to_physical().cast(pl.Int64)
+    if series.dtype == pl.Date:
+        return counts.cast(pl.Float64).to_numpy() * 86_400
+    ticks = {"ms": 10**3, "us": 10**6, "ns": 10**9}[getattr(series.dtype, "time_unit", "ns")]
+    # In two parts, so that whole seconds stay exact.
+    return ((counts // ticks).cast(pl.Float64) + counts % ticks / ticks).to_numpy()
+
+
+def array_cells(name: str, array: Array, rows: Ints, *, integer_typed: bool = False) -> Cells:
+    kind = array.dtype.kind
+    if kind == "c":
+        raise RiskPathError(f"Column {quoted(name)} holds complex numbers; pass real ones.")
+    if kind in "bmM":
+        plain = array if kind == "b" else array.astype(f"{kind}8[us]")
+        return series_cells(name, pl.Series(plain), rows)
+    if kind in "iuf":
+        values = array.astype(np.float64, copy=False)
+        if kind == "f" or np.abs(values).max(initial=0) < EXACT_INTEGERS:
+            return Cells(name, values, rows, integer_typed=integer_typed or kind != "f")
+    return object_cells(name, array.tolist(), rows)
+
+
+def object_cells(name: str, cells: list[Any], rows: Ints, *, declared: bool = False) -> Cells:
+    """Python values of any kinds. `declared` marks a column of categories."""
+    code_of: dict[tuple[type, Any], int] = {}  # by type too, since 1 == True
+    try:
+        numbered = [code_of.setdefault((type(cell), cell), len(code_of)) for cell in cells]
+    except TypeError:
+        raise RiskPathError(
+            f"Column {quoted(name)} holds lists or other containers; each cell must be one value."
+        ) from None
+    codes, values = np.array(numbered, np.int64), [_plain(cell) for _, cell in code_of]
+    kinds = set(map(type, values)) - {type(None)}
+    numbers = np.array([v if type(v) in (int, float) else math.nan for v in values], float)[codes]
+    is_long = any(type(value) is int and abs(value) >= EXACT_INTEGERS for value in values)
+    if kinds <= {int, float} and not (declared or is_long):
+        return Cells(name, numbers, rows, integer_typed=kinds == {int})
+    texts = [None if value is None else str(value) for value in values]
+    column = Cells(
+        name,
+        pl.Series(texts, dtype=pl.String).gather(codes),
+        rows,
+        stored_numbers=numbers if kinds & {int, float} else None,
+        originals={str(value): value for value in values if isinstance(value, int | float)},
+    )
+    present = [cell for (_, cell), value in zip(code_of, values, strict=True) if value is not None]
+    if all(isinstance(cell, datetime.date) for cell in present):
+        return replace(column, declared="date")
+    return replace(column, declared="category") if declared else column
+
+
+def _plain(cell: Any) -> Label | None:
+    """Dates become their ISO text, and durations days."""
+    if isinstance(cell, bytes):
+        cell = cell.decode(errors="replace")
+    if isinstance(cell, str):
+        return str.encode(cell, errors="replace").decode() if cell.strip() else None
+    try:
+        if cell is None or cell != cell:
+            return None
+    except TypeError:  # pandas' NA refuses to be true or false
+        return None
+    if isinstance(cell, np.timedelta64):
+        return float(cell / np.timedelta64(1, "D"))
+    if hasattr(cell, "total_seconds"):
+        return cell.total_seconds() / 86_400
+    if isinstance(cell, np.generic) and not isinstance(cell, np.datetime64):
+        cell = cell.item()
+    if not isinstance(cell, Real | Decimal):
+        return str(cell)
+    try:
+        number = float(cell)
+    except OverflowError:
+        return math.inf
+    return cell if isinstance(cell, bool) else int(cell) if isinstance(cell, int) else number

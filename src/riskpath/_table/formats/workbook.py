@@ -18,15 +18,17 @@ from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.text import counted, listed, printable, quoted
 from riskpath._table import limits
 from riskpath._table.cells import Grid
-from riskpath._table.formats.merged_cells import fill_merged
 from riskpath._table.formats.source import unpacking
-from riskpath._table.formats.workbook_xml import Formulas, Package
+from riskpath._table.formats.workbook_xml import Formulas, Package, address_of
 from riskpath._table.log import Log
 from riskpath._table.names import Finder
 
 _DAY = datetime.timedelta(days=1)
 _DAY_ZERO = datetime.datetime(1899, 12, 31)
 _DAYS_TO_1904 = 1462
+
+Place = tuple[int, int]
+"""A row and a column of the sheet, from 0."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def sheet_grid(content: bytes, sheet: str | None, log: Log) -> Grid:
     if (corner := chosen.cells.start) is None:
         raise RiskPathError(f"The sheet {quoted(chosen.cells.name)} is empty.")
     if merged := chosen.cells.merged_cell_ranges:
-        fill_merged(rows, corner, merged, log)
+        _fill_merged(rows, corner, merged, log)
     above = [[""] * len(rows[0])] * corner[0]
     return _grid([*above, *rows], book.counts_from_1904)
 
@@ -178,3 +180,46 @@ def _text(value: Any) -> str | None:
     if (number := _number(value)) is not None:
         return repr(number).removesuffix(".0")
     return str(value).lower() if isinstance(value, bool) else str(value) or None
+
+
+def _fill_merged(
+    rows: list[list[Any]], corner: Place, ranges: Sequence[tuple[Place, Place]], log: Log
+) -> None:
+    """Copy each value over its range. `rows` begin at `corner`, and hold "" where empty.
+
+    A row or column with no value of its own was merged for looks, and stays empty.
+    """
+    top, left = corner
+    firsts = [next((at for at, cell in enumerate(row) if cell != ""), None) for row in rows]
+    is_used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]
+    filled, labels, copied_bytes = [], [], 0
+    for first, last in sorted(ranges):
+        row, column = first[0] - top, first[1] - left
+        if not (0 <= row < len(rows) and 0 <= column < len(is_used)) or rows[row][column] == "":
+            continue
+        value = rows[row][column]
+        down = [
+            at for at in range(row, len(rows))[: last[0] - first[0] + 1] if firsts[at] is not None
+        ]
+        across = [at for at in range(column, len(is_used))[: last[1] - first[1] + 1] if is_used[at]]
+        name = ":".join(address_of(place[0] + 1, place[1] + 1) for place in (first, last))
+        # Spread across, a title or the word "Total" would pass for names or data.
+        if len(across) > 1 and isinstance(value, str) and column == firsts[row]:
+            across = [column]
+            if any(cell != "" for cell in rows[row][column + 1 :]):
+                labels.append(name)
+        if len(down) * len(across) > 1:
+            copied_bytes += len(down) * len(across) * len(str(value))
+            limits.require_unpacked_size(copied_bytes)
+            filled.append(name)
+            for at in down:
+                for place in across:
+                    rows[at][place] = value
+    sentences = [f"Every cell of the merged {listed(filled)} gets its value."] if filled else []
+    if labels:
+        sentences.append(
+            f"The merged {listed(labels)} may label a whole row, as 'Total' does, so the text "
+            "counts for its first column only."
+        )
+    if sentences:
+        log.note("merged-cells", " ".join(sentences))

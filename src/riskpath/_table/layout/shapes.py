@@ -4,8 +4,8 @@ import re
 from typing import Literal, TypeAlias
 
 from riskpath._table.readings import markers
-from riskpath._table.readings.dates import MONTH
-from riskpath._table.readings.numbers import CURRENCY
+from riskpath._table.readings.date_reading import MONTH
+from riskpath._table.readings.number_reading import CURRENCY
 
 Shape: TypeAlias = Literal["empty", "marker", "number", "date", "word"]
 

@@ -11,7 +11,7 @@ from riskpath._core.arrays import Ints
 from riskpath._core.table import LARGEST_NUMBER
 from riskpath._table.cells import Grid, as_mask
 from riskpath._table.layout.shapes import is_value, shape_of
-from riskpath._table.readings.numbers import PLAIN, loose_numbers
+from riskpath._table.readings.number_reading import PLAIN, loose_numbers
 
 _TOTAL = (
     r"(?i)^\W*(?:(?:grand |sub-?)?totals?|sum|summe|gesamt\w*|insgesamt|tota(?:le|al|ux)|somme|suma"

@@ -15,7 +15,7 @@ from riskpath._table.cell_table import Cells, Told
 from riskpath._table.cells import Distinct, all_differ, as_mask, spaced_sample
 from riskpath._table.log import Log
 from riskpath._table.readings import markers
-from riskpath._table.readings.numbers import PLAIN
+from riskpath._table.readings.number_reading import PLAIN
 
 _UNTIDY = r"[^ -~]|^[ =']| $|  "
 _INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x00AD])

@@ -17,21 +17,25 @@ from riskpath._table.log import Log
 from riskpath._table.readings import markers
 from riskpath._table.readings.date_reading import (
     DateReading,
+    Dates,
     all_dates,
     best_orders,
+    compact_days,
     day_numbers,
     learn_dates,
+    written_dates,
 )
-from riskpath._table.readings.dates import Dates, compact_days, written_dates
 from riskpath._table.readings.label_reading import LabelReading, learn_labels
 from riskpath._table.readings.number_reading import (
+    CURRENCY,
     NumberReading,
+    Numbers,
     all_numbers,
+    common_unit,
     learn_numbers,
     quick_numbers,
     without_markers,
 )
-from riskpath._table.readings.numbers import CURRENCY, Numbers, common_unit
 
 Reading: TypeAlias = NumberReading | DateReading | LabelReading
 """One column's way from cells to values. What it makes of a cell depends on no other cell."""

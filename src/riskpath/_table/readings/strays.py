@@ -7,9 +7,6 @@ from riskpath._core.text import counted, quoted
 from riskpath._table.cell_table import Cells
 from riskpath._table.log import Log, row_list
 
-WRITTEN_OTHERWISE = "written-otherwise"
-"""The code of a note that many cells are likely to be misread unless a flag is given."""
-
 _SHOWN = 3
 _FEWEST_TELLING = 5
 
