@@ -10,6 +10,7 @@ from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.costs import Costs
 from riskpath._core.errors import RiskPathError
 from riskpath._core.links import Link, decide, decide_by_cost, probabilities
+from riskpath._core.objectives import Objective, usual_objective
 from riskpath._core.table import Label
 from riskpath._core.tally import Tally
 from riskpath._core.text import amount, percent, quoted
@@ -153,6 +154,18 @@ class Metric(ABC):
     @property
     def uses_positive(self) -> bool:
         return self.needs_positive
+
+    def objective(self, classes: int) -> Objective:
+        """What families should minimise to do well on it."""
+        return usual_objective(classes)
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether it judges answers only after a last step that is fitted on all held-out rows.
+
+        Otherwise a row's loss follows from its raw outputs alone, and folds are scored apart.
+        """
+        return self.power is None
 
     @property
     def is_plain(self) -> bool:

@@ -1,0 +1,217 @@
+"""What a fit minimises: each objective's link, loss, gradient, curvature and best constant.
+
+Raw outputs and encoded targets are (outputs, rows), so that NumPy's loops run along the rows.
+Weights have a mean of 1, or are None.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats
+from riskpath._core.links import Link, probabilities
+from riskpath._core.weights import centre_and_scale, mean, weighted
+
+# Logarithms are slow. Each row's total is between 1 and the classes, so a product cannot overflow.
+_ROWS_PER_LOG = 32
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedTargets:
+    """Targets as a gradient method fits them. Its outputs, times `scale` plus `centre`, are raw."""
+
+    values: Floats
+    centre: float
+    scale: float
+
+
+@dataclass(frozen=True)
+class Objective(ABC):
+    """The defaults suit a target of values."""
+
+    name: ClassVar[str]
+    subject: ClassVar[str]
+    """The targets that it is for, in messages."""
+    link: ClassVar[Link]
+    averaged_link: ClassVar[Link] = "identity"
+    """The link of a model that averages its rows' `indicators`, as trees and neighbours do."""
+    classifies: ClassVar[bool] = False
+
+    classes: int = 0
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    @property
+    def averaged_outputs(self) -> int:
+        return max(1, self.classes)
+
+    @property
+    def free_outputs(self) -> int:
+        """How many of the outputs are not implied by the others."""
+        return max(1, self.classes - 1)
+
+    def strata(self, targets: Array) -> Array:
+        """For each row, the kind of which every fold should get its share."""
+        return np.zeros(len(targets), np.int64)
+
+    def indicators(self, targets: Array) -> Floats:
+        """(averaged outputs, rows): the values, or 1 for each row's class."""
+        return targets[None].astype(float)
+
+    def units(self, targets: Array, weights: Floats | None) -> tuple[float, float]:
+        """A centre and a scale that may be taken out of the targets before fitting."""
+        return 0.0, 1.0
+
+    def encode(self, targets: Array, weights: Floats | None) -> EncodedTargets:
+        centre, scale = self.units(targets, weights)
+        values = (self.indicators(targets)[-self.outputs :] - centre) / scale
+        return EncodedTargets(values, centre, scale)
+
+    @abstractmethod
+    def expected(self, raw: Floats) -> Floats:
+        """The inverse link: the mean of the encoded target that these outputs predict."""
+
+    @abstractmethod
+    def evaluate(self, raw: Floats, wanted: Floats, weights: Floats | None) -> tuple[float, Floats]:
+        """The mean loss, and `expected`."""
+
+    def gradient(self, expected: Floats, wanted: Floats) -> Floats:
+        """Of each row's loss in its raw outputs. This form holds for every canonical link."""
+        return expected - wanted
+
+    @abstractmethod
+    def curvature(self, expected: Floats, wanted: Floats) -> Floats:
+        """The diagonal of each row's Hessian."""
+
+    def curvature_along(self, expected: Floats, wanted: Floats, change: Floats) -> Floats:
+        """Each row's second derivative along a change of its raw outputs."""
+        return (self.curvature(expected, wanted) * change * change)[0]
+
+    @abstractmethod
+    def best_constant(self, wanted: Floats, weights: Floats | None, prior: float = 0.0) -> Floats:
+        """The raw outputs with the least loss. A `prior`, in rows, keeps them finite."""
+
+    @abstractmethod
+    def stopping_loss(self, raw: Floats, targets: Array, weights: Floats | None) -> float:
+        """The loss that early stopping watches, of held-out (rows, outputs) in the raw units."""
+
+
+@dataclass(frozen=True)
+class SquaredLoss(Objective):
+    """Half the squared error."""
+
+    name, subject, link = "squared", "regression", "identity"
+
+    def units(self, targets: Array, weights: Floats | None) -> tuple[float, float]:
+        return centre_and_scale(targets, weights)
+
+    def expected(self, raw: Floats) -> Floats:
+        return raw
+
+    def evaluate(self, raw: Floats, wanted: Floats, weights: Floats | None) -> tuple[float, Floats]:
+        return float(mean(np.square(raw - wanted)[0], weights)) / 2, raw
+
+    def curvature(self, expected: Floats, wanted: Floats) -> Floats:
+        return np.ones_like(expected)
+
+    def best_constant(self, wanted: Floats, weights: Floats | None, prior: float = 0.0) -> Floats:
+        return mean(wanted.T, weights)
+
+    def stopping_loss(self, raw: Floats, targets: Array, weights: Floats | None) -> float:
+        return self.evaluate(raw.T, targets[None], weights)[0]
+
+
+@dataclass(frozen=True)
+class CrossEntropy(Objective):
+    """The log loss: a log partition function, less the raw output of the row's own class."""
+
+    averaged_link, classifies = "shares", True
+
+    @abstractmethod
+    def _normalise(self, raw: Floats) -> tuple[Floats, Floats]:
+        """Turns `raw` into probabilities, in place. The log partition is peak + ln(total)."""
+
+    def log_partition(self, raw: Floats, weights: Floats | None) -> float:
+        """Its mean over the rows. `raw` is overwritten by `expected`."""
+        peaks, totals = self._normalise(raw)
+        if weights is not None:
+            return float(weights @ (peaks + np.log(totals))) / len(totals)
+        products = np.multiply.reduceat(totals, np.arange(0, len(totals), _ROWS_PER_LOG))
+        return float(peaks.sum() + np.log(products).sum()) / len(totals)
+
+    def strata(self, targets: Array) -> Array:
+        return targets
+
+    def indicators(self, targets: Array) -> Floats:
+        return 1.0 * (targets == np.arange(self.classes)[:, None])
+
+    def evaluate(self, raw: Floats, wanted: Floats, weights: Floats | None) -> tuple[float, Floats]:
+        own, expected = float(np.vdot(weighted(wanted, weights), raw)), raw.copy()
+        return self.log_partition(expected, weights) - own / raw.shape[1], expected
+
+    def curvature(self, expected: Floats, wanted: Floats) -> Floats:
+        return expected * (1 - expected)
+
+    def stopping_loss(self, raw: Floats, targets: Array, weights: Floats | None) -> float:
+        """Softened, so that one confident mistake does not end the fit."""
+        own = probabilities(raw, self.link)[np.arange(len(targets)), targets]
+        return float(-mean(np.log(own + 1e-4), weights))
+
+
+@dataclass(frozen=True)
+class Logistic(CrossEntropy):
+    """Two classes, by the log-odds of the second."""
+
+    name, subject, link = "logistic", "two classes", "logistic"
+
+    classes: int = 2
+
+    def expected(self, raw: Floats) -> Floats:
+        return 0.5 + 0.5 * np.tanh(raw / 2)
+
+    def _normalise(self, raw: Floats) -> tuple[Floats, Floats]:
+        peaks, lesser = np.maximum(raw[0], 0), np.exp(-np.abs(raw[0]))
+        np.maximum(lesser, raw[0] > 0, out=raw[0])
+        raw /= (totals := 1 + lesser)
+        return peaks, totals
+
+    def best_constant(self, wanted: Floats, weights: Floats | None, prior: float = 0.0) -> Floats:
+        shares = mean(np.c_[1 - wanted[0], wanted[0]], weights)
+        return np.diff(np.log(shares + prior / wanted.shape[1]))
+
+
+@dataclass(frozen=True)
+class Softmax(CrossEntropy):
+    """One score for each class."""
+
+    name, subject, link = "softmax", "more than two classes", "softmax"
+
+    @property
+    def outputs(self) -> int:
+        return self.classes
+
+    def expected(self, raw: Floats) -> Floats:
+        # The floor keeps float32 clear of subnormal numbers, which are slow.
+        odds = np.exp(np.maximum(raw - raw.max(axis=0), -30))
+        return odds / odds.sum(axis=0)
+
+    def _normalise(self, raw: Floats) -> tuple[Floats, Floats]:
+        raw -= (peaks := raw.max(axis=0))
+        raw /= (totals := np.exp(raw, out=raw).sum(axis=0))
+        return peaks, totals
+
+    def curvature_along(self, expected: Floats, wanted: Floats, change: Floats) -> Floats:
+        moved = expected * change
+        return np.einsum("kn,kn->n", moved, change) - moved.sum(axis=0) ** 2
+
+    def best_constant(self, wanted: Floats, weights: Floats | None, prior: float = 0.0) -> Floats:
+        return np.log(mean(wanted.T, weights) + prior / wanted.shape[1])
+
+
+def usual_objective(classes: int) -> Objective:
+    """For so many classes, or for values if there are none."""
+    return {0: SquaredLoss, 2: Logistic}.get(classes, Softmax)(classes)  # type: ignore[abstract]
