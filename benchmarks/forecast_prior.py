@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.forecast_lcdb import MeanCurve, is_for_fitting, lcdb_parser, read_curves
 from riskpath._curves import prior
-from riskpath._curves.window import OFFSETS, Windows, odds_slope, on_grid, spacing, to_odds
+from riskpath._curves.prior import OFFSETS, Windows, odds_slope, on_grid, spacing, to_odds
 
 NETWORKS, HIDDEN, STEPS, BATCH = 5, 48, 5000, 256
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 1.0

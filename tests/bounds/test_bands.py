@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from riskpath.bounds import _bands
-from riskpath.bounds._bands import band_upper
+from riskpath.bounds import _ranks
+from riskpath.bounds._ranks import band_upper
 from tests.bounds.misses import DELTAS, short_and_long, too_many
 
 
@@ -34,7 +34,7 @@ def test_the_exact_chance_of_a_miss_is_nearly_delta(rows, delta):
 @pytest.mark.parametrize(("count", "rows"), [(0, 10), (9, 10), (30, 100), (3, 5000), (2500, 5000)])
 def test_the_bound_is_where_the_plain_average_reaches_its_goal(count, rows):
     def average(u):
-        thetas = 1 - np.exp(-_bands._tilts(rows))
+        thetas = 1 - np.exp(-_ranks._tilts(rows))
         logs = count * np.log(1 - thetas) + (rows - count) * np.log(1 + thetas * u / (1 - u))
         return np.exp(logs).mean()
 

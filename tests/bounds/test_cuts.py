@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from riskpath.bounds import _cuts
-from riskpath.bounds._checks import MOST_ROWS
+from riskpath.bounds._bound import MOST_ROWS
 from riskpath.bounds._cuts import (
     best_precision,
     precise_cut,

@@ -5,8 +5,7 @@ from scipy import stats
 from riskpath.bounds import _differences
 from riskpath.bounds._betting import mean_upper
 from riskpath.bounds._differences import error_gap, mean_gap
-from riskpath.bounds._holdout import binomial_upper
-from riskpath.bounds._tails import share_lower, share_upper
+from riskpath.bounds._holdout import binomial_upper, share_lower, share_upper
 from tests.bounds.misses import DELTAS, short_and_long, too_many
 
 

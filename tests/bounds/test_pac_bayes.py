@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from riskpath.bounds._pac_bayes import margin_counts, pac_bayes_upper
+from riskpath.bounds._margin import margin_counts, pac_bayes_upper
 
 
 def plain_bound(margins, novelty, delta, rounding=0.0):

@@ -10,7 +10,7 @@ from scipy import stats
 
 from riskpath import RiskPathError
 from riskpath import bounds as b
-from riskpath.bounds._sauer import log_binomial
+from riskpath.bounds._uniform import log_binomial
 
 REALIZABLE = [b.finite_realizable(1000), b.blumer(3), b.blumer(3, form="sum")]
 AGNOSTIC = [

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riskpath.bounds._penalties import kearns_estimate
 from riskpath.bounds._uniform import hypergeometric_upper, kl_upper, log_sauer
+from riskpath.bounds._vc import kearns_estimate
 
 
 def sauer_sum(points, dimension):

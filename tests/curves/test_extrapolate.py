@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import riskpath as rp
-from riskpath._curves.window import OFFSETS, _power_law
+from riskpath._curves.prior import OFFSETS, _power_law
 
 ROWS = np.round(50 * 2 ** np.arange(0, 5.5, 0.5))
 SMOOTH = {

@@ -7,7 +7,7 @@ from benchmarks import forecast_prior, regression_prior
 from benchmarks.forecast_lcdb import MeanCurve
 from benchmarks.regression_misses import SIZES, Misses
 from riskpath._curves import prior
-from riskpath._curves.window import to_rates
+from riskpath._curves.prior import to_rates
 
 
 def test_the_shipped_prior_is_credited_and_has_not_seen_the_validation_data_sets():

@@ -7,8 +7,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from riskpath import RiskPathError
 from riskpath import dimension as d
-from riskpath.dimension._growth_curves import system_curve
-from riskpath.dimension._regions import heights
+from riskpath.dimension._growth import system_curve
+from riskpath.dimension._plots import heights
 
 SQUARE = [[0, 0], [2, 0], [0, 2], [2, 2]]
 QUADRATIC = d.KernelMachines(lambda a, b: (a @ b.T + 1) ** 2)

@@ -14,8 +14,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from riskpath import RiskPathError
 from riskpath import dimension as d
-from riskpath.dimension._linear import Separator, as_fractions
-from riskpath.dimension._result import Deadline
+from riskpath.dimension._linear_classes import Separator, as_fractions
+from riskpath.dimension._systems import Deadline
 
 TRIANGLE = [[0, 0], [1, 0], [0, 1]]
 SQUARE = [*TRIANGLE, [1, 1]]

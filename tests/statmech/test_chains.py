@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from riskpath.statmech import _chain, _renewal
+from riskpath.statmech import _chain
 
 SURPLUS = np.array([1, -1, 3, 0, -2, -1, 1])
 GAPS = np.array([0.3, 2.0, 1.0, 0.1, 1.5, 0.7])
@@ -29,7 +29,7 @@ def test_the_ising_chain_matches_enumeration():
 
 
 def test_the_chain_of_phases_matches_matrix_products():
-    phases, rate, odds = _renewal._PHASES, 0.3, 0.25
+    phases, rate, odds = _chain._PHASES, 0.3, 0.25
     generator = (np.roll(np.eye(phases), 1, axis=1) - np.eye(phases)) * rate * phases / 2
     labels = np.arange(phases)[:, None] // (phases // 2)
 
@@ -41,7 +41,7 @@ def test_the_chain_of_phases_matches_matrix_products():
 
     plain = likelihoods(labels, odds)
     signed = [plain * np.where(np.arange(7) == cell, 2 * labels - 1, 1) for cell in range(7)]
-    evidence = _renewal._filter(SURPLUS, GAPS, rate, odds, np.empty((0, phases)))
+    evidence = _chain._regular_filter(SURPLUS, GAPS, rate, odds, np.empty((0, phases)))
     assert evidence == pytest.approx(np.log(total(plain)), abs=2e-3)
-    spins = _renewal.mean_labels(GAPS, SURPLUS, _renewal.Setting(rate, 0.2, 0))
+    spins = _chain._regular_spins(GAPS, SURPLUS, _chain._ChainFit(rate, 0.2, 0))
     assert spins == pytest.approx([total(each) / total(plain) for each in signed], abs=2e-3)

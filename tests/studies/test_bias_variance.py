@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from riskpath import studies
-from riskpath.studies._bias_variance import decomposition
 from riskpath.studies._teachers import CurveTeacher
+from riskpath.studies._theory_studies import decomposition
 
 
 def curves_of(**settings):

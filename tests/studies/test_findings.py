@@ -5,8 +5,8 @@ import pytest
 
 from riskpath import studies
 from riskpath.statmech._committees import all_signs
-from riskpath.studies._kernel_width import plug_in_bound
-from riskpath.studies._perceptron import count_survivors
+from riskpath.studies._rule_studies import plug_in_bound
+from riskpath.studies._theory_studies import count_survivors
 
 
 def field_of(study, field):

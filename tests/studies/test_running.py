@@ -7,7 +7,7 @@ import pytest
 
 import riskpath as rp
 from riskpath import studies
-from riskpath.studies._perceptron import PerceptronStudy
+from riskpath.studies._theory_studies import PerceptronStudy
 
 SMALL = {"inputs": 9, "rows": [5, 10], "repeats": 6}
 
@@ -19,7 +19,7 @@ def repeats_run(monkeypatch):
     monkeypatch.setattr(
         PerceptronStudy, "trial", lambda self, draw: seen.append(draw.repeat) or trial(self, draw)
     )
-    monkeypatch.setattr(PerceptronStudy, "figures", lambda self, means: {})
+    monkeypatch.setattr(PerceptronStudy, "plot", lambda self, means: {})
     return seen
 
 

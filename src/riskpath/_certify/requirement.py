@@ -15,7 +15,7 @@ from riskpath._metrics.catalogue import METRICS, metric_named
 from riskpath._model.setting import Setting
 from riskpath._results.claims import Required
 from riskpath.bounds import _cuts
-from riskpath.bounds._checks import MOST_ROWS
+from riskpath.bounds._bound import MOST_ROWS
 from riskpath.bounds._holdout import binomial_upper
 
 _TEXT = re.compile(r"\s*([\w -]+?)\s*(>=?|≥|<=?|≤)\s*(\d*[.,]?\d+)\s*(%?)\s*")

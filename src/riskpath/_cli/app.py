@@ -17,7 +17,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.version import installed_version
 from riskpath._io.destinations import require_output_elsewhere
 
-# Each is a function in the module of its name.
+# Each is a function in the module of its name, but `samples` is in that of `bound`.
 _COMMANDS = (
     "select",
     "predict",
@@ -60,7 +60,8 @@ def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
     )
     app.callback()(_riskpath)
     for name in (each.replace("-", "_") for each in names):
-        app.command()(_sparing_its_inputs(getattr(import_module(f"riskpath._cli.{name}"), name)))
+        module = import_module(f"riskpath._cli.{'bound' if name == 'samples' else name}")
+        app.command()(_sparing_its_inputs(getattr(module, name)))
     return app
 
 

@@ -1,17 +1,23 @@
-"""`riskpath bound`: how large can the true error be, or how sure is a given limit?"""
+"""`riskpath bound` and `riskpath samples`: every theorem that applies, side by side."""
 
+import math
+import textwrap
+from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
 from riskpath._cli import bound_options as options
 from riskpath._cli.bound_options import option
-from riskpath._cli.bound_table import confidence_of, entry, share, small_print, table
 from riskpath._cli.plot_file import BoundsPlot, require_plot_file, save_plot
-from riskpath._cli.terminal import JsonFlag, remark, to_json
+from riskpath._cli.terminal import JsonFlag, aligned, remark, to_json
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import amount, counted, round_up
 
 if TYPE_CHECKING:
     from riskpath.bounds._bound import Bound
+
+_WIDTH = 100
+_FINEST_CONFIDENCE = Decimal("1e-10")
 
 
 def bound(
@@ -48,7 +54,7 @@ def bound(
     rate = _observed_rate(size, errors, error_rate, learner)
     pairs = learner.bounds(rate)
     require_plot_file(plot)
-    show = share if cap is None else amount
+    show = _percent if cap is None else amount
     opening = f"{counted(size, 'row')}, observed {'error' if cap is None else 'loss'} {show(rate)}"
     record: dict[str, Any] = {"rows": size, "error_rate": rate}
 
@@ -56,8 +62,8 @@ def bound(
         risk = options.chosen_delta(confidence, delta)
         entries = _limits(pairs, size, risk)
         record |= {"delta": risk, "bounds": entries, "excess": None}
-        lines = [f"{opening}, confidence {confidence_of(risk)}"]
-        lines += table("at most", entries, [show(item["error"], up=True) for item in entries])
+        lines = [f"{opening}, confidence {_confidence_of(risk)}"]
+        lines += _table("at most", entries, [show(item["error"], up=True) for item in entries])
         if excess := learner.excess():
             (record["excess"],) = _limits([(excess, rate)], size, risk)
             lines += [_excess_line(record["excess"]), ""]
@@ -68,17 +74,16 @@ def bound(
         entries = _confidences(pairs, size, limit)
         record |= {"target": limit, "bounds": entries}
         lines = [f"{opening}, target {show(limit)}"]
-        lines += table("confidence", entries, [confidence_of(item["delta"]) for item in entries])
+        lines += _table("confidence", entries, [_confidence_of(item["delta"]) for item in entries])
 
     if plot is not None:
         from riskpath.bounds._plot import bounds_figure
 
         risk = options.chosen_delta(confidence, delta)
-        curves = [theorem._curve(seen, risk) for theorem, seen in pairs]
-        save_plot(bounds_figure(curves, risk, rows=size, target=record.get("target")), plot)
+        save_plot(bounds_figure(pairs, risk, rows=size, target=record.get("target")), plot)
     if radius is not None and ramp_loss is None:
         remark("note", "Add --ramp-loss for the margin bound that is rigorous.")
-    print(to_json(record) if as_json else "\n".join(lines + small_print(entries)))
+    print(to_json(record) if as_json else "\n".join(lines + _small_print(entries)))
 
 
 def _observed_rate(
@@ -92,14 +97,14 @@ def _observed_rate(
         raise RiskPathError("With --cap, give the mean loss as --error-rate.")
     if errors is None:
         raise RiskPathError("Say what was observed with --errors (0 for none) or --error-rate.")
-    return options.required_count("--errors", errors, least=0, most=rows) / rows
+    return options.required_count("--errors", errors, most=rows) / rows
 
 
 def _limits(pairs: list[tuple["Bound", float]], rows: int, delta: float) -> list[dict[str, Any]]:
     entries = []
     for theorem, rate in pairs:
         limit = theorem.error(rows, error_rate=rate, delta=delta)
-        entries.append(entry(theorem, error=limit, vacuous=round_up(limit, 4) >= theorem.ceiling))
+        entries.append(_entry(theorem, error=limit, vacuous=round_up(limit, 4) >= theorem.ceiling))
     return sorted(entries, key=lambda item: item["error"])
 
 
@@ -110,10 +115,160 @@ def _confidences(
     for theorem, rate in pairs:
         if theorem._has_delta:
             delta = theorem.delta(target, rows, error_rate=rate)
-            entries.append(entry(theorem, delta=delta, vacuous=delta >= 1))
+            entries.append(_entry(theorem, delta=delta, vacuous=delta >= 1))
     return sorted(entries, key=lambda item: item["delta"])
 
 
 def _excess_line(excess: dict[str, Any]) -> str:
-    gap = share(excess["error"], up=True) + " (vacuous)" * excess["vacuous"]
+    gap = _percent(excess["error"], up=True) + " (vacuous)" * excess["vacuous"]
     return f"A model with the fewest errors is within {gap} of the best in its class (a bound)."
+
+
+def samples(
+    target: Annotated[str, option("SHARE", "The error to certify, such as 5%.")],
+    error_rate: Annotated[str, option("SHARE", "The error that you expect. 0 by default.")] = "0",
+    chance: Annotated[
+        str, option("SHARE", "For a test set: the chance of success to plan for. 90% by default.")
+    ] = "90%",
+    confidence: options.Confidence = None,
+    delta: options.Delta = None,
+    hypotheses: options.Hypotheses = None,
+    bits: options.Bits = None,
+    dimension: options.VcDimension = None,
+    parameters: options.Parameters = None,
+    radius: options.Radius = None,
+    norm: options.Norm = None,
+    features: options.Features = None,
+    ramp_loss: options.RampLoss = None,
+    divergence: options.Divergence = None,
+    kept: options.Kept = None,
+    cap: options.Cap = None,
+    plot: BoundsPlot = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find how many rows it takes to certify an error.
+
+    For training rows, describe the class with one of the options from --hypotheses on. Without
+    those, the answer is the size of a test set.
+    """
+    learner = options.Learner(
+        hypotheses, bits, dimension, parameters, radius, norm, features, ramp_loss,
+        divergence, kept, cap,
+    )  # fmt: skip
+    limit = learner.loss("--target", target)
+    rate = learner.loss("--error-rate", error_rate)
+    risk = options.chosen_delta(confidence, delta)
+    odds = options.probability("--chance", chance)
+    if limit <= rate:
+        raise RiskPathError(f"--target ({limit:g}) must be above --error-rate ({rate:g}).")
+    require_plot_file(plot)
+
+    pairs = learner.bounds(rate)
+    entries = [_size(theorem, limit, seen, risk) for theorem, seen in pairs]
+    entries.sort(key=lambda item: item["rows"] or math.inf)
+    excess = learner.excess()
+    record = {
+        "target": limit,
+        "error_rate": rate,
+        "delta": risk,
+        "bounds": entries,
+        "excess": excess and _size(excess, limit, 0, risk),
+        "plan": _plan(entries, limit, rate, odds, risk),
+    }
+    if plot is not None:
+        from riskpath.bounds._plot import bounds_figure
+
+        save_plot(bounds_figure(pairs, risk, target=limit), plot)
+    if radius is not None and ramp_loss is None:
+        remark("note", "Add --ramp-loss for the margin bound that is rigorous.")
+    print(to_json(record) if as_json else "\n".join(_describe(record, capped=cap is not None)))
+
+
+def _size(theorem: "Bound", target: float, rate: float, delta: float) -> dict[str, Any]:
+    from riskpath.bounds._bound import OutOfReachError
+
+    try:
+        rows, reason = theorem.rows(target, error_rate=rate, delta=delta), None
+    except OutOfReachError as error:
+        rows, reason = None, str(error)
+    return _entry(theorem, rows=rows, vacuous=rows is None, reason=reason)
+
+
+def _plan(
+    entries: list[dict[str, Any]], target: float, rate: float, chance: float, delta: float
+) -> dict[str, Any] | None:
+    from riskpath.bounds import holdout_rows
+    from riskpath.bounds._bound import OutOfReachError
+
+    if rate == 0 or all(item["name"] != "holdout" for item in entries):
+        return None
+    try:
+        rows = holdout_rows(target, true_error=rate, chance=chance, delta=delta)
+    except OutOfReachError:
+        return None
+    return {"rows": rows, "chance": chance}
+
+
+def _describe(record: dict[str, Any], *, capped: bool) -> list[str]:
+    show = amount if capped else _percent
+    target, rate, entries = show(record["target"]), show(record["error_rate"]), record["bounds"]
+    lines = [
+        f"To certify {target} with confidence {_confidence_of(record['delta'])}, "
+        f"if the observed {'loss' if capped else 'error'} is {rate}"
+    ]
+    lines += _table("rows", entries, [f"{e['rows']:,}" if e["rows"] else "-" for e in entries])
+    remarks = [f"{item['name']}: {item['reason']}" for item in entries if item["reason"]]
+    if plan := record["plan"]:
+        remarks.append(
+            f"A test set can be unlucky. If the true error is {rate}, take "
+            f"{counted(plan['rows'], 'row')} to succeed {_percent(plan['chance'])} of the time."
+        )
+    if (excess := record["excess"]) and excess["rows"]:
+        remarks.append(
+            f"With {counted(excess['rows'], 'row')}, a model with the fewest errors is within "
+            f"{target} of the best in its class (a bound)."
+        )
+    return lines + remarks + [""] * bool(remarks) + _small_print(entries)
+
+
+def _entry(bound: "Bound", **answer: Any) -> dict[str, Any]:
+    return {
+        "name": bound.name,
+        **answer,
+        "rigorous": bound.rigorous,
+        "formula": bound.formula,
+        "source": bound.source,
+        "assumptions": bound.assumptions,
+    }
+
+
+def _percent(value: float, *, up: bool = False) -> str:
+    """Four significant digits, since bounds are compared more finely than they are reported."""
+    return f"{amount(float(Decimal(repr(value)) * 100), up=up)}%"
+
+
+def _confidence_of(delta: float) -> str:
+    """1 − δ, rounded down two digits after its last 9."""
+    risk = Decimal(repr(delta)) * 100
+    step = max(Decimal(1).scaleb(min(-1, risk.adjusted() - 2)), _FINEST_CONFIDENCE)
+    points = min(100 - risk, 100 - step).quantize(step, ROUND_FLOOR)
+    return f"{points.normalize():f}%"
+
+
+def _table(heading: str, entries: Sequence[dict[str, Any]], answers: Sequence[str]) -> list[str]:
+    rows = [("name", heading, "kind", "source")]
+    for item, answer in zip(entries, answers, strict=True):
+        kind = "bound" if item["rigorous"] else "heuristic"
+        rows.append((item["name"], answer, kind + ", vacuous" * item["vacuous"], item["source"]))
+    return ["", *aligned(rows), ""]
+
+
+def _small_print(entries: Sequence[dict[str, Any]]) -> list[str]:
+    """Each set of assumptions once, after the names that it applies to."""
+    names: dict[str, list[str]] = {}
+    for item in entries:
+        names.setdefault(item["assumptions"], []).append(item["name"])
+    notes = [f"{', '.join(sharing)}: {assumptions}" for assumptions, sharing in names.items()]
+    if sum(item["rigorous"] for item in entries) > 1:
+        notes.append("Each bound holds on its own. Choose one before you see the errors.")
+    return [textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in notes]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,23 +56,23 @@ class Learner:
     cap: str | None
 
     def bounds(self, error_rate: float) -> list[tuple["Bound", float]]:
-        """Each bound on the true error, with the observed rate that it reads."""
-        from riskpath.bounds import rademacher
-        from riskpath.bounds._applicable import applicable
+        """Each bound on the true error, with the observed rate that it reads.
+
+        If nothing describes the learner, they are the bounds of a test set.
+        """
+        from riskpath.bounds import compression, pac_bayes, rademacher, radius_margin
 
         if self.cap is not None:
             return [(self._capped(), error_rate)]
         margin = self._margin()
-        found = applicable(
-            perfect=error_rate == 0,
-            bits=self._bits(),
-            dimension=count("--dimension", self.dimension),
-            parameters=count("--parameters", self.parameters),
-            margin=margin,
-            divergence=number("--divergence", self.divergence),
-            kept=count("--kept", self.kept),
-        )
-        pairs = [(bound, error_rate) for bound in found]
+        found = self._for_the_class(no_errors=error_rate == 0)
+        if margin:
+            found.append(radius_margin(*margin[:2], features=margin[2]))
+        if self.divergence is not None:
+            found.append(pac_bayes(required_number("--divergence", self.divergence)))
+        if self.kept is not None:
+            found.append(compression(required_count("--kept", self.kept)))
+        pairs = [(bound, error_rate) for bound in found or _for_a_test_set()]
         ramp_loss = number("--ramp-loss", self.ramp_loss)
         if margin and ramp_loss is not None:
             if not error_rate <= ramp_loss <= 1:
@@ -95,6 +95,24 @@ class Learner:
 
         bits = self._bits()
         return None if bits is None else erm_excess(bits=bits)
+
+    def _for_the_class(self, *, no_errors: bool) -> list["Bound"]:
+        from riskpath import bounds
+
+        found, bits, h = [], self._bits(), count("--dimension", self.dimension)
+        if (parameters := count("--parameters", self.parameters)) is not None:
+            found.append(bounds.float_parameters(parameters))
+            bits = 64 * parameters if bits is None else min(bits, 64 * parameters)
+        if bits is not None:
+            found += [bounds.occam(bits=bits), bounds.finite_agnostic(bits=bits)]
+            found += [bounds.finite_realizable(bits=bits)] if no_errors else []
+            if h is None and 1 <= bits <= _MOST_COUNT:
+                h = math.floor(bits)  # h ≤ log₂N
+        if h is not None:
+            found += [bounds.hypergeometric(h), bounds.vapnik_relative(h)]
+            found += [bounds.vapnik_additive(h), bounds.kearns(h)]
+            found += [bounds.blumer(h)] if no_errors and h > 0 else []
+        return found
 
     def _bits(self) -> float | None:
         if self.hypotheses is None:
@@ -129,6 +147,26 @@ class Learner:
         return vapnik_bounded_loss(dimension, cap=cap)
 
 
+def _for_a_test_set() -> list["Bound"]:
+    from riskpath.bounds import finite_agnostic, holdout, occam
+
+    chernoff = replace(
+        occam(1),
+        name="chernoff",
+        formula="m·kl(ê‖ε) ≤ ln(1/δ)",
+        source="Chernoff 1952",
+        assumptions=holdout().assumptions,
+    )
+    hoeffding = replace(
+        finite_agnostic(1),
+        name="hoeffding",
+        formula="ε ≤ ê + √(ln(1/δ)/2m)",
+        source="Hoeffding 1963",
+        assumptions=holdout().assumptions,
+    )
+    return [holdout(), chernoff, hoeffding]
+
+
 def number(flag: str, text: str | None) -> float | None:
     return None if text is None else required_number(flag, text)
 
@@ -141,10 +179,10 @@ def required_number(flag: str, text: str) -> float:
 
 
 def count(flag: str, text: str | None) -> int | None:
-    return None if text is None else required_count(flag, text, least=0)
+    return None if text is None else required_count(flag, text)
 
 
-def required_count(flag: str, text: str, *, least: int, most: int = _MOST_COUNT) -> int:
+def required_count(flag: str, text: str, *, least: int = 0, most: int = _MOST_COUNT) -> int:
     value = required_number(flag, text)
     return require_whole(flag, int(value) if value.is_integer() else value, least=least, most=most)
 

@@ -12,8 +12,7 @@ from riskpath._core.text import counted, printable
 
 if TYPE_CHECKING:
     from riskpath.dimension._littlestone import MistakeTree
-    from riskpath.dimension._result import Dimension
-    from riskpath.dimension._systems import SetSystem
+    from riskpath.dimension._systems import Dimension, SetSystem
 
 _DEEPEST_TREE_SHOWN = 4
 _FEWEST_POINTS_DRAWN = 12
@@ -88,8 +87,8 @@ def dimension(
 
 
 def _plot_growth(system: "SetSystem", result: "Dimension[tuple[int, ...]]", file: Path) -> None:
-    from riskpath.dimension._growth_curves import system_curve
-    from riskpath.dimension._growth_plot import growth_figure
+    from riskpath.dimension._growth import system_curve
+    from riskpath.dimension._plots import growth_figure
 
     points = max(_FEWEST_POINTS_DRAWN, 3 * result.value)
     save_plot(growth_figure(system_curve(system.matrix, result, points)), file)

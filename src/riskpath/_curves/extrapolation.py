@@ -6,11 +6,20 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.notes import Note
+from riskpath._core.text import counted
 from riskpath._curves.band import Band
 from riskpath._curves.curve import Curve
-from riskpath._curves.oddities import Oddity, oddities
-from riskpath._curves.prior import HORIZONS, VERDICT_DOUBLINGS, Prior, shipped_prior
-from riskpath._curves.window import Windows, on_grid, spacing, to_odds, to_rates
+from riskpath._curves.prior import (
+    HORIZONS,
+    VERDICT_DOUBLINGS,
+    Prior,
+    Windows,
+    on_grid,
+    shipped_prior,
+    spacing,
+    to_odds,
+    to_rates,
+)
 
 HELPS, WILL_NOT_HELP, CANNOT_TELL = (
     "more data will help",
@@ -21,10 +30,13 @@ NORMAL_QUANTILES = np.array([-1.645, 0, 1.645])
 # The doublings past the last size at which a band has knots.
 AHEAD = np.append(np.arange(0, 10.5, 0.5), [12, 16, 24, 50])
 # A loss in any other unit is scaled until it ends at this error rate.
-_STAND_IN_RATE = 0.15
+_REFERENCE_RATE = 0.15
 _SMALLEST_RATE = 0.01
 # This much of a 90% interval's arm leaves about 15% beyond it.
 _SURE_ENOUGH = 0.63
+
+_FEWEST_POINTS, _LEAST_SPAN = 4, 2.5
+_RECENT_DOUBLINGS, _RECENT_POINTS = 3.1, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +48,17 @@ class Outlook:
     worthwhile: float
     """The least gain that counts as help."""
     notes: list[Note]
+
+
+@dataclass(frozen=True)
+class Anomaly:
+    """A feature of a curve that no extrapolation should be sure about."""
+
+    note: Note
+    fall: float
+    """The interval must allow the error to fall like rows^−fall."""
+    rise: float
+    """It must also allow a rise of this share."""
 
 
 def extrapolate_curve(curve: Curve, prior: Prior | None = None) -> Outlook:
@@ -50,11 +73,11 @@ def extrapolate_curve(curve: Curve, prior: Prior | None = None) -> Outlook:
     if not curve.is_pilot:  # the last point is taken at its word, as the others are
         odds[0] = to_odds(past[-1])
     future = to_rates(_continued(odds))
-    found = oddities(curve.rows, rates, noise, drops=not prior.expects_drops)
+    found = anomalies(curve.rows, rates, noise, drops=not prior.expects_drops)
     if curve.is_pilot:  # with its complexity chosen again, a model gets no worse with more rows
         future = np.minimum.accumulate(future)
-    for oddity in found:
-        future = _widened(future, oddity, curve.is_pilot)
+    for anomaly in found:
+        future = _widened(future, anomaly, curve.is_pilot)
 
     now = future[0, 1]
     gain = (now - to_rates(to_odds(now) + change))[::-1]
@@ -109,7 +132,7 @@ def _scale(curve: Curve) -> float:
     largest = float(curve.errors.max())
     if curve.is_rate and (curve.is_pilot or largest >= _SMALLEST_RATE or not largest):
         return 1.0
-    return max(float(curve.errors[-1]) / _STAND_IN_RATE, largest / 0.9, 1e-300)
+    return max(float(curve.errors[-1]) / _REFERENCE_RATE, largest / 0.9, 1e-300)
 
 
 def _noise(rates: Floats, spread: Floats) -> Floats:
@@ -130,11 +153,11 @@ def _continued(odds: Floats) -> Floats:
     return np.sort(within + slopes * -np.expm1(-damping * beyond) / damping)
 
 
-def _widened(future: Floats, oddity: Oddity, is_pilot: bool) -> Floats:
+def _widened(future: Floats, anomaly: Anomaly, is_pilot: bool) -> Floats:
     low, mid, high = future.T
     ramp = np.minimum(AHEAD / VERDICT_DOUBLINGS, 1)
-    lowest = mid[0] * 2 ** (-oddity.fall * AHEAD)
-    highest = np.minimum(mid[0] + (0 if is_pilot else oddity.rise) * (mid[0] + 0.02) * ramp, 1)
+    lowest = mid[0] * 2 ** (-anomaly.fall * AHEAD)
+    highest = np.minimum(mid[0] + (0 if is_pilot else anomaly.rise) * (mid[0] + 0.02) * ramp, 1)
     return np.column_stack([np.minimum(low, lowest), mid, np.maximum(high, highest)])
 
 
@@ -146,3 +169,60 @@ def _with_smaller_sizes(curve: Curve, past: Floats, future: Floats) -> tuple[Flo
     # Nothing was measured down there: the error may be anything from the same to far worse.
     worse = np.minimum(values[0] * rows[0] ** np.array([0, 0.2, 0.7]), 1)
     return np.append(1, rows), np.vstack([worse, values])
+
+
+def anomalies(rows: Floats, rates: Floats, noise: Floats, *, drops: bool = True) -> list[Anomaly]:
+    """Too few points, a rise, or a sudden drop. `noise` is each point's standard error."""
+    drop = _sudden_drop(rows, rates, noise) if drops else None
+    found = (_too_short(rows), _rising(rows, rates, noise), drop)
+    return [anomaly for anomaly in found if anomaly]
+
+
+def _too_short(rows: Floats) -> Anomaly | None:
+    if len(rows) < _FEWEST_POINTS:
+        fault = f"has only {counted(len(rows), 'point')}"
+    elif rows[-1] < _LEAST_SPAN * rows[0]:
+        fault = f"runs only from {rows[0]:,.0f} to {rows[-1]:,.0f} rows"
+    else:
+        return None
+    message = (
+        f"The learning curve {fault}, too little to show its shape, so the interval is wide. "
+        "It takes four or more sizes, the largest several times the smallest."
+    )
+    return Anomaly(Note("few-points", message), fall=0.5, rise=0.25)
+
+
+def _rising(rows: Floats, rates: Floats, noise: Floats) -> Anomaly | None:
+    start = _recent(rows)
+    least = start + int(rates[start:].argmin())
+    if rates[-1] - rates[least] <= max(0.05 * rates[-1], 0.005, 2 * np.hypot(*noise[[least, -1]])):
+        return None
+    message = (
+        f"The error rose between {rows[least]:,.0f} and {rows[-1]:,.0f} rows, so the interval is "
+        "wide. Noise, a change in the data or settings that suit only small samples can do that."
+    )
+    return Anomaly(Note("rising-curve", message), fall=0.2, rise=0.2)
+
+
+def _sudden_drop(rows: Floats, rates: Floats, noise: Floats) -> Anomaly | None:
+    if len(rows) < 3:
+        return None
+    falls = -np.diff(np.log(rates + 0.005))
+    slopes = falls / np.diff(np.log(rows))
+    is_real = -np.diff(rates) > np.maximum(0.02, 3 * np.hypot(noise[1:], noise[:-1]))
+    for step in reversed(np.flatnonzero(is_real & (falls > 0.3) & (slopes > 0.5))):
+        # A curve that starts steep and flattens is ordinary: a drop follows something flatter.
+        if step >= max(1, _recent(rows)) and slopes[step] > 3 * np.median(slopes[:step][-4:]):
+            message = (
+                f"The error dropped suddenly between {rows[step]:,.0f} and {rows[step + 1]:,.0f} "
+                "rows. Such a curve follows no smooth law and may drop again, so the interval is "
+                "wide."
+            )
+            return Anomaly(Note("sudden-drop", message), fall=0.8, rise=0.25)
+    return None
+
+
+def _recent(rows: Floats) -> int:
+    """The first of the points that still bear on the curve's future."""
+    within = int(np.searchsorted(rows, rows[-1] / 2**_RECENT_DOUBLINGS))
+    return max(0, min(within, len(rows) - _RECENT_POINTS))

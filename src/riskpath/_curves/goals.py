@@ -7,7 +7,7 @@ import numpy as np
 
 from riskpath._curves.band import FARTHEST_SEARCH, Band
 from riskpath.bounds._bound import OutOfReachError, fewest_rows
-from riskpath.bounds._test_sets import holdout, holdout_rows
+from riskpath.bounds._holdout import holdout, holdout_rows
 from riskpath.bounds._uniform import hypergeometric_upper, log_sauer
 
 CONFIDENCE, CHANCE = 0.95, 0.9

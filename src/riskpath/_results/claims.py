@@ -135,7 +135,7 @@ class Roc:
         return self._lower(np.array(self.alarms), self.negatives)
 
     def _lower(self, misses: np.ndarray, rows: int) -> tuple[float, ...]:
-        from riskpath.bounds._bands import band_upper
+        from riskpath.bounds._ranks import band_upper
 
         return tuple((1 - band_upper(misses, rows, self.delta / 2)).tolist())
 

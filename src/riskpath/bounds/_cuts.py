@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Bools, Floats, Ints
-from riskpath.bounds._checks import MOST_ROWS
-from riskpath.bounds._tails import LEAST_TAIL, share_lower, tail_from
+from riskpath.bounds._bound import MOST_ROWS
+from riskpath.bounds._holdout import LEAST_TAIL, share_lower, tail_from
 
 # Scores and hits of rows that are neither among the scored rows nor dependent on them.
 Known: TypeAlias = tuple[Floats, Bools]

@@ -7,7 +7,7 @@ from scipy import special
 
 from riskpath._core.arrays import Floats
 from riskpath.bounds._betting import mean_upper, unit_floats
-from riskpath.bounds._tails import LEAST_TAIL, share_lower, share_upper, tail_from
+from riskpath.bounds._holdout import LEAST_TAIL, share_lower, share_upper, tail_from
 
 _SAFETY = 1 + 1e-9
 _ROUNDING = 1e-15

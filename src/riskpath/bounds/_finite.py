@@ -1,18 +1,19 @@
-"""Bounds for a class of N hypotheses, given as `hypotheses` = N or as `bits` = log₂N."""
+"""Bounds that pay for describing the model: in a finite class, against a prior, or by its rows."""
 
 import math
 from dataclasses import replace
 
-from riskpath.bounds._bound import Bound
-from riskpath.bounds._checks import log_size, require_count
-from riskpath.bounds._uniform import kl_inverse
+from riskpath._core.errors import RiskPathError, require_whole
+from riskpath.bounds._bound import Bound, require_between, require_count
+from riskpath.bounds._uniform import kl_inverse, log_binomial
 
 FIXED_CLASS = "The rows are independent draws, and the class was fixed before they were seen."
+_FEWEST_PAC_BAYES_ROWS = 8
 
 
 def finite_realizable(hypotheses: int | None = None, *, bits: float | None = None) -> Bound:
     """ε ≤ ln(N/δ)/m for every hypothesis that makes no error on the rows (Haussler 1988)."""
-    log_count = log_size(hypotheses, bits)
+    log_count = _log_size(hypotheses, bits)
     return Bound(
         name="finite-realizable",
         formula="ε ≤ ln(N/δ)/m",
@@ -30,7 +31,7 @@ def finite_agnostic(
 
     With `two_sided`, 2N takes the place of N, and ε is also at least ê less that root.
     """
-    log_count = log_size(hypotheses, bits) + math.log(2 if two_sided else 1)
+    log_count = _log_size(hypotheses, bits) + math.log(2 if two_sided else 1)
     return Bound(
         name="finite-agnostic",
         formula="|ε − ê| ≤ √(ln(2N/δ)/2m)" if two_sided else "ε ≤ ê + √(ln(N/δ)/2m)",
@@ -45,7 +46,7 @@ def erm_excess(hypotheses: int | None = None, *, bits: float | None = None) -> B
 
     What it limits is the excess over the best in the class, whatever error is observed.
     """
-    log_count = log_size(hypotheses, bits) + math.log(2)
+    log_count = _log_size(hypotheses, bits) + math.log(2)
     return Bound(
         name="erm-excess",
         formula="ε − min ε ≤ 2√(ln(2N/δ)/2m)",
@@ -61,7 +62,7 @@ def occam(hypotheses: int | None = None, *, bits: float | None = None) -> Bound:
 
     `bits` may also be the model's length in a prefix code that was fixed before the data.
     """
-    log_count = log_size(hypotheses, bits)
+    log_count = _log_size(hypotheses, bits)
     return Bound(
         name="occam",
         formula="m·kl(ê‖ε) ≤ ln(N/δ)",
@@ -82,5 +83,62 @@ def float_parameters(parameters: int, *, bits_each: int = 64) -> Bound:
     )
 
 
+def pac_bayes(divergence: float) -> Bound:
+    """m·kl(ê‖ε) ≤ KL + ln(2√m/δ) for every posterior, if m ≥ 8 (Maurer 2004).
+
+    `divergence` is KL(posterior ‖ prior) in nats. Both ê and ε are means over the posterior.
+    """
+    divergence = require_between("divergence", divergence, 0)
+
+    def limit(rows: int, rate: float, delta: float) -> float:
+        if rows < _FEWEST_PAC_BAYES_ROWS:
+            return 1.0
+        return kl_inverse(rate, (divergence + math.log(4 * rows) / 2 - math.log(delta)) / rows)
+
+    return Bound(
+        name="pac-bayes",
+        formula="m·kl(ê‖ε) ≤ KL + ln(2√m/δ)",
+        source="Seeger 2002; Maurer 2004",
+        assumptions="The rows are independent draws, and the prior was fixed before they were "
+        "seen. Both errors are those of a model drawn from the posterior, not of a vote.",
+        _limit=limit,
+    )
+
+
+def compression(kept: int) -> Bound:
+    """(m − d)·kl(k/(m − d)‖ε) ≤ ln(C(m, d)·(d + 1)(d + 2)/δ), with d rows kept and k errors.
+
+    For a model that a fixed rule rebuilds from d of the rows alone, in no particular order
+    (Littlestone and Warmuth 1986). Those rows are left out of the test; the factor
+    (d + 1)(d + 2) pays for letting d depend on the data.
+    """
+    kept = require_count("kept", kept)
+
+    def limit(rows: int, rate: float, delta: float) -> float:
+        others = rows - kept
+        if others <= 0:
+            return 1.0
+        choices = log_binomial(rows, kept) + math.log((kept + 1) * (kept + 2))
+        return kl_inverse(min(1, rate * rows / others), (choices - math.log(delta)) / others)
+
+    return Bound(
+        name="compression",
+        formula="(m − d)·kl(k/(m − d)‖ε) ≤ ln(C(m, d)·(d + 1)(d + 2)/δ)",
+        source="Littlestone and Warmuth 1986; Langford 2005",
+        assumptions="The rows are independent draws, and a rule fixed beforehand rebuilds the "
+        "model from the kept rows alone, in any order.",
+        _limit=limit,
+    )
+
+
 def _deviation(log_count: float, rows: int, delta: float) -> float:
     return math.sqrt((log_count - math.log(delta)) / (2 * rows))
+
+
+def _log_size(hypotheses: int | None, bits: float | None) -> float:
+    """ln N, from a class's size or from the bits that name one member."""
+    if (hypotheses is None) == (bits is None):
+        raise RiskPathError("Give the size of the class as hypotheses or as bits, one of the two.")
+    if bits is not None:
+        return require_between("bits", bits, 0) * math.log(2)
+    return math.log(require_whole("hypotheses", hypotheses, least=1))

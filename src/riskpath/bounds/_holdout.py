@@ -1,15 +1,60 @@
-"""Bounds on one fixed model's risk, from rows that it has never seen."""
+"""Exact binomial bounds on one fixed model's error, from rows that it has never seen."""
 
 import math
 
+import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from riskpath._core.arrays import Floats
+from riskpath._core.errors import RiskPathError, require_share
+from riskpath.bounds._bound import Bound, fewest_rows, require_between
 from riskpath.bounds._uniform import kl_inverse
 
 # Covers the rounding error of the special functions, so that a bound errs upwards.
 _SAFETY = 1 + 1e-10
-# Below this the beta function underflows, and Chernoff's bound on the tail takes over.
-_LEAST_TAIL = 1e-200
+# The beta function underflows somewhere below this, so no smaller tail is believed.
+LEAST_TAIL = 1e-200
+
+
+def holdout() -> Bound:
+    """ε ≤ the largest p with BinomCDF(k; m, p) ≥ δ (Clopper and Pearson 1934).
+
+    For one model, with k errors on m rows that it has never seen. It is exact.
+    """
+    return Bound(
+        name="holdout",
+        formula="BinomCDF(k; m, ε) ≥ δ",
+        source="Clopper and Pearson 1934; Langford 2005",
+        assumptions=(
+            "The rows are independent draws, and the model was fixed before they were seen."
+        ),
+        # The beta quantile runs smoothly through fractional counts, so searches stay monotone.
+        _limit=lambda rows, rate, delta: binomial_upper(rate * rows, rows, delta),
+        _counts_errors=True,
+    )
+
+
+def holdout_rows(
+    target: float, *, true_error: float, chance: float = 0.9, delta: float = 0.05
+) -> int:
+    """Test rows with which a model of this `true_error` has this `chance` to certify `target`.
+
+    `holdout().rows` takes the observed rate as known. This allows for a test set's bad luck.
+    """
+    target, chance = require_share("target", target), require_share("chance", chance)
+    delta = require_share("delta", delta)
+    if require_between("true_error", true_error, 0, 1) >= target:
+        raise RiskPathError(f"target ({target:g}) must be above true_error ({true_error:g}).")
+
+    def rows_allowing(errors: int) -> int:
+        return holdout()._rows_allowing(errors, target, delta)
+
+    def likely(allowed: int) -> bool:
+        errors = allowed - 1
+        return special.betaincc(errors + 1, rows_allowing(errors) - errors, true_error) >= chance
+
+    return rows_allowing(fewest_rows(likely) - 1)
 
 
 def binomial_upper(errors: float, rows: int, delta: float) -> float:
@@ -20,7 +65,7 @@ def binomial_upper(errors: float, rows: int, delta: float) -> float:
     """
     if errors >= rows:
         return 1.0
-    if delta < _LEAST_TAIL:
+    if delta < LEAST_TAIL:  # Chernoff's bound on the tail takes over
         return kl_inverse(errors / rows, -math.log(delta) / rows)
 
     def rare(p: float) -> bool:
@@ -36,3 +81,29 @@ def binomial_upper(errors: float, rows: int, delta: float) -> float:
             low, high = (low, middle) if rare(middle) else (middle, high)
     # The tail may be computed from 1 − p, whose rounding matters when p is tiny.
     return min(1.0, high * _SAFETY + math.ulp(0.5))
+
+
+def tail_from(hits: ArrayLike, rows: ArrayLike, share: ArrayLike) -> Floats:
+    """P(Binomial(rows, share) ≥ hits), rounded up and never 0: the exact test's p-value."""
+    hits, rows = np.asarray(hits, dtype=float), np.asarray(rows, dtype=float)
+    tail = special.betainc(np.maximum(hits, 1), rows - hits + 1, share)
+    return np.where((hits > 0) & (tail < 1), np.clip(tail * _SAFETY, LEAST_TAIL, 1), 1.0)
+
+
+def share_upper(count: int, rows: int, deltas: Floats) -> Floats:
+    """`binomial_upper` at many values of δ, of which any may be 0."""
+    bounds = np.ones(len(deltas))
+    if count < rows:
+        usable = np.flatnonzero(deltas >= LEAST_TAIL)
+        guesses = special.betainccinv(count + 1, rows - count, deltas[usable])
+        bounds[usable] = np.minimum(1, guesses * _SAFETY**10 + 1e-15)
+        # SciPy's inverse can be far off, so the tail itself decides.
+        tails = special.betaincc(count + 1, rows - count, bounds[usable])
+        for place in usable[~(tails * _SAFETY <= deltas[usable])]:
+            bounds[place] = binomial_upper(count, rows, float(deltas[place]))
+    return bounds
+
+
+def share_lower(count: int, rows: int, deltas: Floats) -> Floats:
+    """The exact lower bounds on a binomial share (Clopper and Pearson 1934)."""
+    return 1 - share_upper(rows - count, rows, deltas)

@@ -1,4 +1,4 @@
-"""Bounds that hold for every member of a class at once, for whole arrays of levels."""
+"""What uniform bounds are made of, in logs: Sauer's lemma, and inverses of kl and of tails."""
 
 import math
 
@@ -7,11 +7,16 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from riskpath._core.arrays import Floats
+from riskpath._core.errors import RiskPathError
+from riskpath.bounds._bound import require_count
 
 _SUMMED_TERMS = 32
 # The two terms of kl nearly cancel, and each is only this precise.
 _KL_ROUNDING = 5e-16
 _ENDLESS_BUDGET = 1e3
+
+_MOST_EXACT_BITS = 100_000
+_QUICK_EXACT_TERMS = 200
 
 
 def log_sauer(points: int, dimension: ArrayLike) -> Floats:
@@ -81,3 +86,55 @@ def _log_hypergeometric_cdf(k: Floats, rows: int, ghosts: int, total: Floats) ->
 
 def _log_choose(n: int, k: Floats) -> Floats:
     return special.gammaln(n + 1.0) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+
+
+def sauer(points: int, dimension: int) -> int:
+    """Σ C(m, i) over i ≤ h: the most labellings of m points at VC dimension h (Sauer 1972)."""
+    points, dimension = require_count("points", points), require_count("dimension", dimension)
+    if points and log_sauer(points, dimension) > _MOST_EXACT_BITS * math.log(2):
+        raise RiskPathError(
+            f"With these points and this dimension the count may pass 2^{_MOST_EXACT_BITS:,}. "
+            "Use sauer_log."
+        )
+    return _binomial_sum(points, dimension)
+
+
+def sauer_log(points: int, dimension: int, *, relaxed: bool = False) -> float:
+    """The natural log of `sauer`, or slightly more, at any size.
+
+    With `relaxed`, the textbook h·ln(em/h), or m·ln 2 where that is less or m < h.
+    """
+    points = require_count("points", points, least=1)
+    dimension = require_count("dimension", dimension)
+    return float(log_sauer(points, dimension)) if relaxed else log_binomial_sum(points, dimension)
+
+
+def log_binomial_sum(points: int, dimension: int) -> float:
+    if min(points, dimension) <= _QUICK_EXACT_TERMS:
+        return math.log(_binomial_sum(points, dimension))
+    everything = points * math.log(2)
+    if 2 * dimension >= points:
+        return everything
+    # Going down from C(m, h), the terms shrink faster than a geometric series.
+    series = math.log((points - dimension + 1) / (points - 2 * dimension + 1))
+    return min(everything, log_binomial(points, dimension) + series)
+
+
+def log_binomial(total: int, chosen: int) -> float:
+    """ln C(n, k), or slightly more, without the cancellation of log-gamma functions."""
+    chosen = min(chosen, total - chosen)
+    if chosen <= _QUICK_EXACT_TERMS:
+        return math.log(math.comb(total, chosen))
+    rest = total - chosen
+    entropy = chosen * math.log(total / chosen) + rest * math.log1p(chosen / rest)
+    return (entropy + math.log(total / (2 * math.pi * chosen * rest)) / 2) * (1 + 1e-14)
+
+
+def _binomial_sum(points: int, dimension: int) -> int:
+    if dimension >= points:
+        return 1 << points
+    total = term = 1
+    for index in range(dimension):
+        term = term * (points - index) // (index + 1)
+        total += term
+    return total

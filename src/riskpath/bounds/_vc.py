@@ -1,19 +1,24 @@
-"""Bounds for a class of VC dimension at most h."""
+"""Bounds for a class of VC dimension at most h, and the penalties that imitate them."""
 
 import math
 
+import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from riskpath._core.arrays import Floats
 from riskpath._core.errors import require_positive, require_whole, unknown_name
-from riskpath.bounds._bound import Bound, whole_errors
-from riskpath.bounds._checks import require_between, require_count
+from riskpath.bounds._bound import Bound, require_between, require_count, whole_errors
 from riskpath.bounds._finite import FIXED_CLASS
-from riskpath.bounds._penalties import kearns_estimate
-from riskpath.bounds._sauer import log_binomial_sum
-from riskpath.bounds._uniform import hypergeometric_upper, log_sauer
+from riskpath.bounds._holdout import share_upper
+from riskpath.bounds._uniform import hypergeometric_upper, log_binomial_sum, log_sauer
 
 _E = "E = (h·ln(2em/h) + ln(4/δ))/m"
 _MOST_GHOSTS_PER_ROW = 8
+
+# The shares of the rows that lie beyond each step, closer together among the largest misses.
+_SHARES = np.linspace(1, 0, 129)[1:] ** 2
+_FOR_RANGE = 0.1
 
 
 def blumer(dimension: int, *, form: str = "max") -> Bound:
@@ -138,3 +143,58 @@ def vapnik_width(dimension: float, rows: int, delta: float) -> float:
 
 def _capacity(dimension: float, rows: int, delta: float) -> float:
     return (float(log_sauer(2 * rows, dimension)) + math.log(4) - math.log(delta)) / rows
+
+
+def kearns_estimate(train_error: ArrayLike, rows: int, dimension: ArrayLike, c0: float) -> Floats:
+    """Kearns's (1995) eq. 1: ê + c₀x(1 + √(1 + ê/x)), not clipped to 1.
+
+    As printed, x = (h/m) ln(m/h) falls to zero as h rises to m and so rewards huge classes;
+    here x = (h/m) max(1, ln(m/h)).
+    """
+    error, share = np.asarray(train_error), np.asarray(dimension, dtype=float) / rows
+    x = np.maximum(share, special.entr(share))
+    return error + c0 * (x + np.sqrt(x * x + error * x))
+
+
+def vapnik_factor(rows: int, dimension: ArrayLike) -> Floats:
+    """What multiplies the training loss in regression (Cherkassky et al. 1999).
+
+    1/(1 − √(p − p ln p + ln m/2m)) with p = h/m; infinite once the root reaches 1.
+    """
+    share = np.minimum(np.asarray(dimension, dtype=float) / rows, 1)
+    root = np.sqrt(share + special.entr(share) + math.log(rows) / (2 * rows))
+    with np.errstate(divide="ignore"):
+        return 1 / np.maximum(1 - root, 0)
+
+
+def miss_steps(misses: Floats) -> tuple[Floats, Floats]:
+    """Some sizes that rise from 0 to the largest miss, and how many misses exceed each."""
+    ordered = np.sort(np.fmin(misses, np.inf))
+    places = len(ordered) - 1 - (_SHARES * len(ordered)).astype(int)
+    sizes = np.r_[0, ordered[places]]
+    return sizes, len(ordered) - np.searchsorted(ordered, sizes, side="right").astype(float)
+
+
+def capped_upper(
+    sizes: Floats,
+    beyond: Floats,
+    cap: float,
+    *,
+    rows: int,
+    ghosts: int,
+    log_growth: Floats,
+    limits: int,
+    delta: float,
+) -> Floats:
+    """E min(miss, cap) = ∫₀^cap P(miss > t) dt, with each chance bounded at the step below t.
+
+    Each level has a row of `miss_steps`. `log_growth` counts the patterns of {miss > t} on the rows
+    and ghosts, over the class and over t, so the cap may depend on the rows. A new row that passes
+    one of `limits` extremes of the independent rows costs the whole cap. Not clipped to the cap.
+    docs/proofs/regression.md has the proof.
+    """
+    widths = np.diff(np.minimum(sizes, cap), append=cap)
+    share = (1 - _FOR_RANGE) * delta
+    chances = hypergeometric_upper(beyond, rows, ghosts, log_growth[:, None], share)
+    outside = share_upper(limits - 1, rows, np.array([_FOR_RANGE * delta]))[0]
+    return (np.vecdot(widths, chances) + cap * outside) * (1 + 1e-12)

@@ -9,9 +9,9 @@ from riskpath._core.arrays import Array, Bools
 from riskpath._core.errors import require_whole
 from riskpath._core.text import counted
 from riskpath.bounds import sauer
+from riskpath.dimension._architectures import stump_dimension
 from riskpath.dimension._classes import Hypothesis, HypothesisClass, Solver, as_points
-from riskpath.dimension._result import Deadline
-from riskpath.dimension._trees import stump_dimension
+from riskpath.dimension._systems import Deadline
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
-"""Processor instructions on 64-bit words, for use inside kernels."""
+"""Bits packed into 64-bit words, and the processor's instructions on them for kernels."""
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
+
+from riskpath._core.arrays import Array, Bools
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -22,3 +25,11 @@ def lowest_bit(typing_context: Any, word: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
 
     return types.uint64(types.uint64), build
+
+
+def pack_bits(bits: Bools) -> Array:
+    """The last axis as 64-bit words, the first entry in the lowest bit, padded with zeros."""
+    octets = np.packbits(bits, axis=-1, bitorder="little")
+    words = np.zeros((*bits.shape[:-1], -(-octets.shape[-1] // 8) * 8), np.uint8)
+    words[..., : octets.shape[-1]] = octets
+    return words.view(np.uint64)

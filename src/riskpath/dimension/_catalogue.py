@@ -9,11 +9,16 @@ from typing import Any
 from riskpath._core.errors import RiskPathError, require_whole, unknown_name
 from riskpath._display.cards import card
 from riskpath.bounds import radius_margin_dimension
-from riskpath.bounds._checks import require_count
+from riskpath.bounds._bound import require_count
+from riskpath.dimension._architectures import (
+    budget_dimension,
+    relu_network_dimension,
+    shape_dimension,
+    stump_dimension,
+    threshold_network_dimension,
+)
 from riskpath.dimension._axis_classes import Intervals, Rectangles, Switches
 from riskpath.dimension._linear_classes import Balls, Hyperplanes
-from riskpath.dimension._networks import relu_network_dimension, threshold_network_dimension
-from riskpath.dimension._trees import budget_dimension, shape_dimension, stump_dimension
 
 _MOST_DEGREE = 1000
 

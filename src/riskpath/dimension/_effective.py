@@ -12,8 +12,7 @@ from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.randomness import stream
 from riskpath._display.cards import card
-from riskpath.dimension._classes import as_points
-from riskpath.dimension._user_classes import fitted, is_estimator, predictions
+from riskpath.dimension._classes import as_points, fitted, is_estimator, predictions
 
 # The published constants; the last makes Φ continuous at τ = 1/2.
 _A, _B, _K = 0.16, 1.2, 0.14928

@@ -7,8 +7,14 @@ from typing import Any
 import numpy as np
 
 from riskpath._core.errors import RiskPathError
-from riskpath.dimension._result import DEFAULT_TIME_LIMIT, Deadline, Dimension, OutOfTimeError
-from riskpath.dimension._systems import as_system, distinct_rows
+from riskpath.dimension._systems import (
+    DEFAULT_TIME_LIMIT,
+    Deadline,
+    Dimension,
+    OutOfTimeError,
+    as_system,
+    distinct_rows,
+)
 
 _MOST_CELLS = 2**33
 _MEMORY_BITS = 2**32

@@ -1,27 +1,37 @@
-"""Does this class give these points every labelling?"""
+"""Shattering: whether a class gives some points every labelling, as the sign of sin(αx) does."""
 
 import itertools
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskpath._core.arrays import Array
-from riskpath._core.errors import RiskPathError
+from riskpath._core.arrays import Array, Ints
+from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.text import counted
 from riskpath._display.cards import card
-from riskpath.dimension._classes import Hypothesis, HypothesisClass, as_labels, as_points
-from riskpath.dimension._result import DEFAULT_TIME_LIMIT, Deadline, OutOfTimeError
-from riskpath.dimension._user_classes import Trained, is_estimator
+from riskpath.dimension._classes import (
+    Hypothesis,
+    HypothesisClass,
+    Trained,
+    as_labels,
+    as_points,
+    is_estimator,
+)
+from riskpath.dimension._systems import DEFAULT_TIME_LIMIT, Deadline, OutOfTimeError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_LABELLINGS = 2**16
+
+# Python refuses to print integers of more than 4,300 digits.
+_MOST_SINE_POINTS = 4000
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Shattering:
 
         Beyond six points, choose up to 64 `labellings`.
         """
-        from riskpath.dimension._shattering_plot import shattering_figure
+        from riskpath.dimension._plots import shattering_figure
 
         return shattering_figure(self._members, self._points, labellings)
 
@@ -116,3 +126,33 @@ def as_class(hypotheses: Any) -> HypothesisClass:
         "hypotheses must be a class such as Hyperplanes() or FiniteClass(matrix), or an "
         "estimator with fit and predict. Mind the brackets."
     )
+
+
+@dataclass(frozen=True)
+class SineClassifier:
+    """1 where sin(αx) > 0, with α = π × `alpha_over_pi`, in exact arithmetic."""
+
+    alpha_over_pi: int
+
+    def __call__(self, points: Iterable[Fraction | float]) -> Ints:
+        try:
+            exact = [x if isinstance(x, Fraction) else Fraction(str(x)) for x in points]
+        except (TypeError, ValueError):
+            raise RiskPathError("points must be a flat list of finite numbers.") from None
+        return np.array([0 < self.alpha_over_pi * x % 2 < 1 for x in exact], dtype=int)
+
+
+def sine_points(count: int) -> list[Fraction]:
+    """1/10, 1/100, ...: points that the sine classifier shatters, however many they are."""
+    count = require_whole("count", count, least=1, most=_MOST_SINE_POINTS)
+    return [Fraction(1, 10**place) for place in range(1, count + 1)]
+
+
+def sine_classifier(labels: ArrayLike) -> SineClassifier:
+    """The classifier that gives `sine_points` these labels: α/π = 1 + Σ 10^i over the 0s.
+
+    Levin and Denker, in Vapnik 1995. In 64-bit floats the same α fails from 16 points on.
+    """
+    ones = as_labels(labels)
+    require_whole("The number of labels", len(ones), least=1, most=_MOST_SINE_POINTS)
+    return SineClassifier(1 + sum(10**place for place, one in enumerate(ones, 1) if not one))

@@ -11,9 +11,9 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
 from riskpath._core.text import round_up
-from riskpath.bounds._capped import capped_upper
-from riskpath.bounds._pac_bayes import pac_bayes_upper
+from riskpath.bounds._margin import pac_bayes_upper
 from riskpath.bounds._uniform import hypergeometric_upper, kl_upper, log_sauer
+from riskpath.bounds._vc import capped_upper
 
 _GHOSTS_PER_ROW = 4
 _CAP_QUANTILE = 0.9

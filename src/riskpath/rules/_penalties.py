@@ -11,7 +11,7 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.errors import require_positive
 from riskpath._core.metric import Metric
 from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
-from riskpath.bounds._penalties import kearns_estimate, vapnik_factor
+from riskpath.bounds._vc import kearns_estimate, vapnik_factor
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,11 +2,15 @@
 
 from riskpath.statmech._committee_profiles import committee_profile
 from riskpath.statmech._committees import committee_count
-from riskpath.statmech._counting import finite_profile, intervals_histogram, intervals_profiles
+from riskpath.statmech._exact_profiles import (
+    finite_profile,
+    intervals_histogram,
+    intervals_profiles,
+    perceptron_profile,
+    perceptron_replica_transition,
+)
 from riskpath.statmech._gibbs import committee_gibbs, gibbs, gibbs_from_histogram
-from riskpath.statmech._perceptron import perceptron_profile, perceptron_replica_transition
-from riskpath.statmech._profile import Profile
-from riskpath.statmech._shells import langford_mcallester, scheffer_joachims
+from riskpath.statmech._profile import Profile, langford_mcallester, scheffer_joachims
 
 __all__ = [
     "Profile",

@@ -1,20 +1,21 @@
 """The Gibbs posterior over labellings of a line, which is a one-dimensional Ising chain.
 
 The teacher's label switches at a Poisson rate, and each row's label is flipped with some chance.
-Both are unknown, and are averaged over by their evidence, as is whether the intervals instead have
-similar widths.
+Both are unknown, and are averaged over by their evidence, as is a second, "regular" prior under
+which the intervals have similar widths. There the teacher cycles through phases at a Poisson rate,
+and half of them carry each label. A width is then a sum of exponential stages, and the posterior
+is still a chain.
 """
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Floats, Ints
-from riskpath._numerics.jit import kernel
-from riskpath.statmech import _renewal as renewal
-from riskpath.statmech._renewal import Setting
+from riskpath._numerics.jit import kernel, reordering_kernel
 
 _GRID = 9
 _ZOOMS = 5
@@ -25,6 +26,20 @@ _MOST_REGULAR_CELLS = 200_000
 _REGULAR_NATS = 1.0
 _FEWEST_SWITCHES = 0.3
 _FEWEST_ROWS_PER_SWITCH = 2.0
+
+_STAGES = 16
+_PHASES = 2 * _STAGES
+_LEAST_CHANCE = 1e-9
+_LEAST_LIKELIHOOD = 1e-30
+
+
+@dataclass(frozen=True)
+class _ChainFit:
+    """A switch rate and a noise level, with the evidence for them."""
+
+    rate: float
+    noise: float
+    log_evidence: float
 
 
 def expected_counts(values: Floats, counts: Ints) -> Floats:
@@ -61,9 +76,9 @@ def _weighted_spins(gaps: Floats, counts: Ints) -> Iterator[tuple[float, Floats]
     settings, typical = _likely_settings(gaps, counts)
     share = 1.0
     if len(counts) <= _MOST_REGULAR_CELLS:
-        regular = renewal.likeliest_setting(gaps, counts, typical)
+        regular = _likeliest_regular(gaps, counts, typical)
         share = special.expit(typical.log_evidence - regular.log_evidence + _REGULAR_NATS)
-        spins = renewal.mean_labels(gaps, surplus, regular)
+        spins = _regular_spins(gaps, surplus, regular)
         yield regular.rate, (1 - share) * (1 - 2 * regular.noise) * spins
     for rate, noises, weights in settings if share > 1e-6 else ():
         flips, forward = _flip_chances(rate, gaps), np.empty((len(counts), len(noises)))
@@ -89,7 +104,7 @@ def _flip_chances(rate: float, gaps: Floats) -> Floats:
 
 def _likely_settings(
     gaps: Floats, counts: Ints
-) -> tuple[list[tuple[float, Floats, Floats]], Setting]:
+) -> tuple[list[tuple[float, Floats, Floats]], _ChainFit]:
     """Switch rates, each with its noise levels and their posterior weights; and a summary.
 
     The prior is uniform in the noise and in the rate's logarithm. The grid closes in on the
@@ -117,7 +132,7 @@ def _likely_settings(
     weights = special.softmax(np.where(likely, evidence, -np.inf))
     rate, noise = weights.sum(axis=1) @ rates, weights.sum(axis=0) @ noises
     settings = [(rates[row], noises[likely[row]], weights[row, likely[row]]) for row in down]
-    return settings, Setting(rate, noise, evidence.max())
+    return settings, _ChainFit(rate, noise, evidence.max())
 
 
 @kernel
@@ -166,3 +181,82 @@ def _mean_spins(forward: Floats, flips: Floats, weights: Floats) -> Floats:
                 )
             spins[cell] += weights[noise] * (2 * chances[noise] - 1)
     return spins
+
+
+def _likeliest_regular(gaps: Floats, counts: Ints, near: _ChainFit) -> _ChainFit:
+    """Searches the switch rate and the noise in turn, from those that suit independent switches."""
+    surplus, outvoted = counts[:, 1] - counts[:, 0], counts.min(axis=1).sum()
+    agreeing, unkept = counts.sum() - outvoted, np.empty((0, _PHASES))
+
+    def best(rates: Floats, noises: Floats) -> _ChainFit:
+        tried = [
+            _ChainFit(
+                rate,
+                noise,
+                _regular_filter(surplus, gaps, rate, noise / (1 - noise), unkept)
+                + outvoted * math.log(noise)
+                + agreeing * math.log1p(-noise),
+            )
+            for rate, noise in np.broadcast(rates, np.minimum(noises, 0.49))
+        ]
+        return max(tried, key=lambda setting: setting.log_evidence)
+
+    found = best(near.rate * np.geomspace(0.5, 2.5, 9), np.array(near.noise))
+    found = best(np.array(found.rate), found.noise * np.geomspace(0.8, 1.25, 5))
+    return best(found.rate * np.geomspace(0.88, 1 / 0.88, 5), np.array(found.noise))
+
+
+def _regular_spins(gaps: Floats, surplus: Ints, setting: _ChainFit) -> Floats:
+    """Each cell's posterior mean label, as ±1."""
+    odds = setting.noise / (1 - setting.noise)
+    forward, backward = np.empty((2, len(surplus), _PHASES))
+    _regular_filter(surplus, gaps, setting.rate, odds, forward)
+    _regular_filter(surplus[::-1].copy(), gaps[::-1].copy(), setting.rate, odds, backward)
+    # Read backwards, the chain is the same with each label's stages reversed.
+    shape = (-1, 2, _STAGES)
+    both = (forward.reshape(shape) * backward.reshape(shape)[::-1, :, ::-1]).sum(axis=2)
+    return np.tanh((np.log(both[:, 1] / both[:, 0]) - surplus * math.log(odds)) / 2)
+
+
+@reordering_kernel
+def _regular_filter(
+    surplus: Ints, gaps: Floats, rate: float, odds: float, expected: Floats
+) -> float:
+    """Each phase's chance given the earlier cells, in `expected` if that has a row for each cell.
+
+    Returns the log evidence, relative to a teacher that sides with every cell's majority.
+    """
+    # Held twice over, so that a shift around the cycle is a plain slice.
+    cycle, chances = np.full(2 * _PHASES, 1 / _PHASES), np.empty(_PHASES)
+    evidence, log_evidence = 1.0, 0.0
+    for cell in range(len(surplus)):
+        mean = min(_STAGES * rate * gaps[cell - 1], 500.0) if cell else 0.0
+        for phase in range(_PHASES):
+            chances[phase] = _LEAST_CHANCE
+        chance, steps = math.exp(-mean), 0
+        while steps < mean or chance > 1e-4:
+            start = np.uint64(_PHASES - steps % _PHASES)
+            for phase in range(_PHASES):
+                chances[phase] += chance * cycle[start + np.uint64(phase)]
+            steps += 1
+            chance *= mean / steps
+        if len(expected):
+            for phase in range(_PHASES):
+                expected[cell, phase] = chances[phase]
+
+        margin = abs(surplus[cell])
+        against = max(odds**margin, _LEAST_LIKELIHOOD)
+        zero, one = (against, 1.0) if surplus[cell] > 0 else (1.0, against)
+        total = 0.0
+        for stage in range(_STAGES):
+            total += zero * chances[stage] + one * chances[_STAGES + stage]
+        zero, one = zero / total, one / total
+        for stage in range(_STAGES):
+            cycle[stage] = cycle[_PHASES + stage] = zero * chances[stage]
+            cycle[_STAGES + stage] = cycle[_PHASES + _STAGES + stage] = (
+                one * chances[_STAGES + stage]
+            )
+        evidence *= total
+        if evidence < 1e-200:
+            evidence, log_evidence = 1.0, log_evidence + math.log(evidence)
+    return log_evidence + math.log(evidence)

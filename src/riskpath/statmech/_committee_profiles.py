@@ -9,10 +9,11 @@ from scipy import special
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError, require_positive, require_whole, unknown_name
 from riskpath._core.randomness import checked_seed, stream
+from riskpath.dimension._bits import pack_bits
 from riskpath.statmech import _committees as committees
 from riskpath.statmech._committees import Examples
 from riskpath.statmech._profile import Profile, counted_profile
-from riskpath.statmech._walks import count_multisets, packed, wang_landau
+from riskpath.statmech._walks import count_multisets, wang_landau
 
 _METHODS = ("auto", "enumerate", "wang-landau")
 _MOST_LISTED_INPUTS = 15
@@ -72,7 +73,7 @@ def committee_profile(
 def _enumerated(examples: Examples, members: int) -> Profile:
     candidates = committees.all_signs(examples.inputs)
     blocks = (candidates[start : start + _BLOCK] for start in range(0, len(candidates), _BLOCK))
-    is_right = np.concatenate([packed(block @ examples.folded.T > 0) for block in blocks])
+    is_right = np.concatenate([pack_bits(block @ examples.folded.T > 0) for block in blocks])
     histogram = np.zeros(examples.rows + 1, np.int64)
     count_multisets(is_right, int(members), examples.rows, histogram)
     return counted_profile(histogram.astype(float))

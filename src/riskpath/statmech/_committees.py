@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath.statmech._walks import Walker, gray_code, metropolis, packed
+from riskpath.dimension._bits import pack_bits
+from riskpath.statmech._walks import Walker, gray_code, metropolis
 
 MOST_MEMBERS = 255
 MOST_INPUTS = 1023
@@ -91,7 +92,10 @@ class Examples:
     def __init__(self, inputs: Array, labels: Array) -> None:
         self.folded = inputs * labels[:, None]
         self.rows, self.inputs = inputs.shape
-        self._packed, self._is_row = packed(self.folded.T > 0), packed(np.ones(self.rows, bool))
+        self._packed, self._is_row = (
+            pack_bits(self.folded.T > 0),
+            pack_bits(np.ones(self.rows, bool)),
+        )
 
     def errors(self, weights: Array) -> int:
         return int(np.count_nonzero(vote(weights, self.folded) < 0))
@@ -102,9 +106,11 @@ class Examples:
         sums = np.vstack([fields, np.sign(fields).sum(axis=0)]).astype(np.int16)
         top = (max(weights.shape) // 2).bit_length()
         counts = (sums >> 1) + (1 << top)
-        counters = np.stack([packed(counts & 1 << plane > 0) for plane in range(top + 1)], axis=1)
+        counters = np.stack(
+            [pack_bits(counts & 1 << plane > 0) for plane in range(top + 1)], axis=1
+        )
         masks = np.where(weights > 0, np.uint64(0), ~np.uint64(0))
-        edges, scratch = packed(np.abs(sums) == 1), np.empty((2, len(self._is_row)), np.uint64)
+        edges, scratch = pack_bits(np.abs(sums) == 1), np.empty((2, len(self._is_row)), np.uint64)
         walker = Walker(self._packed, self._is_row, masks, counters, edges, scratch)
         return walker, int(np.count_nonzero(sums[-1] < 0))
 

@@ -14,7 +14,7 @@ from riskpath.bounds import pac_bayes
 from riskpath.statmech import _committees as committees
 from riskpath.statmech._checks import as_histogram, mistakes, require_beta
 from riskpath.statmech._committees import Examples
-from riskpath.statmech._limit import Limit
+from riskpath.statmech._profile import Limit
 
 _MOST_ENUMERATED_WORDS = 2**24
 _MOST_DRAWS = 1_000_000

@@ -1,26 +1,52 @@
-"""Error shells: how many members of a class have each true error, and what follows from that."""
+"""Error shells: how many members of a class have each error, and the limits that follow."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
-from riskpath.bounds._checks import MOST_ROWS, require_between
-from riskpath.statmech._checks import as_numbers, require_noise
-from riskpath.statmech._limit import Limit
+from riskpath._core.text import confidence_percent, percent
+from riskpath._display.cards import card
+from riskpath.bounds._bound import MOST_ROWS, require_between
+from riskpath.statmech._checks import as_histogram, as_numbers, require_noise
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FUNCTION_POINTS = 4001
-# Covers the rounding error of the shell sum, so that the bound errs upwards.
+# Covers the rounding error of shell sums and of kl, so that a bound errs upwards.
 _SAFETY_NATS = 1e-9
+
+_MOST_POISSON_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Limit:
+    """If `rigorous`, the true error exceeds `value` with probability at most `delta`.
+
+    That assumes independent rows and a class that was fixed before them. Otherwise the same
+    formula was given estimated inputs, and guarantees nothing.
+    """
+
+    value: float
+    delta: float
+    rigorous: bool
+
+    def _repr_html_(self) -> str:
+        return card(f"True error: {self}")
+
+    def __str__(self) -> str:
+        if not self.rigorous:
+            return f"at most about {percent(self.value)} (estimate)"
+        confidence = confidence_percent(round(1 - self.delta, 15))
+        return f"at most {percent(self.value, up=True)} ({confidence} bound)"
 
 
 def energy(error: ArrayLike, best_error: float = 0.0, noise: float = 0.0) -> Floats:
@@ -139,12 +165,23 @@ class Profile:
 
     def plot(self, rows: ArrayLike, *, noise: float = 0.0) -> "Figure":
         """Entropy against the energy at one or several sample sizes, with each crossing marked."""
-        from riskpath.statmech._plot import entropy_figure
+        from riskpath._display.figure import COLOURS, new_figure
 
         sizes = as_numbers("rows", [rows] if np.isscalar(rows) else rows, 0).tolist()  # type: ignore[arg-type]
-        crossings = {size: self.predicted_error(size, noise=noise) for size in sizes}
-        energies = energy(self.errors, self.best_error, noise)
-        return entropy_figure(self.errors, self.log_counts, energies, crossings)
+        errors, log_counts = self.errors, self.log_counts
+        energies = energy(errors, self.best_error, noise)
+        figure = new_figure(6.4, 4.2)
+        axes = figure.subplots()
+        axes.plot(errors, log_counts, color="black", linewidth=2, label="entropy, ln N(ε)")
+        for size, colour in zip(dict.fromkeys(sizes), cycle(COLOURS)):
+            error = self.predicted_error(size, noise=noise)
+            label = f"energy at m = {size:,g}; predicts {error:.3g}"
+            axes.plot(errors, size * energies, color=colour, linestyle="--", label=label)
+            axes.plot(error, np.interp(error, errors, log_counts), "o", color=colour, clip_on=False)
+        axes.set(xlabel="true error ε", ylabel="nats", xlim=(0, 1))
+        axes.set_ylim(0, 1.6 * max(log_counts.max(), 0.1))
+        axes.legend(loc="upper right", fontsize="small", framealpha=1)
+        return figure
 
     def __repr__(self) -> str:
         origin = "limiting" if self._function else "exact" if self.exact else "estimated"
@@ -173,3 +210,49 @@ def counted_profile(counts: Floats, *, exact: bool = True) -> Profile:
     """From the counts of members wrong on 0, 1, ... of some equally likely inputs."""
     shells = np.flatnonzero(counts)
     return Profile(shells / (len(counts) - 1), np.log(counts[shells]), exact=exact)
+
+
+def langford_mcallester(histogram: ArrayLike, errors: int, *, delta: float = 0.05) -> Limit:
+    """The data-only shell bound (Langford and McAllester 2004), for any hypothesis with `errors`.
+
+    `histogram` counts the hypotheses with 0, 1, ..., m training errors. With ŝⱼ the log of twice
+    the count within 1/m + √(ln(16m²/δ)/(2m − 1)) of j/m, or 0, the error is at most the largest
+    j/m with m·kl(ê‖(j − 1)/m) ≤ ŝⱼ + ln(4m/δ).
+    """
+    counts, delta = as_histogram(histogram), require_share("delta", delta)
+    rows = len(counts) - 1
+    errors = require_whole("errors", errors, least=0, most=rows)
+    if not counts[errors]:
+        raise RiskPathError(f"The histogram has no hypothesis with {errors:,} errors.")
+    radius = math.sqrt((math.log(16 * rows**2) - math.log(delta)) / (2 * rows - 1))
+    reach = int(1 + rows * radius + _SAFETY_NATS)
+    # Summed directly: differences of running totals would lose small shells beside vast ones.
+    nearby = np.convolve(counts, np.ones(2 * reach + 1))[reach : reach + rows + 1]
+    shells = np.arange(errors + 1, rows + 1)
+    rate, edge = errors / rows, (shells - 1) / rows
+    surprise = rows * (special.rel_entr(rate, edge) + special.rel_entr(1 - rate, 1 - edge))
+    allowance = np.log(np.maximum(nearby[shells], 0.5)) + math.log(8 * rows) - math.log(delta)
+    possible = shells[surprise <= allowance + _SAFETY_NATS]
+    return Limit(float(possible.max(initial=errors)) / rows, delta, True)
+
+
+def scheffer_joachims(profile: Profile, rows: int) -> float:
+    """The mean error of a best fit, if training errors were independent between hypotheses.
+
+    An estimate, in Poisson form (Scheffer and Joachims 1999). It is badly optimistic when counts by
+    training error stand in for the profile.
+    """
+    if not isinstance(profile, Profile):
+        raise RiskPathError("profile must be a riskpath.statmech.Profile.")
+    rows = require_whole("rows", rows, least=1, most=_MOST_POISSON_ROWS)
+    predicted, unbeaten = 0.0, 1.0
+    for errors in range(rows + 1):
+        log_expected = profile.log_counts + stats.binom.logpmf(errors, rows, profile.errors)
+        if np.isfinite(log_expected).any():
+            expected = math.exp(min(special.logsumexp(log_expected), 700))
+            is_least = -unbeaten * math.expm1(-expected)
+            predicted += is_least * float(special.softmax(log_expected) @ profile.errors)
+            unbeaten -= is_least
+        if unbeaten < 1e-17:
+            break
+    return predicted

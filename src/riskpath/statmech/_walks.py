@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskpath._core.arrays import Array, Bools, Floats, Ints
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._numerics.jit import inlined_kernel, kernel
 from riskpath.dimension._bits import lowest_bit, popcount
 
@@ -32,14 +32,6 @@ class Walker(NamedTuple):
     edges: Array
     """(members + 1, words): where the sum is ±1."""
     scratch: Array
-
-
-def packed(bits: Bools) -> Array:
-    """The last axis as 64-bit words, padded with zeros."""
-    octets = np.packbits(bits, axis=-1, bitorder="little")
-    words = np.zeros((*bits.shape[:-1], -(-octets.shape[-1] // 8) * 8), np.uint8)
-    words[..., : octets.shape[-1]] = octets
-    return words.view(np.uint64)
 
 
 @inlined_kernel

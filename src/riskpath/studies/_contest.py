@@ -173,10 +173,10 @@ def _dataset(features: Floats, targets: Array, classes: int) -> Dataset:
     return Dataset(features, targets, np.zeros(columns, np.int64), classes, columns)
 
 
-def draw_central_picture(
+def record_error_curves(
     findings: Findings, contest: Contest, noise: float, rules: Sequence[str], most_level: int
 ) -> None:
-    """Kearns's picture: errors and their predictions along the path, all with label noise."""
+    """The training, true and predicted errors along the path, all with label noise."""
     (entrant,) = contest.entrants
     curves = {
         "training error": entrant.measured.train.mean,

@@ -1,23 +1,31 @@
-"""What a study is made of: independent trials, and figures of their means."""
+"""A study's settings, and running its trials so that an interrupted run can resume."""
 
+import json
+import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
 
+import joblib
 import numpy as np
+from matplotlib.figure import Figure
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.randomness import stream
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from riskpath._core.version import installed_version
+from riskpath._engine.parallel import Progress, run_jobs
+from riskpath._io.writing import write_atomically
 
 Record: TypeAlias = dict[str, Any]
 
 _MOST_REPEATS = 100_000
 _MOST_SIZES = 200
+
+_KEY_FIELDS = ("rows", "rule", "kind", "curve", "levels")
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,7 @@ class Design(ABC):
     def trial(self, draw: Draw) -> Findings: ...
 
     @abstractmethod
-    def figures(self, means: Findings) -> dict[str, "Figure"]: ...
+    def plot(self, means: Findings) -> dict[str, Figure]: ...
 
     @abstractmethod
     def check(self) -> None:
@@ -112,3 +120,68 @@ class Design(ABC):
 
     def nearest_rows(self, wanted: float) -> int:
         return min(self.rows, key=lambda rows: abs(rows - wanted))
+
+
+def run_trials(
+    design: Design, seed: int, folder: Path | None, n_jobs: int | None, progress: Progress | None
+) -> Findings:
+    """The means over all repeats, with standard errors."""
+    files: list[Path] = []
+    if folder is not None:
+        key = joblib.hash((design.name, design.identity(), seed, installed_version()))[:16]
+        files = [folder / "trials" / f"{key}-{repeat}.json" for repeat in range(design.repeats)]
+    finished = {repeat: kept for repeat, file in enumerate(files) if (kept := _kept(file))}
+    missing = [repeat for repeat in range(design.repeats) if repeat not in finished]
+
+    # Only this process touches the folder, which a cluster's workers may not see.
+    def keep(position: int, findings: Findings) -> None:
+        finished[missing[position]] = findings
+        if files:
+            stored = {"findings": vars(findings), "hash": _hash(vars(findings))}
+            write_atomically({files[missing[position]]: json.dumps(stored).encode()})
+
+    def report(*_: int) -> None:
+        if progress is not None:
+            progress(len(finished), design.repeats)
+
+    jobs = [(design, Draw(seed, repeat)) for repeat in missing]
+    run_jobs(type(design).trial, jobs, n_jobs, report, on_result=keep)
+    trials = [finished[repeat] for repeat in range(design.repeats)]
+    return Findings(
+        _means([record for trial in trials for record in trial.records], "rule"),
+        _means([curve for trial in trials for curve in trial.curves], "curve"),
+    )
+
+
+def _kept(file: Path) -> Findings | None:
+    """None if the file is absent, damaged or edited."""
+    try:
+        stored = json.loads(file.read_bytes())
+        return (
+            Findings(**stored["findings"]) if stored["hash"] == _hash(stored["findings"]) else None
+        )
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return None
+
+
+def _hash(findings: Record) -> str:
+    return joblib.hash(json.dumps(findings))
+
+
+def _means(entries: Sequence[Record], name: str) -> list[Record]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[entry["rows"], entry[name]].append(entry)
+    return [_mean(group) for group in groups.values()]
+
+
+def _mean(group: list[Record]) -> Record:
+    mean = {key: value for key, value in group[0].items() if key in _KEY_FIELDS}
+    numbers = [key for key in group[0] if key not in _KEY_FIELDS]
+    for key in [key for key in numbers if all(key in entry for entry in group)]:
+        values = np.array([entry[key] for entry in group])
+        # Measured from the first value, a constant such as a bound stays exactly as it is.
+        offsets = values - values[0]
+        mean[key] = (values[0] + offsets.mean(axis=0)).tolist()
+        mean[f"{key}_se"] = (offsets.std(axis=0) / math.sqrt(max(len(group) - 1, 1))).tolist()
+    return mean

@@ -16,7 +16,7 @@ from riskpath.studies._design import Findings, Record
 
 _MARKERS = "os^vDPX<>*"
 _MOST_BARS = 20
-_CENTRAL_LABELS = {
+_CURVE_LABELS = {
     "training error": "training error",
     "true error": "true error ε(d)",
     "vc": "VC prediction (eq. 1)",
@@ -133,9 +133,9 @@ def along_levels(
             axes.plot(levels[least], values[least], "o", **ring)
 
 
-def central_figure(means: Findings, title: str, level: str, teacher_level: int) -> Figure:
+def error_curves_figure(means: Findings, title: str, level: str, teacher_level: int) -> Figure:
     figure, (axes,) = panels(1, f"{title}; {means.curves[0]['rows']:,} rows")
-    along_levels(axes, means.curves, _CENTRAL_LABELS)
+    along_levels(axes, means.curves, _CURVE_LABELS)
     mark_teacher(axes, level, teacher_level)
     axes.set(ylabel="error, with label noise")
     return add_legend(figure)

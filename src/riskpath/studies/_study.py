@@ -1,25 +1,28 @@
-"""The result of a study."""
+"""The result of a study: its records as tables, and the files that it saves."""
 
 import copy
 import io
 import json
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from matplotlib.figure import Figure
+
+from riskpath._core.text import aligned, printable, round_up
+from riskpath._display.cards import card, grid
 from riskpath._io.writing import write_atomically
 from riskpath.studies._design import Design, Findings, Record
-from riskpath.studies._tables import html_tables, tables
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 RECORDS_FILE = "records.json"
 _HEAD_BYTES = 1024
+
+_SIZES_ACROSS, _SIZES_ACROSS_A_NOTEBOOK = 4, 6
+_KINDS = {"measured": "", "bound": " (95% bound)", "estimate": " (estimate)"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,8 +39,8 @@ class Study:
         return copy.deepcopy(self._means.records)
 
     @cached_property
-    def figures(self) -> dict[str, "Figure"]:
-        return self._design.figures(self._means)
+    def figures(self) -> dict[str, Figure]:
+        return self._design.plot(self._means)
 
     def to_dict(self) -> Record:
         """Everything but the figures, as JSON values."""
@@ -82,3 +85,59 @@ def _saved_figures(folder: Path) -> Iterator[Path]:
                 head = stream.read(_HEAD_BYTES)
             if os.fsencode(_signature(file)) in head:
                 yield file
+
+
+def tables(design: Design, seed: int, records: Sequence[Record]) -> str:
+    parts = [_heading(design, seed)]
+    for title, blocks in _sections(design, records, _SIZES_ACROSS):
+        parts += [f"{title}:", *("\n".join(aligned(block)) for block in blocks)]
+    return "\n\n".join(parts)
+
+
+def html_tables(design: Design, seed: int, records: Sequence[Record]) -> str:
+    parts = [card(_heading(design, seed))]
+    for title, blocks in _sections(design, records, _SIZES_ACROSS_A_NOTEBOOK):
+        parts += [card(title), *(grid(block[0], block[1:]) for block in blocks)]
+    return "".join(parts)
+
+
+def _heading(design: Design, seed: int) -> str:
+    return (
+        f"Study {design.name}: means of {design.repeats:,} repeats ± their standard errors, "
+        f"with seed {seed}."
+    )
+
+
+def _sections(
+    design: Design, records: Sequence[Record], across: int
+) -> Iterator[tuple[str, list[list[list[str]]]]]:
+    """Each field's title, and its table in blocks of so many sizes `across`."""
+    parts = [design.rows[start : start + across] for start in range(0, len(design.rows), across)]
+    for field, title in {"error": design.measure, **design.also_printed}.items():
+        having = [record for record in records if field in record]
+        yield f"{title[0].upper()}{title[1:]}", [_block(sizes, having, field) for sizes in parts]
+
+
+def _block(sizes: Sequence[int], records: Sequence[Record], field: str) -> list[list[str]]:
+    labels = {each["rule"]: printable(each["rule"]) + _KINDS[each["kind"]] for each in records}
+    shown = [record for record in records if record["rows"] in sizes]
+    form = _form(max(abs(record[field]) for record in shown))
+    cells = {(record["rule"], record["rows"]): _cell(record, field, form) for record in shown}
+    lines = [["Rows", *(f"{size:,}" for size in sizes)]]
+    for rule, label in labels.items():
+        lines.append([label, *(cells.get((rule, size), "-") for size in sizes)])
+    return lines
+
+
+def _form(largest: float) -> str:
+    """Three digits of the largest number, in whatever units the teacher's risk has."""
+    if largest and not 1e-4 <= largest < 1e9:
+        return ".2e"
+    return f",.{max(0, 3 - math.ceil(math.log10(largest or 1)))}f"
+
+
+def _cell(record: Record, field: str, form: str) -> str:
+    value = record[field]
+    if record["kind"] == "measured":
+        return f"{value:{form}} ± {record[f'{field}_se']:{form}}"
+    return f"{round_up(value) if record['kind'] == 'bound' else value:.3g}"

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import riskpath as rp
-from riskpath.bounds._capped import miss_steps
+from riskpath.bounds._vc import miss_steps
 from riskpath.families._count_cost import subset_cost
 from riskpath.families._proved.catalogue import provable
 from riskpath.rules._bounds import capped_scores

@@ -10,7 +10,7 @@ from riskpath._core.capacity import Margin
 from riskpath._core.dataset import Dataset
 from riskpath._model.predictors.kernel_basis import KernelBasis
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath.bounds._pac_bayes import margin_counts
+from riskpath.bounds._margin import margin_counts
 from riskpath.families._count_cost import dropped_columns_cost
 from riskpath.families._margins.aside import first_scored
 

@@ -17,7 +17,7 @@ from riskpath._core.weights import centre_and_scale
 from riskpath._model.predictors.hidden_layer import HiddenLayer
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
-from riskpath.dimension._networks import relu_network_dimension
+from riskpath.dimension._architectures import relu_network_dimension
 from riskpath.families._growth import growth_in_columns
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._limits import too_many_cells

@@ -14,7 +14,7 @@ from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.trees import LEAF, TreeEnsemble
-from riskpath.bounds._capped import miss_steps
+from riskpath.bounds._vc import miss_steps
 from riskpath.families._count_cost import count_cost, subset_cost
 from riskpath.families._linear.family import Linear
 from riskpath.families._polynomial import Polynomial

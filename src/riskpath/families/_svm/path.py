@@ -18,7 +18,7 @@ from riskpath._core.tally import Tally
 from riskpath._model.predictors.duels import DuelPredictor, duel_scores
 from riskpath._model.predictors.kernel_basis import CentredBasis, is_built_in
 from riskpath._model.predictors.linear import LinearPredictor
-from riskpath.bounds._margin import radius_margin_dimension
+from riskpath.bounds._margin import margin_capacity
 from riskpath.families._linear.paths import convergence_notes
 from riskpath.families._svm.cavity import duel_cavities, fallbacks
 from riskpath.families._svm.duals import classification_path, enclosing_radius
@@ -136,7 +136,7 @@ class SVMPath(Path):
         """Summed over the machines."""
         features = float(min(self.vc_dimension or math.inf, 1e300)) - 1
         products = self.radius * np.sqrt(self.machines.squared_norms)
-        return radius_margin_dimension(products, features).sum(axis=1)
+        return margin_capacity(products, features).sum(axis=1)
 
     def _scores(self, design: Floats) -> Floats:
         weights, intercepts = self.machines.weights.astype(design.dtype), self.machines.intercepts

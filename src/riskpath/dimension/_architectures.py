@@ -1,18 +1,19 @@
-"""Bounds for two-class trees with numeric thresholds (Leboeuf, LeBlanc and Marchand 2020).
+"""Upper bounds on the VC dimension of networks and decision trees, from their growth functions.
 
-p(m) bounds the ways that a set of trees can cut m points in two, so Π(m) ≤ 2 + 2p(m). A shape
-is 0 for a leaf, or [left, right].
+A network is fully connected, with biases and one output that is read as its sign. A tree has two
+classes and numeric thresholds, and its shape is 0 for a leaf, or [left, right].
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath.bounds._bound import fewest_rows
-from riskpath.bounds._checks import require_count
+from riskpath.bounds._bound import fewest_rows, require_count
+from riskpath.bounds._uniform import log_sauer
 
 _MOST_SHAPE_LEAVES = 64
 _MOST_SUMMED_LEAVES = 24
@@ -21,6 +22,38 @@ _MOST_POINTS = 2000
 # A set of trees: its leaves, and the pairs of earlier sets that may hang from its root.
 _Node = tuple[int, tuple[tuple[int, int], ...]]
 _LEAF: _Node = (1, ())
+
+
+def threshold_network_dimension(features: int, hidden: Sequence[int]) -> int:
+    """Growth functions multiply over the units, each a hyperplane (Baum and Haussler 1989)."""
+    layers = list(itertools.pairwise([features, *hidden, 1]))
+    return _before_falling_short(
+        lambda m: sum(units * float(log_sauer(m, inputs + 1)) for inputs, units in layers), least=1
+    )
+
+
+def relu_network_dimension(features: int, hidden: Sequence[int]) -> int:
+    """Π(m) ≤ ∏ 2(2e·m·kᵢ·i/Wᵢ)^Wᵢ, with kᵢ units in layer i and Wᵢ parameters up to it.
+
+    Once the earlier units' signs are fixed, layer i's inputs are polynomials of degree i in those
+    parameters, and their sign patterns can be counted (Bartlett, Harvey, Liaw and Mehrabian 2019).
+    """
+    units = [*hidden, 1]
+    sizes = ((inputs + 1) * width for inputs, width in itertools.pairwise([features, *units]))
+    totals = list(itertools.accumulate(sizes))
+
+    def log_growth(points: int) -> float:
+        return sum(
+            math.log(2) + total * math.log(2 * math.e * points * width * depth / total)
+            for depth, (width, total) in enumerate(zip(units, totals, strict=True), start=1)
+        )
+
+    return _before_falling_short(log_growth, least=totals[-1])
+
+
+def _before_falling_short(log_growth: Callable[[int], float], *, least: int) -> int:
+    """If Π(m) < 2^m at any m, the dimension is below that m."""
+    return fewest_rows(lambda m: m >= least and log_growth(m) * (1 + 1e-12) < m * math.log(2)) - 1
 
 
 def stump_dimension(features: int) -> int:
@@ -66,7 +99,10 @@ def _dimension(nodes: list[_Node], features: int) -> int:
 
 
 class _Cuts:
-    """p(1), p(2), ... for the last of the nodes."""
+    """p(1), p(2), ... for the last of the nodes (Leboeuf, LeBlanc and Marchand 2020).
+
+    p(m) bounds the ways that a set of trees can cut m points in two, so Π(m) ≤ 2 + 2p(m).
+    """
 
     def __init__(self, nodes: list[_Node], features: int) -> None:
         self._nodes, self._features = nodes, features
