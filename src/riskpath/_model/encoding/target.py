@@ -1,5 +1,6 @@
 """What a model predicts: a number, or one of the training rows' classes."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,21 @@ from riskpath._table.readings.learning import Reading, learn_readings
 from riskpath._table.readings.number_reading import BARE, NumberReading
 
 UNSEEN_CLASS = -1
+OPPOSITES = {
+    "0": "1",
+    "-1": "1",
+    "false": "true",
+    "f": "t",
+    "no": "yes",
+    "n": "y",
+    "negative": "positive",
+    "neg": "pos",
+    "-": "+",
+}
+"""From a usual name of the negative class to that of the positive one, in lower case."""
+# A lone letter says too little without its opposite: beside "m", "f" is not "false".
+_AFFIRMATIVE = {"1", "+1", "01", "true", "yes", "positive", "pos", "ja", "oui", "si", "sí", "sim"}
+_NEGATIVE = {"0", "false", "no", "none", "negative", "neg"}
 
 
 @dataclass(frozen=True)
@@ -104,11 +120,31 @@ class Target:
         return np.array(self.classes, dtype=None if uniform else object)[decisions]
 
 
+def customary_positive(classes: tuple[Label, ...]) -> int | None:
+    """The code of the one of two classes that their names alone mark as positive, if any."""
+    if len(classes) != 2:
+        return None
+    keys = [label_key(label).casefold().removesuffix(".") for label in classes]
+    marks = [
+        (
+            OPPOSITES.get(other) == key,
+            key in _AFFIRMATIVE,
+            other in _NEGATIVE or bool(re.fullmatch(f"no[nt]?[-_ ]?{re.escape(key)}", other)),
+        )
+        for key, other in (keys, keys[::-1])
+    ]
+    return None if marks[0] == marks[1] else int(marks[1] > marks[0])
+
+
 def positive_class(named: Label | None, classes: tuple[Label, ...], truth: Array) -> int | None:
-    """The code of the class that the user named, or else of the rarer of two."""
+    """The code of the class that the user named. Else, of two, the customary or the rarer one."""
+    if named is None and len(classes) != 2:
+        return None
+    if named is None and (customary := customary_positive(classes)) is not None:
+        return customary
     if named is None:
-        # A tie goes to the later class, as 1 and "yes" are.
-        return int(2 * np.count_nonzero(truth == 1) <= len(truth)) if len(classes) == 2 else None
+        # Within two standard errors of a tie, the later class wins, so that no split decides it.
+        return int(2 * np.count_nonzero(truth == 1) - len(truth) <= 2 * len(truth) ** 0.5)
     if not classes:
         raise RiskPathError("A regression has no positive class. Leave out --positive (positive=).")
     keys = list(dict.fromkeys(map(label_key, classes)))
