@@ -57,16 +57,32 @@ class Bound:
         error_rate: float | None = None,
         delta: float = 0.05,
     ) -> float:
-        """The limit on the true error, which may exceed `ceiling`.
+        """The limit on the true error.
 
-        Give the count of observed `errors`, or their `error_rate` (the mean loss); none by default.
+        Args:
+            rows: m, the number of rows.
+            errors: The errors made on them. By default there are none.
+            error_rate: ê, their rate or the mean loss, in place of `errors`.
+            delta: δ, the probability that the bound may fail.
+
+        Returns:
+            The limit, rounded up. It is not clipped to `ceiling`.
         """
         rows = require_whole("rows", rows, least=1, most=MOST_ROWS)
         rate = self._observed(rows, errors, error_rate)
         return self._value(rows, rate, require_share("delta", delta))
 
     def rows(self, target: float, *, error_rate: float = 0.0, delta: float = 0.05) -> int:
-        """The fewest rows on which an observed `error_rate` brings the limit down to `target`."""
+        """The sample size that brings the limit down to a target.
+
+        Args:
+            target: The limit that is wanted.
+            error_rate: ê, the error rate or mean loss that will be observed.
+            delta: δ, the probability that the bound may fail.
+
+        Returns:
+            The fewest rows that are enough.
+        """
         target, delta = self._target(target), require_share("delta", delta)
         rate = self._rate(error_rate)
         if self._adds_to_observed and target <= rate:
@@ -96,7 +112,17 @@ class Bound:
         errors: int | None = None,
         error_rate: float | None = None,
     ) -> float:
-        """The least δ, down to 1e-300, at which the limit is `target`; 1 if there is none."""
+        """The δ at which the limit equals a target.
+
+        Args:
+            target: The limit that is wanted.
+            rows: m, the number of rows.
+            errors: The errors made on them. By default there are none.
+            error_rate: ê, their rate or the mean loss, in place of `errors`.
+
+        Returns:
+            The least such δ, down to 1e-300; 1 if there is none.
+        """
         target, rows = self._target(target), require_whole("rows", rows, least=1, most=MOST_ROWS)
         rate = self._observed(rows, errors, error_rate)
         if not self._has_delta:
@@ -121,9 +147,17 @@ class Bound:
         target: float | None = None,
         rows: Sequence[int] | None = None,
     ) -> "Figure":
-        """The limit against the rows, with any other bounds `beside` it and a line at `target`.
+        """Draw the limit against the number of rows.
 
-        `rows` is the fewest and the most to show. By default the whole fall is in view.
+        Args:
+            beside: Other bounds to draw.
+            error_rate: ê, the error rate or mean loss that is observed.
+            delta: δ, the probability that each bound may fail.
+            target: A limit to mark with a line.
+            rows: The fewest and the most rows to show. By default the whole fall is in view.
+
+        Returns:
+            A Matplotlib figure.
         """
         from riskpath.bounds._plot import bounds_figure
 

@@ -12,7 +12,19 @@ _FEWEST_PAC_BAYES_ROWS = 8
 
 
 def finite_realizable(hypotheses: int | None = None, *, bits: float | None = None) -> Bound:
-    """ε ≤ ln(N/δ)/m for every hypothesis that makes no error on the rows (Haussler 1988)."""
+    """ε ≤ ln(N/δ)/m for every hypothesis that makes no error on the rows (Haussler 1988).
+
+    Args:
+        hypotheses: N, the size of the class.
+        bits: log₂N, in place of `hypotheses`.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> rp.bounds.finite_realizable(3**10).rows(0.1)
+        140
+    """
     log_count = _log_size(hypotheses, bits)
     return Bound(
         name="finite-realizable",
@@ -29,7 +41,17 @@ def finite_agnostic(
 ) -> Bound:
     """ε ≤ ê + √(ln(N/δ)/2m) for every hypothesis (Hoeffding 1963, and a union over the class).
 
-    With `two_sided`, 2N takes the place of N, and ε is also at least ê less that root.
+    Args:
+        hypotheses: N, the size of the class.
+        bits: log₂N, in place of `hypotheses`.
+        two_sided: Put 2N in the place of N, so that ε is also at least ê less that root.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.finite_agnostic(1000).error(500, errors=50), 3)
+        0.2
     """
     log_count = _log_size(hypotheses, bits) + math.log(2 if two_sided else 1)
     return Bound(
@@ -45,6 +67,17 @@ def erm_excess(hypotheses: int | None = None, *, bits: float | None = None) -> B
     """ε − min ε ≤ 2√(ln(2N/δ)/2m) for a hypothesis with the fewest errors on the rows.
 
     What it limits is the excess over the best in the class, whatever error is observed.
+
+    Args:
+        hypotheses: N, the size of the class.
+        bits: log₂N, in place of `hypotheses`.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> rp.bounds.erm_excess(1000).rows(0.1)
+        2120
     """
     log_count = _log_size(hypotheses, bits) + math.log(2)
     return Bound(
@@ -60,7 +93,16 @@ def erm_excess(hypotheses: int | None = None, *, bits: float | None = None) -> B
 def occam(hypotheses: int | None = None, *, bits: float | None = None) -> Bound:
     """ε ≤ the largest p with m·kl(ê‖p) ≤ ln(N/δ), for every hypothesis (Langford 2005).
 
-    `bits` may also be the model's length in a prefix code that was fixed before the data.
+    Args:
+        hypotheses: N, the size of the class.
+        bits: log₂N, or the model's length in a prefix code that was fixed before the data.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.occam(bits=20).error(1000, errors=30), 3)
+        0.072
     """
     log_count = _log_size(hypotheses, bits)
     return Bound(
@@ -73,7 +115,19 @@ def occam(hypotheses: int | None = None, *, bits: float | None = None) -> Bound:
 
 
 def float_parameters(parameters: int, *, bits_each: int = 64) -> Bound:
-    """|ε − ê| ≤ √(ln(2N/δ)/2m) with N = 2^(64d), for a model stored as d floats."""
+    """|ε − ê| ≤ √(ln(2N/δ)/2m) with N = 2^(64d), for a model stored as d floats.
+
+    Args:
+        parameters: d, the numbers that make up the model.
+        bits_each: The bits in which each is stored.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> rp.bounds.float_parameters(10).rows(0.1)
+        22366
+    """
     bits = require_count("parameters", parameters) * require_count("bits_each", bits_each, least=1)
     return replace(
         finite_agnostic(bits=bits, two_sided=True),
@@ -86,7 +140,17 @@ def float_parameters(parameters: int, *, bits_each: int = 64) -> Bound:
 def pac_bayes(divergence: float) -> Bound:
     """m·kl(ê‖ε) ≤ KL + ln(2√m/δ) for every posterior, if m ≥ 8 (Maurer 2004).
 
-    `divergence` is KL(posterior ‖ prior) in nats. Both ê and ε are means over the posterior.
+    Both ê and ε are means over the posterior.
+
+    Args:
+        divergence: KL(posterior ‖ prior), in nats.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.pac_bayes(5.0).error(1000, error_rate=0.1), 3)
+        0.153
     """
     divergence = require_between("divergence", divergence, 0)
 
@@ -111,6 +175,16 @@ def compression(kept: int) -> Bound:
     For a model that a fixed rule rebuilds from d of the rows alone, in no particular order
     (Littlestone and Warmuth 1986). Those rows are left out of the test; the factor
     (d + 1)(d + 2) pays for letting d depend on the data.
+
+    Args:
+        kept: d, the rows that rebuild the model, such as its support vectors.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.compression(10).error(1000), 3)
+        0.061
     """
     kept = require_count("kept", kept)
 

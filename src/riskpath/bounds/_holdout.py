@@ -21,6 +21,13 @@ def holdout() -> Bound:
     """ε ≤ the largest p with BinomCDF(k; m, p) ≥ δ (Clopper and Pearson 1934).
 
     For one model, with k errors on m rows that it has never seen. It is exact.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.holdout().error(100, errors=12), 3)
+        0.187
     """
     return Bound(
         name="holdout",
@@ -38,9 +45,22 @@ def holdout() -> Bound:
 def holdout_rows(
     target: float, *, true_error: float, chance: float = 0.9, delta: float = 0.05
 ) -> int:
-    """Test rows with which a model of this `true_error` has this `chance` to certify `target`.
+    """The size of a test set that is likely to certify a target.
 
     `holdout().rows` takes the observed rate as known. This allows for a test set's bad luck.
+
+    Args:
+        target: The error to certify.
+        true_error: The model's true error, which must be below `target`.
+        chance: The probability with which the test should succeed.
+        delta: δ, the probability that the bound may fail.
+
+    Returns:
+        The number of test rows.
+
+    Example:
+        >>> rp.bounds.holdout_rows(0.05, true_error=0.03)
+        832
     """
     target, chance = require_share("target", target), require_share("chance", chance)
     delta = require_share("delta", delta)

@@ -24,7 +24,20 @@ _SAFETY = 1 + 1e-10
 
 
 def radius_margin_dimension(radius: float, norm: float, *, features: int | None = None) -> int:
-    """h ≤ min(⌈R²B²⌉, n) + 1 for ‖x‖ ≤ R, ‖w‖ ≤ B and |w·x + b| ≥ 1 on the points (Vapnik 1995)."""
+    """h ≤ min(⌈R²B²⌉, n) + 1 for ‖x‖ ≤ R, ‖w‖ ≤ B and |w·x + b| ≥ 1 on the points (Vapnik 1995).
+
+    Args:
+        radius: R, the largest length of an input.
+        norm: B, the largest length of the weights.
+        features: n, the number of features. By default there is no limit.
+
+    Returns:
+        That limit on the VC dimension h.
+
+    Example:
+        >>> rp.bounds.radius_margin_dimension(2, 3, features=100)
+        37
+    """
     most = math.inf if features is None else require_count("features", features, least=1)
     return int(margin_capacity(_product(radius, norm), most))
 
@@ -34,6 +47,18 @@ def radius_margin(radius: float, norm: float, *, features: int | None = None) ->
 
     A heuristic: the hyperplanes that clear the margin on the sample are a class that depends on
     the sample (Shawe-Taylor et al. 1998). `rademacher` is the rigorous margin bound.
+
+    Args:
+        radius: R, the largest length of an input.
+        norm: B, the largest length of the weights.
+        features: n, the number of features. By default there is no limit.
+
+    Returns:
+        The heuristic, as a `Bound` that is not `rigorous`.
+
+    Example:
+        >>> round(rp.bounds.radius_margin(2, 3).error(10_000), 2)
+        0.17
     """
     dimension = radius_margin_dimension(radius, norm, features=features)
     return replace(
@@ -49,8 +74,19 @@ def radius_margin(radius: float, norm: float, *, features: int | None = None) ->
 def rademacher(radius: float, norm: float) -> Bound:
     """ε ≤ mean ramp loss + 2RB/√m + √(ln(1/δ)/2m) for all ‖w‖ ≤ B (Bartlett and Mendelson 2002).
 
-    Give the mean of clip(1 − y·w·x, 0, 1) as `error_rate`; the plain error rate is too small.
-    Every ‖x‖ is at most R with the bias folded into x, and R and B are fixed before the data.
+    Give the mean of clip(1 − y·w·x, 0, 1) as `error_rate`; the plain error rate is too small. R and
+    B must be fixed before the data.
+
+    Args:
+        radius: R, the largest length of an input, with the bias folded into it.
+        norm: B, the largest length of the weights.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.rademacher(2, 3).error(10_000, error_rate=0.05), 3)
+        0.182
     """
     product = _product(radius, norm)
     return Bound(

@@ -89,7 +89,19 @@ def _log_choose(n: int, k: Floats) -> Floats:
 
 
 def sauer(points: int, dimension: int) -> int:
-    """Σ C(m, i) over i ≤ h: the most labellings of m points at VC dimension h (Sauer 1972)."""
+    """Sauer's (1972) bound on the growth function: Σ C(m, i) over i ≤ h.
+
+    Args:
+        points: m, the number of points.
+        dimension: h, the VC dimension of the class.
+
+    Returns:
+        The most labellings that the class can give them, exactly.
+
+    Example:
+        >>> rp.bounds.sauer(10, 3)
+        176
+    """
     points, dimension = require_count("points", points), require_count("dimension", dimension)
     if points and log_sauer(points, dimension) > _MOST_EXACT_BITS * math.log(2):
         raise RiskPathError(
@@ -100,9 +112,19 @@ def sauer(points: int, dimension: int) -> int:
 
 
 def sauer_log(points: int, dimension: int, *, relaxed: bool = False) -> float:
-    """The natural log of `sauer`, or slightly more, at any size.
+    """The logarithm of `sauer`, which works at any size.
 
-    With `relaxed`, the textbook h·ln(em/h), or m·ln 2 where that is less or m < h.
+    Args:
+        points: m, the number of points.
+        dimension: h, the VC dimension of the class.
+        relaxed: Give the textbook h·ln(em/h), or m·ln 2 where that is less or m < h.
+
+    Returns:
+        The natural logarithm, or slightly more.
+
+    Example:
+        >>> round(rp.bounds.sauer_log(10**9, 100))
+        1709
     """
     points = require_count("points", points, least=1)
     dimension = require_count("dimension", dimension)

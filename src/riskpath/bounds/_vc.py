@@ -24,8 +24,18 @@ _FOR_RANGE = 0.1
 def blumer(dimension: int, *, form: str = "max") -> Bound:
     """ε ≤ t for every hypothesis with no errors, once m ≥ max(4·log₂(2/δ), 8h·log₂(13/t))/t.
 
-    Blumer, Ehrenfeucht, Haussler and Warmuth 1989. `form="sum"` adds the two terms, as many
-    textbooks do.
+    Blumer, Ehrenfeucht, Haussler and Warmuth 1989.
+
+    Args:
+        dimension: h, the VC dimension of the class.
+        form: "max", or "sum" to add the two terms, as many textbooks do.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> rp.bounds.blumer(3).rows(0.1)
+        1686
     """
     dimension = require_count("dimension", dimension, least=1)
     if form not in ("max", "sum"):
@@ -50,7 +60,18 @@ def blumer(dimension: int, *, form: str = "max") -> Bound:
 
 
 def vapnik_additive(dimension: int) -> Bound:
-    """ε ≤ ê + √E + 1/m, with E = (ln Π(2m) + ln(4/δ))/m, for every hypothesis (Vapnik 1998)."""
+    """ε ≤ ê + √E + 1/m, with E = (ln Π(2m) + ln(4/δ))/m, for every hypothesis (Vapnik 1998).
+
+    Args:
+        dimension: h, the VC dimension of the class.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.vapnik_additive(10).error(1000, errors=100), 3)
+        0.361
+    """
     dimension = require_count("dimension", dimension)
     return Bound(
         name="vapnik-additive",
@@ -62,7 +83,18 @@ def vapnik_additive(dimension: int) -> Bound:
 
 
 def vapnik_relative(dimension: int) -> Bound:
-    """ε ≤ ê + 2E + 2√(E² + êE), with E as in `vapnik_additive` (Vapnik 1998)."""
+    """ε ≤ ê + 2E + 2√(E² + êE), with E as in `vapnik_additive` (Vapnik 1998).
+
+    Args:
+        dimension: h, the VC dimension of the class.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.vapnik_relative(10).error(10_000, errors=100), 3)
+        0.054
+    """
     dimension = require_count("dimension", dimension)
 
     def limit(rows: int, rate: float, delta: float) -> float:
@@ -79,10 +111,20 @@ def vapnik_relative(dimension: int) -> Bound:
 
 
 def vapnik_bounded_loss(dimension: int, *, cap: float) -> Bound:
-    """Expected loss ≤ mean loss + B(√E + 1/m), for a loss from 0 to B = `cap` (Vapnik 1998).
+    """Expected loss ≤ mean loss + B(√E + 1/m), with E as in `vapnik_additive` (Vapnik 1998).
 
-    h is the VC dimension of the sets {loss > t}. Give the mean loss as `error_rate`. An unbounded
-    loss has no such bound.
+    Give the mean loss as `error_rate`. An unbounded loss has no such bound.
+
+    Args:
+        dimension: h, the VC dimension of the sets {loss > t}.
+        cap: B, the largest loss. The least is 0.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> round(rp.bounds.vapnik_bounded_loss(10, cap=5).error(10_000, error_rate=1.2), 2)
+        1.68
     """
     dimension, cap = require_count("dimension", dimension), require_positive("cap", cap)
     return Bound(
@@ -100,7 +142,18 @@ def hypergeometric(dimension: int, *, ghosts_per_row: int = 4) -> Bound:
     """ε ≤ max(1, J − 1 − k)/m′ with k errors (Leboeuf, LeBlanc and Marchand 2021, Theorem 5).
 
     J is the least error count among m + m′ rows with HypergeomCDF(k) ≤ δ/(4Π(m + m′)), and Π is
-    Sauer's sum. The number of ghost rows m′ must be chosen before the data.
+    Sauer's sum.
+
+    Args:
+        dimension: h, the VC dimension of the class.
+        ghosts_per_row: m′/m, the relative size of the ghost sample. Choose it before the data.
+
+    Returns:
+        The bound, which can be solved for the error, the rows or δ.
+
+    Example:
+        >>> rp.bounds.hypergeometric(10).error(1000, errors=100)
+        0.26675
     """
     dimension = require_count("dimension", dimension)
     ratio = require_whole("ghosts_per_row", ghosts_per_row, least=1, most=_MOST_GHOSTS_PER_ROW)
@@ -124,6 +177,17 @@ def kearns(dimension: int, *, c0: float = 1.0) -> Bound:
     """Kearns's (1995) eq. 1: ε ≈ ê + c₀x(1 + √(1 + ê/x)), x = (h/m)·max(1, ln(m/h)).
 
     A heuristic: it has no δ, and c₀ is unspecified. `vapnik_relative` is its rigorous form.
+
+    Args:
+        dimension: h, the VC dimension of the class.
+        c0: The constant c₀, at least 1.
+
+    Returns:
+        The heuristic, as a `Bound` that is not `rigorous`.
+
+    Example:
+        >>> round(rp.bounds.kearns(10).error(1000, errors=100), 3)
+        0.228
     """
     dimension, c0 = require_count("dimension", dimension), require_between("c0", c0, 1)
     return Bound(

@@ -65,9 +65,19 @@ def stump_dimension(features: int) -> int:
 
 
 def tree_growth(shape: Any, points: int, *, features: int) -> int:
-    """At most so many labellings of m points by the trees of one shape (Leboeuf et al. 2020).
+    """Bound the growth function of two-class decision trees of one shape (Leboeuf et al. 2020).
 
-    A shape is 0 for a leaf, or [left, right]. There are two classes, and numeric features.
+    Args:
+        shape: 0 for a leaf, or a pair [left, right] of shapes.
+        points: m, the number of points.
+        features: The number of numeric features.
+
+    Returns:
+        An upper bound on the labellings of m points.
+
+    Example:
+        >>> rp.dimension.tree_growth([0, 0], 10, features=1)
+        20
     """
     cuts = _Cuts(_nodes_of_shape(shape), require_count("features", features, least=1))
     for _ in range(require_whole("points", points, least=1, most=_MOST_POINTS)):

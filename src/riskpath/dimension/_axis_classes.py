@@ -16,7 +16,12 @@ from riskpath.dimension._systems import Deadline
 
 @dataclass(frozen=True)
 class Thresholds(HypothesisClass):
-    """1 where x > a, on a line."""
+    """Thresholds on a line, which label 1 where x > a.
+
+    Example:
+        >>> rp.dimension.shatter(rp.dimension.Thresholds(), [1, 2]).missing
+        (1, 0)
+    """
 
     def _solver(self, points: Array, deadline: Deadline) -> Solver:
         line = as_points(points, 1)[:, 0]
@@ -40,7 +45,15 @@ class Thresholds(HypothesisClass):
 
 @dataclass(frozen=True)
 class Intervals(HypothesisClass):
-    """1 on a union of at most `count` intervals of a line."""
+    """Unions of intervals of a line, which label their inside 1.
+
+    Args:
+        count: The most intervals.
+
+    Example:
+        >>> rp.dimension.shatter(rp.dimension.Intervals(2), [1, 2, 3, 4]).shattered
+        True
+    """
 
     count: int = 1
 
@@ -77,7 +90,15 @@ class Intervals(HypothesisClass):
 
 @dataclass(frozen=True)
 class Switches(HypothesisClass):
-    """Labellings of a line that change at most `count` times, starting with either label."""
+    """Labellings of a line that start with either label, and change a limited number of times.
+
+    Args:
+        count: The most changes of label.
+
+    Example:
+        >>> rp.dimension.growth_function(rp.dimension.Switches(1), 10).value
+        20
+    """
 
     count: int
 
@@ -113,7 +134,13 @@ class Switches(HypothesisClass):
 
 @dataclass(frozen=True)
 class Rectangles(HypothesisClass):
-    """1 inside a box whose sides are parallel to the axes, in any number of dimensions."""
+    """Boxes along the axes, in any number of dimensions, which label their inside 1.
+
+    Example:
+        >>> diamond = [[0, 1], [1, 0], [0, -1], [-1, 0]]
+        >>> rp.dimension.shatter(rp.dimension.Rectangles(), diamond).shattered
+        True
+    """
 
     def _solver(self, points: Array, deadline: Deadline) -> Solver:
         features = points.shape[1]
@@ -140,7 +167,12 @@ class Rectangles(HypothesisClass):
 
 @dataclass(frozen=True)
 class Stumps(HypothesisClass):
-    """One feature compared with one threshold, with the 1s on either side."""
+    """Decision stumps: one feature compared with one threshold, with the 1s on either side.
+
+    Example:
+        >>> rp.dimension.count_labellings(rp.dimension.Stumps(), [1, 2, 3]).value
+        6
+    """
 
     def _solver(self, points: Array, deadline: Deadline) -> Solver:
         def find(labels: Bools) -> Hypothesis | None:

@@ -48,12 +48,32 @@ _ENTRIES: dict[str, tuple[KnownDimension, Callable[..., float]]] = {}
 
 
 def catalogue() -> tuple[KnownDimension, ...]:
-    """Every class that `known_dimension` knows."""
+    """List the classes that `known_dimension` knows.
+
+    Returns:
+        An entry for each class, with its name, formula, source and settings.
+
+    Example:
+        >>> [entry.name for entry in rp.dimension.catalogue()][:3]
+        ['finite', 'thresholds', 'intervals']
+    """
     return tuple(entry for entry, _ in _ENTRIES.values())
 
 
 def known_dimension(name: str, **settings: Any) -> KnownDimension:
-    """The VC dimension of a class in the `catalogue`, such as ("hyperplanes", features=10)."""
+    """Look up the VC dimension of a class that is known from the literature.
+
+    Args:
+        name: A name in the `catalogue`.
+        settings: Those that the class's entry lists, such as `features`.
+
+    Returns:
+        The class's entry, with its `value`.
+
+    Example:
+        >>> rp.dimension.known_dimension("hyperplanes", features=10).value
+        11
+    """
     if not isinstance(name, str) or name not in _ENTRIES:
         raise unknown_name("class", name, _ENTRIES)
     entry, compute = _ENTRIES[name]

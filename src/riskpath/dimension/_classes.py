@@ -92,7 +92,16 @@ def as_labels(labels: ArrayLike, name: str = "labels") -> Bools:
 
 
 class FiniteClass(HypothesisClass):
-    """A list of functions of one point, or a 0/1 matrix whose column positions are the points."""
+    """A class given by listing its members.
+
+    Args:
+        hypotheses: Functions of one point, or a 0/1 matrix whose column positions are the points.
+
+    Example:
+        >>> listed = rp.dimension.FiniteClass([lambda x: x > 0, lambda x: x % 2])
+        >>> rp.dimension.count_labellings(listed, [1, 2, 3]).value
+        2
+    """
 
     def __init__(self, hypotheses: Any) -> None:
         listed = isinstance(hypotheses, Sequence) and len(hypotheses) > 0

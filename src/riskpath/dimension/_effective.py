@@ -53,8 +53,23 @@ def effective_dimension(
     """Estimate the VC dimension by experiment (Vapnik, Levin and Le Cun 1994).
 
     Fitting 2n random labels, with one half's flipped, opens the widest gap between the errors on
-    the two halves. Its mean follows a curve Φ(n/h), and h is fitted to that. Inputs are uniform
-    in [−1, 1]^`features`, or drawn from your `points`. It takes about 10 × `repeats` fits.
+    the two halves. Its mean follows a curve Φ(n/h), and h is fitted to that.
+
+    Args:
+        estimator: An object with `fit` and `predict`.
+        features: Draw inputs uniformly from the cube [−1, 1] with so many dimensions.
+        points: Rows to draw the inputs from, in place of `features`.
+        repeats: The fits at each of about ten sample sizes.
+        max_rows: The most rows in one fit.
+        random_state: The seed.
+
+    Returns:
+        The estimate, with its standard error and the gaps that were measured.
+
+    Example:
+        >>> from sklearn.linear_model import LinearRegression
+        >>> 5 < rp.dimension.effective_dimension(LinearRegression(), features=9).value < 15
+        True
     """
     if not is_estimator(estimator):
         raise RiskPathError("estimator must be an object with fit and predict.")

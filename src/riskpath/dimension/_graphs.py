@@ -33,9 +33,18 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def neighbourhoods(edges: Iterable[Sequence[Hashable]], *, closed: bool = True) -> SetSystem:
-    """Each vertex's neighbours in an undirected graph, with the vertex itself if `closed`.
+    """The set system of an undirected graph's neighbourhoods.
 
-    `edges` are pairs of vertices. Repeated edges count once, and a loop only names its vertex.
+    Args:
+        edges: Pairs of vertices. Repeated edges count once, and a loop only names its vertex.
+        closed: Whether a vertex is its own neighbour.
+
+    Returns:
+        A system with a row and a column for each vertex.
+
+    Example:
+        >>> rp.dimension.neighbourhoods([("a", "b"), ("b", "c")]).matrix.sum(axis=1)
+        array([2, 3, 2])
     """
     positions: dict[Hashable, int] = {}
     pairs = edges.tolist() if isinstance(edges, np.ndarray) else edges
@@ -54,10 +63,19 @@ def neighbourhoods(edges: Iterable[Sequence[Hashable]], *, closed: bool = True) 
 
 
 def read_graph(path: str | os.PathLike[str], *, closed: bool = True) -> SetSystem:
-    """The `neighbourhoods` of an edge list: two vertices a line, and perhaps weights after them.
+    """Read an edge list: two vertices a line, and perhaps weights after them.
 
-    The file may be compressed, and may have comments and a header. If every vertex is a whole
-    number, the names are integers.
+    Args:
+        path: A text file, which may be compressed and may have comments and a header.
+        closed: Whether a vertex is its own neighbour.
+
+    Returns:
+        The graph's `neighbourhoods`. If every vertex is a whole number, the names are integers.
+
+    Example:
+        >>> np.savetxt("edges.txt", [[1, 2], [2, 3]], fmt="%d")
+        >>> rp.dimension.read_graph("edges.txt").points
+        (1, 2, 3)
     """
     path = Path(path)
     content = read_bytes(path)

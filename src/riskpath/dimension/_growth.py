@@ -88,7 +88,20 @@ def _spelled(count: int) -> str:
 def count_labellings(
     hypotheses: Any, points: ArrayLike, *, time_limit: float | None = DEFAULT_TIME_LIMIT
 ) -> Growth:
-    """How many labellings the class gives these very points."""
+    """Count the labellings that a class gives some particular points.
+
+    Args:
+        hypotheses: One of this package's classes, or an estimator with `fit` and `predict`.
+        points: A row for each point. A flat list is points on a line.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The count, with Sauer's bound on it.
+
+    Example:
+        >>> rp.dimension.count_labellings(rp.dimension.Intervals(), [1, 2, 3, 4]).value
+        11
+    """
     members, points, deadline = as_class(hypotheses), as_points(points), Deadline(time_limit)
     dimension = members._dimension(points.shape[1])
     most = 2 ** len(points) if dimension is None else sauer(len(points), dimension)
@@ -142,10 +155,21 @@ def growth_function(
     features: int = 1,
     time_limit: float | None = DEFAULT_TIME_LIMIT,
 ) -> Growth:
-    """Π(m): the most labellings of any m = `points` points.
+    """The growth function Π(m): the most labellings that a class gives any m points.
 
-    `hypotheses` is a 0/1 matrix, whose sets of columns are searched, or a class with a formula:
-    thresholds, intervals, switches, or hyperplanes in so many `features`.
+    Args:
+        hypotheses: A 0/1 matrix, whose sets of columns are searched, or a class with a formula:
+            thresholds, intervals, switches or hyperplanes.
+        points: m, the number of points.
+        features: For hyperplanes, the dimension of the space.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The count, with Sauer's bound on it.
+
+    Example:
+        >>> rp.dimension.growth_function(rp.dimension.Hyperplanes(), 4, features=2).value
+        14
     """
     features = require_whole("features", features, least=1)
     if isinstance(hypotheses, FiniteClass) and not hypotheses._functions:

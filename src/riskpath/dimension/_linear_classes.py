@@ -26,9 +26,18 @@ _MOST_EXACT = 200
 
 
 def cover_count(points: int, features: int) -> int:
-    """2·Σ C(m − 1, i) over i < n: the labellings of m points by hyperplanes through 0 in Rⁿ.
+    """Count the labellings by hyperplanes through the origin (Cover 1965).
 
-    The points are in general position (Cover 1965). With an offset, pass n + 1.
+    Args:
+        points: m, the number of points, which are in general position.
+        features: n, the dimension of the space. For hyperplanes with an offset, pass n + 1.
+
+    Returns:
+        2·Σ C(m − 1, i) over i < n.
+
+    Example:
+        >>> rp.dimension.cover_count(4, 3)
+        14
     """
     points = require_count("points", points, least=1)
     return 2 * sauer(points - 1, require_count("features", features, least=1) - 1)
@@ -36,7 +45,15 @@ def cover_count(points: int, features: int) -> int:
 
 @dataclass(frozen=True)
 class Hyperplanes(HypothesisClass):
-    """1 on one side of a hyperplane that touches no point. Weights are whole numbers, and exact."""
+    """Half-spaces whose boundary touches no point. Weights are whole numbers, and exact.
+
+    Args:
+        through_origin: Whether the hyperplane must pass through the origin.
+
+    Example:
+        >>> rp.dimension.shatter(rp.dimension.Hyperplanes(), [[0, 0], [0, 1], [1, 0]]).shattered
+        True
+    """
 
     through_origin: bool = field(default=False, kw_only=True)
 
@@ -71,7 +88,12 @@ class Hyperplanes(HypothesisClass):
 
 @dataclass(frozen=True)
 class Balls(HypothesisClass):
-    """1 inside a ball, in any number of dimensions. Centre and squared radius are fractions."""
+    """Balls in any dimension, which label their inside 1. Centre and radius² are fractions.
+
+    Example:
+        >>> rp.dimension.shatter(rp.dimension.Balls(), [1, 2, 3]).missing
+        (1, 0, 1)
+    """
 
     def _solver(self, points: Array, deadline: Deadline) -> Solver:
         features, exact = points.shape[1], as_fractions(points)
@@ -105,11 +127,18 @@ class Balls(HypothesisClass):
 
 @dataclass(frozen=True)
 class KernelMachines(HypothesisClass):
-    """1 where Σ αᵢK(x, xᵢ) + b > 0, with no limit on α. `kernel(A, B)` returns a Gram matrix.
+    """Kernel machines, which label 1 where Σ αᵢK(x, xᵢ) + b > 0, with no limit on α.
 
-    If the kernel keeps arrays of fractions exact, as `lambda A, B: (A @ B.T + 1) ** 2` does,
-    every answer on up to 200 points is a proof. Otherwise rounding may hide a hypothesis, and a
-    failure is only "not found".
+    If the kernel keeps arrays of fractions exact, as the one below does, every answer on up to 200
+    points is a proof. Otherwise rounding may hide a hypothesis, and a failure is only "not found".
+
+    Args:
+        kernel: A function of two arrays of rows that returns their Gram matrix.
+
+    Example:
+        >>> quadratic = rp.dimension.KernelMachines(lambda A, B: (A @ B.T + 1) ** 2)
+        >>> rp.dimension.shatter(quadratic, [1, 2, 3]).shattered
+        True
     """
 
     kernel: Callable[[Array, Array], Any]

@@ -42,9 +42,17 @@ def littlestone_dimension(
 ) -> Dimension[MistakeTree]:
     """The most mistakes that can be forced on any online learner (Littlestone 1988).
 
-    `matrix` is 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
-    The witness is a mistake tree of that depth. If `time_limit` seconds pass first, the result
-    is not `exact`, and the dimension lies from `value` to `upper`.
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The dimension, with a mistake tree of that depth. If time ran out, the result is not
+        `exact`, and the dimension lies from `value` to `upper`.
+
+    Example:
+        >>> rp.dimension.littlestone_dimension(np.tri(8, 7, -1)).value
+        3
     """
     search = TreeSearch(as_system(matrix))
     return search.dimension(search.everyone, Deadline(time_limit))

@@ -25,11 +25,19 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def read_matrix(path: str | os.PathLike[str]) -> SetSystem:
-    """A set system from a file, with a row for each hypothesis and a column for each point.
+    """Read a 0/1 matrix, with a row for each hypothesis and a column for each point.
 
-    Text may be compressed, and may have comments, a header and a first column of row names.
-    Also reads `.npy`, SciPy's sparse `.npz` and Matrix Market. Rows and columns without names
-    are called 1, 2, and so on.
+    Args:
+        path: Text, `.npy`, SciPy's sparse `.npz` or Matrix Market. Text may be compressed, and may
+            have comments, a header and a first column of row names.
+
+    Returns:
+        The set system. Rows and columns without names are called 1, 2, and so on.
+
+    Example:
+        >>> np.savetxt("sets.csv", [[0, 1, 1], [1, 0, 1]], fmt="%d", delimiter=",")
+        >>> rp.dimension.read_matrix("sets.csv").points
+        ('1', '2', '3')
     """
     path = Path(path)
     content = read_bytes(path)

@@ -50,9 +50,13 @@ class Shattering:
     _points: Array = field(repr=False, compare=False, kw_only=True)
 
     def plot(self, *, labellings: Iterable[ArrayLike] | None = None) -> "Figure":
-        """Each labelling with its hypothesis, or the reason for none, on a line or in the plane.
+        """Draw each labelling with its hypothesis, or the reason for none.
 
-        Beyond six points, choose up to 64 `labellings`.
+        Args:
+            labellings: Up to 64 to draw. By default all are, for up to six points.
+
+        Returns:
+            A Matplotlib figure. The points must lie on a line or in the plane.
         """
         from riskpath.dimension._plots import shattering_figure
 
@@ -73,8 +77,18 @@ def shatter(
 ) -> Shattering:
     """Find a hypothesis for each labelling of the points, or a labelling that has none.
 
-    `hypotheses` is one of this package's classes, or an estimator with `fit` and `predict`.
-    At most 2^16 labellings are listed.
+    Args:
+        hypotheses: One of this package's classes, or an estimator with `fit` and `predict`.
+        points: A row for each point. A flat list is points on a line.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The verdict, with the hypotheses that were found: at most 2^16 of them.
+
+    Example:
+        >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]
+        >>> rp.dimension.shatter(rp.dimension.Hyperplanes(), square).missing
+        (1, 0, 0, 1)
     """
     members, points, deadline = as_class(hypotheses), as_points(points), Deadline(time_limit)
     found: dict[tuple[int, ...], Hypothesis] = {}
@@ -105,7 +119,21 @@ def find_hypothesis(
     *,
     time_limit: float | None = DEFAULT_TIME_LIMIT,
 ) -> Hypothesis | None:
-    """A member of the class that gives the points these labels, or None if none was found."""
+    """Find a member of a class that gives some points certain labels.
+
+    Args:
+        hypotheses: One of this package's classes, or an estimator with `fit` and `predict`.
+        points: A row for each point. A flat list is points on a line.
+        labels: 0 or 1 for each point.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The hypothesis, or None if none was found.
+
+    Example:
+        >>> rp.dimension.find_hypothesis(rp.dimension.Thresholds(), [1, 2], [0, 1]).parameters
+        {'a': 1.5}
+    """
     points, wanted = as_points(points), as_labels(labels)
     if len(wanted) != len(points):
         raise RiskPathError(f"labels has {len(wanted)} entries, and points has {len(points)}.")
@@ -143,15 +171,36 @@ class SineClassifier:
 
 
 def sine_points(count: int) -> list[Fraction]:
-    """1/10, 1/100, ...: points that the sine classifier shatters, however many they are."""
+    """Points that the sign of sin(αx) shatters, however many they are.
+
+    Args:
+        count: The number of points, up to 4,000.
+
+    Returns:
+        1/10, 1/100, and so on, as exact fractions.
+
+    Example:
+        >>> rp.dimension.sine_points(2)
+        [Fraction(1, 10), Fraction(1, 100)]
+    """
     count = require_whole("count", count, least=1, most=_MOST_SINE_POINTS)
     return [Fraction(1, 10**place) for place in range(1, count + 1)]
 
 
 def sine_classifier(labels: ArrayLike) -> SineClassifier:
-    """The classifier that gives `sine_points` these labels: α/π = 1 + Σ 10^i over the 0s.
+    """The sign of sin(αx) that gives `sine_points` certain labels.
 
     Levin and Denker, in Vapnik 1995. In 64-bit floats the same α fails from 16 points on.
+
+    Args:
+        labels: 0 or 1 for each of the points.
+
+    Returns:
+        The classifier, with α/π = 1 + Σ 10^i over the places i of the 0s.
+
+    Example:
+        >>> rp.dimension.sine_classifier([1, 0, 1])(rp.dimension.sine_points(3))
+        array([1, 0, 1])
     """
     ones = as_labels(labels)
     require_whole("The number of labels", len(ones), least=1, most=_MOST_SINE_POINTS)

@@ -39,9 +39,17 @@ def vc_dimension(
 ) -> Dimension[tuple[int, ...]]:
     """The size of the largest set of columns on which the rows show every labelling.
 
-    `matrix` is 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
-    The witness is such a set, as column positions. If `time_limit` seconds pass first, the result
-    is not `exact`, and the dimension lies from `value` to `upper`.
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The dimension, with the positions of such columns. If time ran out, the result is not
+        `exact`, and the dimension lies from `value` to `upper`.
+
+    Example:
+        >>> rp.dimension.vc_dimension([[0, 0, 1], [0, 1, 1], [1, 0, 1], [1, 1, 1]])
+        Dimension(value=2, upper=2, witness=(0, 1))
     """
     system = as_system(matrix)
     _compile_kernels()

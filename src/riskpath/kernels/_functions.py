@@ -45,11 +45,25 @@ class Kernel(ABC):
         return self._gram(left, right, np.result_type(left, right))
 
     def feature_dimension(self, inputs: int) -> float:
-        """The dimension of the smallest feature space, for rows of this length; perhaps inf."""
+        """The dimension of the kernel's smallest feature space.
+
+        Args:
+            inputs: The length of a row.
+
+        Returns:
+            The dimension, which may be infinite.
+        """
         return self._dimension(require_whole("inputs", inputs, least=1))
 
     def vc_dimension(self, inputs: int) -> float:
-        """Of sign(w·φ(x) + b), with no limit on w (Burges 1998)."""
+        """The VC dimension of sign(w·φ(x) + b), with no limit on w (Burges 1998).
+
+        Args:
+            inputs: The length of a row.
+
+        Returns:
+            The dimension, which may be infinite.
+        """
         return self.feature_dimension(inputs) + 1
 
     @abstractmethod
@@ -61,7 +75,12 @@ class Kernel(ABC):
 
 @dataclass(frozen=True)
 class Linear(Kernel):
-    """x·z"""
+    """The linear kernel, x·z.
+
+    Example:
+        >>> rp.kernels.Linear()([[1, 2]], [[3, 4]])
+        array([[11.]])
+    """
 
     _name = "linear"
     _keeps_fractions = True
@@ -75,7 +94,17 @@ class Linear(Kernel):
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
-    """(gamma·x·z + offset)^degree"""
+    """The polynomial kernel, (gamma·x·z + offset)^degree.
+
+    Args:
+        degree: The power, from 1 to 50.
+        gamma: The positive scale of the inner product.
+        offset: A positive constant, or 0 for a homogeneous kernel.
+
+    Example:
+        >>> rp.kernels.Polynomial(degree=2)([[1, 2]], [[3, 4]])
+        array([[144.]])
+    """
 
     _name = "polynomial"
     _keeps_fractions = True
@@ -95,7 +124,14 @@ class Polynomial(Kernel):
         return self.feature_dimension(inputs) + (self.offset == 0)
 
     def features(self, X: ArrayLike) -> Floats:
-        """φ(x) for each row: weighted monomials, whose inner products are the kernel."""
+        """The feature map φ: weighted monomials, whose inner products are the kernel.
+
+        Args:
+            X: A row for each point.
+
+        Returns:
+            A row of `feature_dimension` features for each point.
+        """
         rows = as_rows(X)
         width = self.feature_dimension(rows.shape[1])
         if width * max(len(rows), 100) > _MOST_FEATURE_CELLS:
@@ -141,7 +177,15 @@ class _Radial(Kernel):
 
 @dataclass(frozen=True)
 class Gaussian(_Radial):
-    """exp(−gamma·‖x − z‖₂²)"""
+    """The Gaussian kernel, exp(−gamma·‖x − z‖₂²).
+
+    Args:
+        gamma: How quickly it falls with the distance.
+
+    Example:
+        >>> rp.kernels.Gaussian(gamma=0.5)([[0, 0]], [[1, 1]]).round(3)
+        array([[0.368]])
+    """
 
     _name = "gaussian"
     _fill = staticmethod(fill_gaussian)
@@ -149,7 +193,15 @@ class Gaussian(_Radial):
 
 @dataclass(frozen=True)
 class Laplace(_Radial):
-    """exp(−gamma·‖x − z‖₁)"""
+    """The Laplace kernel, exp(−gamma·‖x − z‖₁).
+
+    Args:
+        gamma: How quickly it falls with the distance.
+
+    Example:
+        >>> rp.kernels.Laplace()([[0, 0]], [[1, 1]]).round(3)
+        array([[0.135]])
+    """
 
     _name = "laplace"
     _fill = staticmethod(fill_laplace)
@@ -157,7 +209,16 @@ class Laplace(_Radial):
 
 @dataclass(frozen=True)
 class Sigmoid(Kernel):
-    """tanh(gamma·x·z + offset). It breaks Mercer's condition, so it has no feature space."""
+    """tanh(gamma·x·z + offset), which breaks Mercer's condition and so has no feature space.
+
+    Args:
+        gamma: The positive scale of the inner product.
+        offset: A constant of either sign.
+
+    Example:
+        >>> rp.kernels.Sigmoid(offset=0)([[1, 0]], [[1, 1]]).round(3)
+        array([[0.762]])
+    """
 
     _name = "sigmoid"
 

@@ -22,7 +22,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class MercerCheck:
-    """A failure is a proof. A pass speaks only for the points that were tried."""
+    """Whether Mercer's condition `holds`. A failure is a proof; a pass covers these points."""
 
     holds: bool
     symmetric: bool
@@ -50,7 +50,19 @@ class MercerCheck:
 
 
 def check_mercer(kernel: KernelFunction, points: ArrayLike) -> MercerCheck:
-    """Test `kernel(A, B)` on up to 5,000 points, one in each row."""
+    """Test whether a function's Gram matrix is symmetric and positive semi-definite.
+
+    Args:
+        kernel: A function of two arrays of rows that returns their Gram matrix.
+        points: A row for each of up to 5,000 points.
+
+    Returns:
+        The verdict, with the least eigenvalue.
+
+    Example:
+        >>> rp.kernels.check_mercer(rp.kernels.Sigmoid(), [0, 1, 2]).holds
+        False
+    """
     rows = as_rows(points)
     if len(rows) > _MOST_POINTS:
         raise RiskPathError(f"Give at most {_MOST_POINTS:,} points, not {len(rows):,}.")

@@ -22,7 +22,19 @@ _ROUNDING = 1 + 1e-12
 
 
 class Learner(ABC):
-    """Labels are 0 and 1; −1 is read as 0. `guarantee` states the bound, with its assumptions."""
+    """The base of the online learners, which predict a label, see the true one, and learn.
+
+    Labels are 0 and 1; −1 is read as 0.
+
+    Attributes:
+        mistakes: The number of mistakes so far.
+        guarantee: The `bound` in words, with its assumptions.
+
+    Example:
+        >>> learner = rp.online.Perceptron(2)
+        >>> learner.update([1, 0], 1), learner.predict([1, 0]), learner.mistakes
+        (True, 1, 1)
+    """
 
     guarantee: ClassVar[str]
 
@@ -36,13 +48,28 @@ class Learner(ABC):
 
     @abstractmethod
     def predict(self, x: Any) -> int:
-        """The label that the learner would give now. It learns nothing from being asked."""
+        """Predict a label, and learn nothing from being asked.
+
+        Args:
+            x: One input, of the learner's kind.
+
+        Returns:
+            0 or 1.
+        """
 
     @abstractmethod
     def _learn(self, x: Any, label: int) -> None: ...
 
     def update(self, x: Any, label: int) -> bool:
-        """Predict, then learn the label. True if the prediction was a mistake."""
+        """Predict, then learn the true label.
+
+        Args:
+            x: One input, of the learner's kind.
+            label: Its true label.
+
+        Returns:
+            Whether the prediction was a mistake.
+        """
         label = as_label(label)
         mistake = self.predict(x) != label
         self._learn(x, label)
@@ -50,7 +77,15 @@ class Learner(ABC):
         return mistake
 
     def run(self, inputs: Iterable[Any], labels: Iterable[int]) -> int:
-        """`update` on each example in turn. Returns the mistakes made on these."""
+        """`update` on each example in turn.
+
+        Args:
+            inputs: The inputs, in order.
+            labels: Their true labels.
+
+        Returns:
+            The number of mistakes made on these.
+        """
         inputs, labels = list(inputs), list(labels)
         if len(inputs) != len(labels):
             raise RiskPathError(f"labels has {len(labels)} entries, and inputs {len(inputs)}.")
@@ -58,7 +93,16 @@ class Learner(ABC):
 
 
 class Halving(Learner):
-    """Predicts with the majority of its `version_space`, and 1 on a tie."""
+    """Predicts with the majority of its `version_space`, and 1 on a tie.
+
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point. An
+            input is a column's position.
+
+    Example:
+        >>> rp.online.Halving(np.tri(16, 15, -1)).bound
+        4
+    """
 
     guarantee = "At most log₂N mistakes, if the target is among the N rows (Littlestone 1988)."
 
@@ -81,7 +125,16 @@ class Halving(Learner):
 class StandardOptimal(Learner):
     """Predicts the label that leaves the larger Littlestone dimension, and 1 on a tie.
 
-    No deterministic learner has a lower bound. Each dimension may take `time_limit` seconds.
+    No deterministic learner has a smaller mistake bound.
+
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point. An
+            input is a column's position.
+        time_limit: The seconds that each dimension may take, or None for no limit.
+
+    Example:
+        >>> rp.online.StandardOptimal(np.eye(16)).bound
+        1
     """
 
     guarantee = (
@@ -128,7 +181,15 @@ class StandardOptimal(Learner):
 class Perceptron(Learner):
     """Predicts 1 if w·x > 0, and adds ±x to w unless x was strictly on its side.
 
-    For an offset, append a constant feature. `bound` needs the `radius` R and the `margin` γ.
+    Args:
+        features: The length of an input. For an offset, append a constant feature.
+        radius: R, the largest length of an input, which `bound` needs.
+        margin: γ, the margin of the best separator, which `bound` needs.
+
+    Example:
+        >>> learner = rp.online.Perceptron(2, radius=2, margin=1)
+        >>> learner.run([[1, 1], [-1, 1]], [1, 0]), learner.bound
+        (1, 4.0)
     """
 
     guarantee = (
@@ -176,7 +237,13 @@ class Perceptron(Learner):
 class Winnow(Learner):
     """Predicts 1 if w·x ≥ n; doubles the active weights on a miss, halves them on a false alarm.
 
-    `bound` needs the number k of `relevant` features.
+    Args:
+        features: n, the number of bits in an input.
+        relevant: k, the number of them that the label depends on, which `bound` needs.
+
+    Example:
+        >>> rp.online.Winnow(1024, relevant=5).bound
+        167.0
     """
 
     guarantee = (
@@ -207,9 +274,18 @@ class Winnow(Learner):
 
 
 class WeightedMajority(Learner):
-    """An input is every expert's prediction. Each error multiplies an expert's weight by β.
+    """Predicts with the weighted majority of some experts, and 1 on a tie.
 
-    Predicts with the heavier side, and 1 on a tie. `bound` is for the sequence so far.
+    An input is every expert's prediction. `bound` is for the sequence so far.
+
+    Args:
+        experts: N, the number of experts.
+        beta: β, by which each of its errors multiplies an expert's weight.
+
+    Example:
+        >>> learner = rp.online.WeightedMajority(3)
+        >>> learner.update([1, 1, 0], 0), learner.weights.tolist()
+        (True, [0.5, 0.5, 1.0])
     """
 
     guarantee = (
@@ -271,10 +347,21 @@ def force_mistakes(
     encode: Callable[[int], Any] | None = None,
     time_limit: float | None = DEFAULT_TIME_LIMIT,
 ) -> Game:
-    """Walk down the class's mistake tree, contradicting the learner at each point.
+    """Walk down a class's mistake tree, contradicting a learner at each point.
 
-    `learner` has `predict(x)` and `update(x, label)`, and is deterministic. It is shown a column's
-    position, or whatever `encode` makes of that.
+    Args:
+        learner: A deterministic object with `predict(x)` and `update(x, label)`.
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
+        encode: Turns a column's position into the learner's input. By default it is the input.
+        time_limit: The seconds that the search may take, or None for no limit.
+
+    Returns:
+        The points and labels that were played, and a hypothesis that agrees with them all.
+
+    Example:
+        >>> thresholds = np.tri(16, 15, -1)
+        >>> rp.online.force_mistakes(rp.online.Halving(thresholds), thresholds).mistakes
+        4
     """
     if not all(callable(getattr(learner, name, None)) for name in ("predict", "update")):
         raise RiskPathError("learner must be an object with predict(x) and update(x, label).")

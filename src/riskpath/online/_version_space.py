@@ -23,7 +23,17 @@ _FINEST_ERROR = 1e-15
 
 
 class VersionSpace:
-    """`matrix` has a row for each hypothesis and a column for each point; a point is a position."""
+    """The hypotheses of a finite class that agree with every label so far.
+
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
+
+    Example:
+        >>> space = rp.online.VersionSpace(np.tri(5, 4, -1))
+        >>> space.update(1, 1)
+        >>> space.members.tolist(), space.votes(2), space.worst_error()
+        ([2, 3, 4], 2, 0.5)
+    """
 
     def __init__(self, matrix: Any) -> None:
         self._matrix = as_dense(matrix)
@@ -38,7 +48,14 @@ class VersionSpace:
         return self._members.copy()
 
     def votes(self, point: int) -> int:
-        """How many members label the point 1."""
+        """Count the votes for label 1.
+
+        Args:
+            point: A column's position.
+
+        Returns:
+            The number of members that label it 1.
+        """
         return int(self._matrix[self._members, self._position(point)].sum())
 
     def disputed(self) -> Ints:
@@ -47,7 +64,12 @@ class VersionSpace:
         return np.flatnonzero((labels != labels[0]).any(axis=0))
 
     def update(self, point: int, label: int) -> None:
-        """Drop the members that label the point otherwise. Refuses to drop them all."""
+        """Drop the members that disagree with a label. It refuses to drop them all.
+
+        Args:
+            point: A column's position.
+            label: Its true label.
+        """
         agree = self._matrix[self._members, self._position(point)] == as_label(label)
         if not agree.any():
             raise RiskPathError(
@@ -59,10 +81,15 @@ class VersionSpace:
     def worst_error(
         self, *, target: ArrayLike | None = None, weights: ArrayLike | None = None
     ) -> float:
-        """The largest true error of a member, when points are drawn with these `weights`.
+        """The largest true error of a member.
 
-        `target` is the true label of every point. Without it, this is the worst case over the
-        members as targets, which the learner can know.
+        Args:
+            target: The true label of every point. Without it, the answer is the worst case over the
+                members as targets, which the learner can know.
+            weights: How likely each point is to be drawn. By default all are alike.
+
+        Returns:
+            The probability of the points that the worst member gets wrong.
         """
         shares = _point_shares(weights, self._matrix.shape[1])
         labels = self._matrix[self._members]
@@ -83,7 +110,16 @@ class VersionSpace:
     def is_exhausted(
         self, epsilon: float, *, target: ArrayLike | None = None, weights: ArrayLike | None = None
     ) -> bool:
-        """Whether no member's true error is above ε (Haussler 1988); see `worst_error`."""
+        """Whether the version space is ε-exhausted (Haussler 1988).
+
+        Args:
+            epsilon: ε, the error that is tolerated.
+            target: The true label of every point, as in `worst_error`.
+            weights: How likely each point is to be drawn. By default all are alike.
+
+        Returns:
+            True if no member's true error is above ε.
+        """
         epsilon = require_share("epsilon", epsilon)
         return self.worst_error(target=target, weights=weights) <= epsilon * (1 + _ROUNDING)
 
@@ -133,7 +169,16 @@ class LabelCost:
 def query_threshold(oracle: Callable[[float], int], error: float) -> QueryResult:
     """Binary search for a in x > a, on uniform [0, 1], with ⌈log₂(1/error)⌉ labels.
 
-    After those, every threshold that agrees with the labels is within `error` of the truth.
+    Args:
+        oracle: Returns the true label of a number x.
+        error: How near the truth every threshold that agrees with the labels must be.
+
+    Returns:
+        The threshold, with a bound on its error and the labels that were asked for.
+
+    Example:
+        >>> rp.online.query_threshold(lambda x: x > 0.3, 0.1).hypothesis
+        0.28125
     """
     error = _threshold_error(error)
     low, high, points, labels = 0.0, 1.0, [], []
@@ -154,7 +199,19 @@ def query_finite(
 ) -> QueryResult:
     """Draw points, and ask only about those in dispute (Cohn, Atlas and Ladner 1994).
 
-    Stops once the version space is `error`-exhausted, whichever member is the target.
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
+        oracle: Returns the true label of a column's position.
+        error: Stop once no member's error is above this, whichever member is the target.
+        weights: How likely each point is to be drawn. By default all are alike.
+        random_state: The seed.
+
+    Returns:
+        A row of the matrix, with a bound on its error and the labels that were asked for.
+
+    Example:
+        >>> rp.online.query_finite(np.tri(16, 15, -1), lambda point: point < 7, 0.05).hypothesis
+        7
     """
     matrix, error = as_dense(matrix), require_share("error", error)
     shares = _point_shares(weights, matrix.shape[1])
@@ -169,7 +226,23 @@ def compare_finite_queries(
     trials: int = 100,
     random_state: int = 0,
 ) -> LabelCost:
-    """`query_finite` against labelling every point drawn, for targets drawn from the rows."""
+    """`query_finite` against labelling every point drawn, for targets drawn from the rows.
+
+    Args:
+        matrix: 0/1, dense or sparse, with a row for each hypothesis and a column for each point.
+        error: Stop once no member's error is above this.
+        weights: How likely each point is to be drawn. By default all are alike.
+        trials: The number of targets to simulate.
+        random_state: The seed.
+
+    Returns:
+        The mean number of labels that each way takes, as an estimate.
+
+    Example:
+        >>> cost = rp.online.compare_finite_queries(np.tri(16, 15, -1), 0.05, trials=20)
+        >>> cost.queried < cost.random
+        True
+    """
     matrix, error = as_dense(matrix), require_share("error", error)
     shares, random = _point_shares(weights, matrix.shape[1]), _random(random_state)
     costs = []
@@ -182,7 +255,20 @@ def compare_finite_queries(
 def compare_threshold_queries(
     error: float, *, trials: int = 1000, random_state: int = 0
 ) -> LabelCost:
-    """`query_threshold` against random examples, for thresholds drawn from [0, 1]."""
+    """`query_threshold` against random examples, for thresholds drawn from [0, 1].
+
+    Args:
+        error: Stop once every threshold that is left is this near the truth.
+        trials: The number of targets to simulate.
+        random_state: The seed.
+
+    Returns:
+        The mean number of labels that each way takes, as an estimate.
+
+    Example:
+        >>> rp.online.compare_threshold_queries(0.001, trials=20).queried
+        10.0
+    """
     error, random = _threshold_error(error), _random(random_state)
     costs = []
     for target in random.random(require_whole("trials", trials, least=1)):

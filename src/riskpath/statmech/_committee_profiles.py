@@ -35,11 +35,25 @@ def committee_profile(
     tolerance: float = 1.5,
     random_state: int = 0,
 ) -> Profile:
-    """The profile of committees of `members`, for a `teacher` with a row of ±1 for each member.
+    """The entropy profile of committees of perceptrons, under uniform inputs of ±1.
 
-    Small classes are enumerated exactly, as multisets of members. Others are estimated by two
-    independent Wang-Landau walks of `steps` flips; unless both settle and their log counts agree
-    within `tolerance`, that is an error. `method` forces "enumerate" or "wang-landau".
+    A small class is enumerated exactly, as multisets of members. Others are estimated by two
+    independent Wang-Landau walks, and it is an error unless both settle and agree.
+
+    Args:
+        teacher: A row of ±1 for each of the teacher's members.
+        members: The odd number of members in a student.
+        method: "auto", "enumerate" or "wang-landau".
+        steps: The weight flips in each walk.
+        tolerance: The most by which the walks' log counts may differ.
+        random_state: The seed.
+
+    Returns:
+        The profile, which is `exact` if it was enumerated.
+
+    Example:
+        >>> rp.statmech.committee_profile([[1, -1, 1]], 3)
+        <riskpath profile: exact, ln N = 4.787, best error 0>
     """
     weights = committees.as_signs("teacher", teacher, 2)
     committees.require_odd("The teacher's number of rows", len(weights), committees.MOST_MEMBERS)

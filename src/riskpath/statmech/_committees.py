@@ -21,7 +21,19 @@ _FROZEN = 12.0
 
 
 def committee_count(inputs: int, members: int) -> int:
-    """C(2ⁿ + d − 1, d): the multisets of d weight vectors, and so at least the functions."""
+    """Count the committees of perceptrons whose weights are ±1.
+
+    Args:
+        inputs: n, the odd number of inputs.
+        members: d, the odd number of members.
+
+    Returns:
+        C(2ⁿ + d − 1, d): the multisets of d weight vectors, and so at least the functions.
+
+    Example:
+        >>> rp.statmech.committee_count(3, 3)
+        120
+    """
     inputs = require_odd("inputs", inputs, MOST_INPUTS)
     members = require_odd("members", members, MOST_MEMBERS)
     return math.comb(2**inputs + members - 1, members)

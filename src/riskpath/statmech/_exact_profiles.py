@@ -24,9 +24,19 @@ _MOST_WEIGHTS = 1_000_000
 def finite_profile(
     hypotheses: ArrayLike, teacher: ArrayLike, *, probabilities: ArrayLike | None = None
 ) -> Profile:
-    """The exact profile of a listed class, with a row for each hypothesis and a column a point.
+    """The entropy profile of a listed class.
 
-    `teacher` labels the points, which are equally likely unless `probabilities` are given.
+    Args:
+        hypotheses: A row for each hypothesis, with its label for each point.
+        teacher: The true label of each point.
+        probabilities: How likely each point is. By default all are alike.
+
+    Returns:
+        The exact profile.
+
+    Example:
+        >>> rp.statmech.finite_profile([[0, 0], [0, 1], [1, 1]], [0, 1]).errors.tolist()
+        [0.0, 0.5]
     """
     wrong = mistakes(hypotheses, "teacher", teacher)
     if probabilities is None:
@@ -40,10 +50,19 @@ def finite_profile(
 
 
 def intervals_profiles(teacher: ArrayLike, switches: int) -> dict[int, Profile]:
-    """The exact profile for at most d label switches, for every d from 0 to `switches`.
+    """The entropy profiles of labellings of a line, which switch label only between cells.
 
-    `teacher` holds the labels of up to 1,000 equally likely cells in a row, and students switch
-    only between cells.
+    Args:
+        teacher: The true labels of up to 1,000 equally likely cells in a row.
+        switches: The most switches of label.
+
+    Returns:
+        The exact profile for at most d switches, for every d from 0 to `switches`.
+
+    Example:
+        >>> profiles = rp.statmech.intervals_profiles([0, 1, 1, 0], 2)
+        >>> [profile.best_error for profile in profiles.values()]
+        [0.5, 0.25, 0.0]
     """
     ones = (as_signs("teacher", teacher, 1) > 0).astype(np.int64)
     counts = _counts_by_cost(1 - ones, ones, switches)
@@ -51,9 +70,19 @@ def intervals_profiles(teacher: ArrayLike, switches: int) -> dict[int, Profile]:
 
 
 def intervals_histogram(zeros: ArrayLike, ones: ArrayLike, switches: int) -> Floats:
-    """Entry k counts the labellings with at most `switches` switches and k training errors.
+    """Count the labellings of a line's cells by their training errors.
 
-    `zeros` and `ones` count each cell's rows by label. The cells must be fixed before the rows.
+    Args:
+        zeros: Each cell's number of rows with label 0. The cells must be fixed before the rows.
+        ones: Each cell's number of rows with label 1.
+        switches: The most switches of label.
+
+    Returns:
+        An array whose entry k counts the labellings with k errors.
+
+    Example:
+        >>> rp.statmech.intervals_histogram([2, 0], [0, 1], switches=1).tolist()
+        [1.0, 1.0, 1.0, 1.0]
     """
     zeros, ones = as_counts("zeros", zeros), as_counts("ones", ones)
     if len(zeros) != len(ones):
@@ -95,10 +124,19 @@ def _count_labellings(costs: Ints, table: Floats, sums: Floats) -> None:
 
 
 def perceptron_profile(weights: int | None = None, *, inputs: str = "gaussian") -> Profile:
-    """C(n, j) students differ from the teacher in j weights. Exact.
+    """The entropy profile of the Ising perceptron: C(n, j) students have j wrong weights.
 
-    `inputs` are "gaussian", or "binary" for uniform ±1 and an odd n. Without `weights` it is the
-    limit of large n, s(ε) = H(sin²(πε/2)), in which rows are counted per weight.
+    Args:
+        weights: n, the number of weights. Without it, the profile is the limit of large n, s(ε) =
+            H(sin²(πε/2)), in which rows are counted per weight.
+        inputs: "gaussian", or "binary" for uniform ±1 and an odd n.
+
+    Returns:
+        The profile, which is exact for a finite n.
+
+    Example:
+        >>> print(rp.statmech.perceptron_profile(25).shell_bound(50))
+        at most 12.9% (95% bound)
     """
     if inputs not in INPUT_LAWS:
         raise unknown_name("input law", inputs, INPUT_LAWS)
@@ -123,10 +161,17 @@ def errors_by_flips(weights: int, inputs: str) -> Floats:
 
 
 def perceptron_replica_transition() -> float:
-    """The rows per weight past which only the teacher fits a typical sample (Györgyi 1990).
+    """The Ising perceptron's phase transition, by the replica method (Györgyi 1990).
 
-    It is where the replica-symmetric entropy reaches zero. Eq. 4 averages the count and not its
-    logarithm, and so places the transition later.
+    It is where the replica-symmetric entropy reaches zero. `Profile.transitions` averages the count
+    and not its logarithm, and so places the transition later.
+
+    Returns:
+        The rows per weight past which only the teacher fits a typical sample.
+
+    Example:
+        >>> round(rp.statmech.perceptron_replica_transition(), 3)
+        1.245
     """
     points, masses = special.roots_hermitenorm(150)
     masses /= masses.sum()

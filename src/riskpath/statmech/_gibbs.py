@@ -35,7 +35,14 @@ class Gibbs:
     draws: Array = field(default_factory=lambda: np.zeros(0, np.int64), repr=False)
 
     def bound(self, *, delta: float = 0.05) -> Limit:
-        """The PAC-Bayes-kl limit (Maurer 2004) on the mean true error of a draw, not of a vote."""
+        """The PAC-Bayes-kl limit (Maurer 2004) on the mean true error of a draw, not of a vote.
+
+        Args:
+            delta: δ, the probability that the bound may fail.
+
+        Returns:
+            The limit, which is rigorous if the distribution is `exact`.
+        """
         upper = pac_bayes(self.divergence).error(
             self.rows, error_rate=self.train_error, delta=delta
         )
@@ -45,10 +52,22 @@ class Gibbs:
 def gibbs(
     hypotheses: ArrayLike, labels: ArrayLike, *, beta: float, draws: int = 1, random_state: int = 0
 ) -> Gibbs:
-    """Exact, for a listed class: each row of `hypotheses` holds one's answers on the sample.
+    """The exact Gibbs distribution on a listed class: k errors have the weight exp(−βk).
 
-    `draws` are row numbers. β = ∞ draws among the best fits, and β = ln((1 − η)/η) is the
-    posterior under label noise η.
+    Args:
+        hypotheses: A row for each hypothesis, with its answers on the sample.
+        labels: The sample's labels.
+        beta: β. Infinity draws among the best fits, and ln((1 − η)/η) gives the posterior under
+            label noise η.
+        draws: The number of hypotheses to draw.
+        random_state: The seed.
+
+    Returns:
+        The distribution, whose `draws` are row numbers.
+
+    Example:
+        >>> rp.statmech.gibbs([[0, 0], [0, 1], [1, 1]], [0, 1], beta=np.inf).draws
+        array([1])
     """
     wrong = mistakes(hypotheses, "labels", labels)
     draws, rng = _checked_draws(draws, random_state)
@@ -56,7 +75,19 @@ def gibbs(
 
 
 def gibbs_from_histogram(histogram: ArrayLike, *, beta: float) -> Gibbs:
-    """Exact, with no draws, from the counts of hypotheses with 0, 1, ..., m training errors."""
+    """The exact Gibbs distribution, from the counts of hypotheses by their training errors.
+
+    Args:
+        histogram: The number of hypotheses with 0, 1, ..., m training errors.
+        beta: β, from 0 to infinity.
+
+    Returns:
+        The distribution, with no draws.
+
+    Example:
+        >>> rp.statmech.gibbs_from_histogram([1, 2, 1], beta=0).train_error
+        0.5
+    """
     return _summarised(as_histogram(histogram), require_beta(beta))[0]
 
 
@@ -70,10 +101,27 @@ def committee_gibbs(
     flips: int = 2_000_000,
     random_state: int = 0,
 ) -> Gibbs:
-    """For committees with weights of ±1, on an odd number of inputs of ±1.
+    """The Gibbs distribution on committees of perceptrons whose weights are ±1.
 
-    `draws` is (draws, members, inputs). A small class is enumerated. Otherwise 32 Metropolis walks
-    share `flips` as they cool to β, and draws are resampled from their ends by importance.
+    A small class is enumerated. Otherwise 32 Metropolis walks cool to β, and the draws are
+    resampled from their ends by importance.
+
+    Args:
+        X: A row of ±1 for each example, with an odd number of columns.
+        y: A label of ±1 for each example.
+        members: The odd number of members.
+        beta: β, from 0 to infinity.
+        draws: The number of committees to draw.
+        flips: The weight flips that the walks share.
+        random_state: The seed.
+
+    Returns:
+        The distribution, whose `draws` have the shape (draws, members, inputs).
+
+    Example:
+        >>> X = [[1, 1, -1], [-1, 1, -1], [1, -1, 1]]
+        >>> rp.statmech.committee_gibbs(X, [1, -1, 1], 3, beta=np.inf).train_error
+        0.0
     """
     inputs, labels = committees.as_signs("X", X, 2), committees.as_signs("y", y, 1)
     if len(inputs) != len(labels):

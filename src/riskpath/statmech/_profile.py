@@ -72,9 +72,17 @@ class Transition:
 class Profile:
     """A class's entropy profile (Kearns 1995, eq. 3), for one teacher and input law.
 
-    exp(`log_counts`) members disagree with the teacher on a share `errors` of the inputs. Set
-    `exact` only if the errors are exact and no count is too low. Every error that a profile
-    returns is free of label noise, too.
+    Its errors, given and returned, are measured against the teacher and so free of label noise.
+
+    Args:
+        errors: Shares of the inputs on which members disagree with the teacher.
+        log_counts: The natural logarithm of the number of members with each error.
+        exact: Set it only if the errors are exact and no count is too low.
+
+    Example:
+        >>> profile = rp.statmech.Profile([0, 0.1, 0.5], np.log([1, 10, 1000]), exact=True)
+        >>> profile.learning_curve([5, 20, 50]).tolist(), profile.shell_bound(20).value
+        ([0.5, 0.1, 0.0], 0.1)
     """
 
     errors: Floats
@@ -97,9 +105,15 @@ class Profile:
     def from_entropy(
         cls, entropy: Callable[[float], float], *, weights: float = 1, best_error: float = 0.0
     ) -> "Profile":
-        """The limit of a large class, where ln N(ε) = `weights` × entropy(ε).
+        """The limit of a large class, where ln N(ε) = n·s(ε).
 
-        With `weights=1`, rows are counted per weight.
+        Args:
+            entropy: s, the entropy per weight as a function of the error.
+            weights: n, the number of weights. With 1, rows are counted per weight.
+            best_error: The least error in the class.
+
+        Returns:
+            A profile that is not `exact`.
         """
         weights = require_positive("weights", weights)
         errors = np.linspace(require_between("best_error", best_error, 0, 1), 1, _FUNCTION_POINTS)
@@ -120,6 +134,13 @@ class Profile:
         """Eq. 4: the largest ε at which entropy still matches energy, ln N(ε) ≥ m·u(ε).
 
         An estimate: it limits the error of a best-fitting member only as the class grows large.
+
+        Args:
+            rows: m, the sample size.
+            noise: η, the probability that a label is flipped.
+
+        Returns:
+            That error ε.
         """
         rows, noise = require_positive("rows", rows), require_noise(noise)
         last = int(np.flatnonzero(self._lifetimes(noise) >= rows)[-1])
@@ -134,12 +155,28 @@ class Profile:
         return float(optimize.bisect(surplus, low, high, xtol=1e-13)) if is_crossed else low
 
     def learning_curve(self, rows: ArrayLike, *, noise: float = 0.0) -> Floats:
-        """`predicted_error` at each of several sample sizes."""
+        """`predicted_error` at each of several sample sizes.
+
+        Args:
+            rows: The sample sizes.
+            noise: η, the probability that a label is flipped.
+
+        Returns:
+            An estimate for each size.
+        """
         sizes = as_numbers("rows", rows, 0).tolist()
         return np.array([self.predicted_error(size, noise=noise) for size in sizes])
 
     def transitions(self, *, noise: float = 0.0, least_drop: float = 0.05) -> list[Transition]:
-        """The phase transitions: where `predicted_error` skips shells, in order of rows."""
+        """The phase transitions, at which `predicted_error` skips shells.
+
+        Args:
+            noise: η, the probability that a label is flipped.
+            least_drop: The smallest fall of the error that counts.
+
+        Returns:
+            The transitions, in order of rows.
+        """
         noise, least_drop = require_noise(noise), require_share("least_drop", least_drop)
         lifetimes = self._lifetimes(noise)
         outlasted = np.append(np.maximum.accumulate(lifetimes[::-1])[-2::-1], 0)
@@ -152,7 +189,15 @@ class Profile:
         """The least t with Σ N(ε)·exp(−m·u(ε)) ≤ δ over the shells above t.
 
         Haussler, Kearns, Seung and Tishby 1996. It limits the error of every member that fits the
-        rows as well as the class's best member does. It is rigorous if the profile is exact.
+        rows as well as the class's best member does.
+
+        Args:
+            rows: m, the sample size.
+            delta: δ, the probability that the bound may fail.
+            noise: η, the probability that a label is flipped.
+
+        Returns:
+            The limit t, which is rigorous if the profile is exact.
         """
         rows = require_whole("rows", rows, least=1, most=MOST_ROWS)
         delta, noise = require_share("delta", delta), require_noise(noise)
@@ -164,7 +209,15 @@ class Profile:
         return Limit(float(self.errors[least]), delta, self.exact)
 
     def plot(self, rows: ArrayLike, *, noise: float = 0.0) -> "Figure":
-        """Entropy against the energy at one or several sample sizes, with each crossing marked."""
+        """Draw the entropy against the energy, with each crossing marked.
+
+        Args:
+            rows: One sample size, or several.
+            noise: η, the probability that a label is flipped.
+
+        Returns:
+            A Matplotlib figure.
+        """
         from riskpath._display.figure import COLOURS, new_figure
 
         sizes = as_numbers("rows", [rows] if np.isscalar(rows) else rows, 0).tolist()  # type: ignore[arg-type]
@@ -213,11 +266,22 @@ def counted_profile(counts: Floats, *, exact: bool = True) -> Profile:
 
 
 def langford_mcallester(histogram: ArrayLike, errors: int, *, delta: float = 0.05) -> Limit:
-    """The data-only shell bound (Langford and McAllester 2004), for any hypothesis with `errors`.
+    """The shell bound that needs no teacher (Langford and McAllester 2004).
 
-    `histogram` counts the hypotheses with 0, 1, ..., m training errors. With ŝⱼ the log of twice
-    the count within 1/m + √(ln(16m²/δ)/(2m − 1)) of j/m, or 0, the error is at most the largest
-    j/m with m·kl(ê‖(j − 1)/m) ≤ ŝⱼ + ln(4m/δ).
+    With ŝⱼ the log of twice the count within 1/m + √(ln(16m²/δ)/(2m − 1)) of j/m, or 0, the error
+    is at most the largest j/m with m·kl(ê‖(j − 1)/m) ≤ ŝⱼ + ln(4m/δ).
+
+    Args:
+        histogram: The number of hypotheses with 0, 1, ..., m training errors.
+        errors: The training errors of the hypothesis in question.
+        delta: δ, the probability that the bound may fail.
+
+    Returns:
+        A limit on the true error of every hypothesis with so many errors.
+
+    Example:
+        >>> print(rp.statmech.langford_mcallester(np.ones(1001), 0))
+        at most 1.7% (95% bound)
     """
     counts, delta = as_histogram(histogram), require_share("delta", delta)
     rows = len(counts) - 1
@@ -241,6 +305,17 @@ def scheffer_joachims(profile: Profile, rows: int) -> float:
 
     An estimate, in Poisson form (Scheffer and Joachims 1999). It is badly optimistic when counts by
     training error stand in for the profile.
+
+    Args:
+        profile: The class's entropy profile.
+        rows: The sample size.
+
+    Returns:
+        The estimated true error.
+
+    Example:
+        >>> round(rp.statmech.scheffer_joachims(rp.statmech.perceptron_profile(25), 25), 2)
+        0.32
     """
     if not isinstance(profile, Profile):
         raise RiskPathError("profile must be a riskpath.statmech.Profile.")

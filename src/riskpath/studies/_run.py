@@ -67,6 +67,14 @@ def run(
         n_jobs: Workers, as in joblib; -1 uses every core. The result does not depend on it.
         progress: Called with the repeats done and their total.
         settings: `rows` (a list of sample sizes), `repeats`, and the study's own.
+
+    Returns:
+        The means over the repeats, with their figures.
+
+    Example:
+        >>> study = rp.studies.run("perceptron", inputs=9, rows=[10], repeats=2)
+        >>> [record["rule"] for record in study.records][:3]
+        ['oracle', 'gibbs', 'worst-consistent']
     """
     return _finished(_named_design(name, quick, settings), out, random_state, n_jobs, progress)
 
@@ -83,10 +91,27 @@ def compare(
     n_jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Study:
-    """Each rule's true risk on a teacher of your own, beside the oracle's, at each of `rows`.
+    """Compare rules on a teacher of your own, beside an oracle that knows the true risk.
 
-    `teacher` may be a function that draws a new one for each repeat. Each rule picks among all the
-    families that it serves. Pass `rules` as a dict to name them. The rest is as in `run`.
+    Args:
+        teacher: A `Teacher`, or a function of a random generator that draws one for each repeat.
+        families: The families. Each rule picks among all those that it serves.
+        rules: The rules, or a dict from your own names to rules.
+        rows: The sample sizes.
+        repeats: The samples to average at each size.
+        out: A folder for the records and figures, from which the same call resumes.
+        random_state: Seeds every teacher and sample.
+        n_jobs: Workers, as in joblib; -1 uses every core. The result does not depend on it.
+        progress: Called with the repeats done and their total.
+
+    Returns:
+        Each rule's mean true risk at each size, with figures.
+
+    Example:
+        >>> teacher = rp.studies.IntervalsTeacher([0.3, 0.6], noise=0.1)
+        >>> study = rp.studies.compare(teacher, families="tree", rules="cv", rows=[50], repeats=2)
+        >>> [record["rule"] for record in study.records]
+        ['oracle', 'cv']
     """
     design = CustomStudy(
         teacher=teacher, families=families, rules=rules, rows=rows, repeats=repeats

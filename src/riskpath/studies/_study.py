@@ -52,9 +52,13 @@ class Study:
         return about | copy.deepcopy(vars(self._means))
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write records.json and a PNG of each figure, and return their paths.
+        """Write records.json and a PNG of each figure.
 
-        Figures that an earlier study left in the folder are removed.
+        Args:
+            folder: Where to. Figures that an earlier study left there are removed.
+
+        Returns:
+            The paths that were written.
         """
         text = json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
         contents = {Path(folder, RECORDS_FILE): text.encode()}

@@ -21,13 +21,42 @@ _WAVES = 64
 
 
 class Teacher(Protocol):
-    """What `compare` needs of a teacher."""
+    """What `compare` needs of a teacher: any object with these two methods will do.
+
+    Example:
+        >>> class Line:
+        ...     def sample(self, rows, rng):
+        ...         X = rng.random((rows, 1))
+        ...         return X, X[:, 0] + rng.normal(0, 0.1, rows)
+        ...
+        ...     def risk(self, predict):
+        ...         X = np.linspace(0, 1, 101)[:, None]
+        ...         return np.mean((predict(X) - X[:, 0]) ** 2)
+        >>> study = rp.studies.compare(Line(), families="linear", rules="cv", rows=[50], repeats=2)
+        >>> study.records[0]["error"] < 0.01
+        True
+    """
 
     def sample(self, rows: int, rng: np.random.Generator) -> tuple[ArrayLike, ArrayLike]:
-        """A matrix of numbers and its targets. Floats are values; anything else is classes."""
+        """Draw labelled rows.
+
+        Args:
+            rows: How many.
+            rng: The source of all randomness.
+
+        Returns:
+            A matrix of numbers and its targets. Floats are values; anything else is classes.
+        """
 
     def risk(self, predict: Callable[[ArrayLike], Array]) -> float:
-        """The true loss of the model that `predict` applies to a matrix of rows."""
+        """Measure a model against the truth.
+
+        Args:
+            predict: Applies the model to a matrix of rows.
+
+        Returns:
+            The model's true loss.
+        """
 
 
 class ListedTeacher(ABC):
@@ -61,9 +90,17 @@ class ListedTeacher(ABC):
 
 @dataclass(frozen=True, eq=False)
 class IntervalsTeacher(ListedTeacher):
-    """x is uniform on [0, 1], and the label starts at 0 and switches at each of `switches`.
+    """A teacher whose x is uniform on [0, 1], and whose label switches between 0 and 1.
 
-    Labels are flipped with probability `noise`. Risk is measured on 100,000 evenly spaced points.
+    Risk is measured on 100,000 evenly spaced points.
+
+    Args:
+        switches: Where the label changes. It starts at 0.
+        noise: The probability that a sampled label is flipped.
+
+    Example:
+        >>> rp.studies.IntervalsTeacher([0.25, 0.5]).risk(lambda X: X[:, 0] > 0.25)
+        0.5
     """
 
     switches: Floats
@@ -85,9 +122,15 @@ class IntervalsTeacher(ListedTeacher):
 
 @dataclass(frozen=True, eq=False)
 class CommitteeTeacher(ListedTeacher):
-    """Inputs are uniform on ±1, and `weights` has a row of ±1 for each member.
+    """A teacher that is a majority vote of perceptrons, on uniform inputs of ±1.
 
-    Labels are flipped with probability `noise`. Risk is exact, so there are at most 15 inputs.
+    Args:
+        weights: A row of ±1 for each member. Risk is exact, so there are at most 15 columns.
+        noise: The probability that a sampled label is flipped.
+
+    Example:
+        >>> rp.studies.CommitteeTeacher([[1, 1, 1]]).risk(lambda X: X[:, 0] > 0)
+        0.25
     """
 
     weights: Array
