@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import subprocess
@@ -117,6 +118,19 @@ def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
         pass
 
 
+@pytest.mark.parametrize("failing", [(os, "fsync"), (os, "mkdir")], ids=["full", "no folder"])
+def test_a_cache_that_cannot_be_written_costs_one_warning(tmp_path, monkeypatch, failing):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(*failing, refuse)
+    warnings, rows = [], Rows(np.arange(5.0))
+    with caching(tmp_path / "kept", warnings.append):
+        assert [total for _, total in run_jobs(scaled, [(rows, 1), (rows, 2)], None)] == [10, 20]
+    assert len(warnings) == 1 and "no space left" in warnings[0]
+    assert not list(tmp_path.glob("*/*"))
+
+
 def test_select_gives_the_same_result_from_a_partial_cache(tmp_path):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 3))
@@ -144,10 +158,10 @@ def test_a_killed_command_resumes_with_the_same_result(tmp_path):
     command = ["select", tmp_path / "rows.csv", "--target", "y", "--family", "tree", "--json"]
     cached = [*command, "--cache", tmp_path / "kept"]
     dying = (
-        "import os; from riskpath._cli.app import main; from riskpath._engine.cache import Entry\n"
-        "def write(entry, result, write=Entry.write, done=[]):\n"
-        "    write(entry, result); done.append(1); len(done) < 4 or os._exit(9)\n"
-        "Entry.write = write; main()"
+        "import os; from riskpath._cli.app import main; from riskpath._engine.cache import Cache\n"
+        "def write(*given, write=Cache.write, done=[]):\n"
+        "    write(*given); done.append(1); len(done) < 4 or os._exit(9)\n"
+        "Cache.write = write; main()"
     )
     assert subprocess.run([sys.executable, "-c", dying, *cached]).returncode == 9
     resumed = run(*cached)

@@ -15,10 +15,8 @@ from sklearn.model_selection import cross_val_score
 
 import riskpath as rp
 from riskpath._engine import cluster as cluster_module
-from riskpath._engine import scheduler as scheduler_module
-from riskpath._engine.cluster import _outcome
+from riskpath._engine.cluster import _outcome, using_scheduler
 from riskpath._engine.parallel import run_jobs
-from riskpath._engine.scheduler import using_scheduler
 from tests.command import run
 
 
@@ -169,7 +167,7 @@ def test_a_command_prints_the_same_on_a_cluster(client, table, tmp_path, command
 
 def test_a_cluster_without_workers_and_a_lost_scheduler_are_clear_errors(monkeypatch):
     monkeypatch.setattr(cluster_module, "_SECONDS_WITHOUT_WORKERS", 0.2)
-    monkeypatch.setattr(scheduler_module, "_SECONDS_TO_CONNECT", 2)
+    monkeypatch.setattr(cluster_module, "_SECONDS_TO_CONNECT", 2)
     with local_cluster(0) as cluster, using_scheduler(cluster.scheduler_address):
         with pytest.raises(rp.RiskPathError, match="no worker"):
             run_jobs(abs, [(1,)], None)
@@ -195,7 +193,7 @@ def test_losing_the_last_worker_with_an_unfetched_result_is_a_clear_error(monkey
 
 @pytest.mark.parametrize("listens", [False, True])
 def test_an_unreachable_scheduler_is_a_clear_error(listens, monkeypatch):
-    monkeypatch.setattr(scheduler_module, "_SECONDS_TO_CONNECT", 0.3)
+    monkeypatch.setattr(cluster_module, "_SECONDS_TO_CONNECT", 0.3)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         if listens:

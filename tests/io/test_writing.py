@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from riskpath import RiskPathError
-from riskpath._io import lock
 from riskpath._io.destinations import require_writable
 from riskpath._io.writing import write_atomically
 
@@ -77,26 +76,23 @@ def test_a_failure_in_one_file_changes_none():
 
 
 def test_a_second_writer_waits_until_all_files_of_the_first_are_in_place(monkeypatch):
-    replace, second_is_waiting = Path.replace, threading.Event()
+    replace = Path.replace
     second = threading.Thread(target=write_atomically, args=[{Path(n): b"2" for n in "ab"}])
 
     def letting_the_second_in(draft, place):
         replace(draft, place)
         if second.ident is None:
             second.start()
-            while second.is_alive() and not second_is_waiting.wait(0.01):
-                pass
+            second.join(0.3)
 
     monkeypatch.setattr(Path, "replace", letting_the_second_in)
-    monkeypatch.setattr(lock.time, "sleep", lambda _: second_is_waiting.set())
     write_atomically({Path(name): b"1" for name in "ab"})
     second.join()
     assert folder_contents() == {"a": b"2", "b": b"2"}
 
 
-def test_the_lock_of_a_killed_run_is_taken_over(monkeypatch):
-    monkeypatch.setattr(lock, "_SECONDS_TO_WAIT", 0.05)
-    Path(lock.LOCK_FILE).touch()
+def test_the_lock_of_a_killed_run_is_taken_over():
+    Path(".riskpath.lock").touch()
     write_atomically({Path("a"): b"", Path("b"): b""})
     assert folder_contents() == {"a": b"", "b": b""}
 

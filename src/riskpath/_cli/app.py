@@ -2,16 +2,18 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from riskpath._cli.channels import guarded_channels, require_delivered
-from riskpath._cli.process import tune_process
+from riskpath._cli.process import Terminated, end_by_signal, tune_process
 from riskpath._cli.terminal import remark
 from riskpath._core.errors import RiskPathError
 from riskpath._core.version import installed_version
@@ -34,6 +36,29 @@ _COMMANDS = (
 )
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+# How C++ libraries, threads, the loader and the system say that they got no memory.
+_NO_MEMORY = (
+    "bad_alloc",
+    "bad allocation",
+    "can't start new thread",
+    "failed to map segment",
+    "Cannot allocate memory",
+)
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses a repeated option that holds one value, where the last would quietly win."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and _holds_one_value(option):
+                name = " or ".join([option.opts[0], *option.secondary_opts])
+                raise RiskPathError(f"{name} is given {count} times, but takes one value.")
+        return super().parse_args(ctx, args)
+
+
+def _holds_one_value(option: TyperOption) -> bool:
+    return bool(option.secondary_opts) or not (option.multiple or option.is_flag)
 
 
 def _sparing_its_inputs(command: Callable[..., None]) -> Callable[..., None]:
@@ -61,7 +86,7 @@ def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
     app.callback()(_riskpath)
     for name in (each.replace("-", "_") for each in names):
         module = import_module(f"riskpath._cli.{'bound' if name == 'samples' else name}")
-        app.command()(_sparing_its_inputs(getattr(module, name)))
+        app.command(cls=_Command)(_sparing_its_inputs(getattr(module, name)))
     return app
 
 
@@ -81,8 +106,11 @@ def _riskpath(
 
 
 def main() -> None:
-    tune_process()
-    run_command()
+    try:
+        tune_process()
+        run_command()
+    except Terminated as ending:
+        end_by_signal(*ending.args)
 
 
 def run_command() -> None:
@@ -92,6 +120,28 @@ def run_command() -> None:
         except RiskPathError as error:
             remark("error", str(error))
             sys.exit(_BAD_INPUT)
+        except Exception as error:
+            if not _is_lack_of_memory(error):
+                raise
+            _abandon(
+                "error: There is not enough memory. Try fewer rows, columns or classes, or a lower "
+                "--jobs where the command has it.",
+                _BAD_INPUT,
+            )
+
+
+def _is_lack_of_memory(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, MemoryError)
+        or any(words in str(error) for words in _NO_MEMORY)
+        or _is_lack_of_memory(error.__cause__ or error.__context__)
+    )
+
+
+def _abandon(message: str, status: int) -> NoReturn:
+    """Worker threads may be deep in compiled code, where they cannot be stopped."""
+    print(message, file=sys.stderr, flush=True)
+    os._exit(status)
 
 
 def _run() -> None:
@@ -101,9 +151,7 @@ def _run() -> None:
         app(prog_name="riskpath")
     except SystemExit as ending:  # typer ends every command so
         if ending.code == _INTERRUPTED:
-            print("Interrupted.", file=sys.stderr, flush=True)
-            # Worker threads may be deep in compiled code, where they cannot be stopped.
-            os._exit(_INTERRUPTED)
+            _abandon("Interrupted.", _INTERRUPTED)
         if not ending.code:
             require_delivered()
         raise

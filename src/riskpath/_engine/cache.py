@@ -17,73 +17,69 @@ from typing import Any
 
 import numpy as np
 
+from riskpath._core.errors import RiskPathError
 from riskpath._engine.packing import pack, unpack
-from riskpath._io.destinations import require_writable
 from riskpath._io.errors import file_error
 from riskpath._io.writing import write_atomically
 
 _PACKAGES = ("riskpath", "numpy", "scipy", "numba", "scikit-learn", "lightgbm")
-_SEAL_BYTES = 32
+_SIGNATURE_BYTES = 32
 
 
 @dataclasses.dataclass
 class Cache:
+    """A file for each job. Where a result refers to an argument, it holds only its position."""
+
     folder: Path
     secret: bytes
-    """Goes into every seal, so that files written without it are ignored."""
+    """Goes into every signature, so that files written without it are ignored."""
+    warn: Callable[[str], None] | None
     reused: int = 0
     """How many jobs it has answered."""
 
-    def entry(self, key: bytes, arguments: tuple[Any, ...]) -> "Entry":
-        key = self.secret + key
-        return Entry(self.folder / f"{hashlib.sha256(key).hexdigest()[:40]}.job", key, arguments)
+    def read(self, key: bytes, arguments: tuple[Any, ...]) -> list[Any]:
+        """The job's result, in a list. Empty if its file is absent, damaged or another user's."""
+        # An AttributeError or ImportError comes of other code under the same version.
+        with suppress(OSError, AttributeError, ImportError), self._file(key).open("rb") as stream:
+            is_ours = not _files_have_owners() or os.fstat(stream.fileno()).st_uid == os.geteuid()
+            signature, content = stream.read(_SIGNATURE_BYTES), stream.read()
+            if is_ours and signature == self._signature(key, content):
+                packed, positions = pickle.loads(content)
+                result = unpack(packed, *(arguments[position] for position in positions))
+                self.reused += 1
+                return [result]
+        return []
 
-
-@dataclasses.dataclass(frozen=True)
-class Entry:
-    """One job's file. Where the result refers to an argument, the file holds only its position."""
-
-    file: Path
-    key: bytes
-    arguments: tuple[Any, ...]
-
-    def read(self) -> Any:
-        """Raises KeyError if the file is absent, damaged, or another user's."""
+    def write(self, key: bytes, arguments: tuple[Any, ...], result: Any) -> None:
+        """A full or read-only folder only costs time, and is reported once."""
+        content = pickle.dumps(pack(result, arguments))
         try:
-            with self.file.open("rb") as stream:
-                owner = os.fstat(stream.fileno()).st_uid
-                seal, content = stream.read(_SEAL_BYTES), stream.read()
-        except OSError:
-            raise KeyError(self.file) from None
-        is_ours = not _files_have_owners() or owner == os.geteuid()
-        if not is_ours or seal != self._seal(content):
-            raise KeyError(self.file)
-        try:
-            packed, positions = pickle.loads(content)
-            return unpack(packed, *(self.arguments[position] for position in positions))
-        except (AttributeError, ImportError):  # written by other code under the same version
-            raise KeyError(self.file) from None
+            write_atomically({self._file(key): self._signature(key, content) + content})
+        except RiskPathError as error:
+            if self.warn is not None:
+                self.warn(f"{error} The run goes on, but the cache will lack some of its fits.")
+            self.warn = None
 
-    def write(self, result: Any) -> None:
-        content = pickle.dumps(pack(result, self.arguments))
-        write_atomically({self.file: self._seal(content) + content})
+    def _file(self, key: bytes) -> Path:
+        return self.folder / f"{hashlib.sha256(self.secret + key).hexdigest()[:40]}.job"
 
-    def _seal(self, content: bytes) -> bytes:
-        return hmac.digest(self.key, content, "sha256")
+    def _signature(self, key: bytes, content: bytes) -> bytes:
+        return hmac.digest(self.secret + key, content, "sha256")
 
 
 active_cache: ContextVar[Cache | None] = ContextVar("active_cache", default=None)
 
 
 @contextmanager
-def caching(folder: Path) -> Iterator[Cache]:
+def caching(folder: Path, warn: Callable[[str], None] | None = None) -> Iterator[Cache]:
     """Inside the block, `run_jobs` keeps each result in `folder` and repeats no job kept there."""
-    require_writable(folder / "any.job")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # results may hold training rows
-    except OSError as error:
-        raise file_error("write", folder, error) from error
-    kept = Cache(folder, b"" if _files_have_owners() else _users_secret())
+    except (FileExistsError, NotADirectoryError) as error:
+        raise file_error("write", folder, OSError(0, "part of that path is a file")) from error
+    except OSError:
+        pass  # the first write reports it
+    kept = Cache(folder, b"" if _files_have_owners() else _users_secret(), warn)
     token = active_cache.set(kept)
     try:
         yield kept
@@ -100,9 +96,11 @@ def _users_secret() -> bytes:
     """Kept in the user's profile, which Windows closes to other users."""
     file = Path.home() / ".riskpath" / "cache-secret"
     with suppress(OSError):
-        if len(secret := file.read_bytes()) == _SEAL_BYTES:
+        if len(secret := file.read_bytes()) == _SIGNATURE_BYTES:
             return secret
-    write_atomically({file: (secret := secrets.token_bytes(_SEAL_BYTES))})
+    secret = secrets.token_bytes(_SIGNATURE_BYTES)
+    with suppress(RiskPathError):
+        write_atomically({file: secret})
     return secret
 
 

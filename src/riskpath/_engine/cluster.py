@@ -1,39 +1,46 @@
-"""Running jobs on a Dask cluster.
+"""Connecting to a Dask cluster, and running jobs on it.
 
 joblib's own Dask backend scatters large arguments, and they are lost with the worker that holds
 them. Here they are tasks, which the scheduler can run again.
 """
 
 import asyncio
+import socket
 import time
 import uuid
 import warnings
 import weakref
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
+from urllib.parse import urlsplit
 
 import distributed
+import joblib
 
 from riskpath._core.errors import RiskPathError
+from riskpath._core.text import quoted
 from riskpath._core.version import installed_version
 from riskpath._engine.packing import pack, shared_arguments, unpack
-from riskpath._engine.threads import one_thread
 
 _SECONDS_WITHOUT_WORKERS = 20.0
 _SECONDS_BETWEEN_LOOKS = 1.0
+_SECONDS_TO_CONNECT = 4
+_USUAL_PORT = 8786
+_LONGEST_GREETING = 1 << 16
+_NOT_DASK = "what listens there does not answer as one"
 
 
 @dataclass(eq=False)
-class _Parcel:
+class _SharedArgument:
     """A shared argument on the cluster."""
 
     packed: Any
-    parts: list["_Parcel"]
+    parts: list["_SharedArgument"]
     # Each worker's copy has a key of its own, or Dask would evict it between two batches.
     copies: dict[str, Any] = field(default_factory=dict)
 
@@ -44,8 +51,8 @@ class _Parcel:
         return self.copies[worker]
 
 
-# By (client, object's id). A parcel stays on the cluster for as long as its object lives here.
-_sent: dict[tuple[str, int], _Parcel] = {}
+# By (client, object's id). It stays on the cluster for as long as its object lives here.
+_sent: dict[tuple[str, int], _SharedArgument] = {}
 
 
 def is_inside_a_worker() -> bool:
@@ -57,17 +64,17 @@ def is_inside_a_worker() -> bool:
 
 
 def finished_on_cluster(
-    client: Any, function: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]
+    client: Any, function: Callable[..., Any], jobs: dict[int, tuple[Any, ...]]
 ) -> Iterator[tuple[int, Any]]:
     """Each job's position and result, as it ends."""
-    waiting = deque(enumerate(arguments))
+    waiting = deque(jobs.items())
     running: dict[Any, tuple[int, str, list[int]]] = {}
     workers = _Workers(client)
     try:
         with _cluster_errors():
             workers.threads()
-            shared = shared_arguments(arguments)
-            parcels = _send(client, shared)
+            shared = shared_arguments(list(jobs.values()))
+            sent = _send(client, shared)
         while waiting or running:
             with _cluster_errors():
                 busy = Counter(worker for _, worker, _ in running.values())
@@ -76,7 +83,7 @@ def finished_on_cluster(
                     if waiting:
                         position, job = waiting.popleft()
                         packed, needs = pack((function, job), shared)
-                        copies = (parcels[need].on(client, worker) for need in needs)
+                        copies = (sent[need].on(client, worker) for need in needs)
                         future = _submit(client, worker, _run, packed, *copies)
                         running[future] = position, worker, needs
                 with suppress(TimeoutError), client.as_current():
@@ -92,8 +99,7 @@ def finished_on_cluster(
 
 def _run(packed: bytes, *shared: Any) -> tuple[bytes, list[int]]:
     function, arguments = unpack(packed, *shared)
-    with one_thread():
-        return pack(function(*arguments), shared)
+    return pack(function(*arguments), shared)
 
 
 def _outcome(future: Any, workers: "_Workers") -> tuple[bytes, list[int]]:
@@ -120,16 +126,18 @@ def _submit(client: Any, worker: str | None, function: Callable[..., Any], *argu
         return client.submit(function, *arguments, key=key, **placing)
 
 
-def _send(client: Any, shared: list[Any]) -> list[_Parcel]:
-    parcels: list[_Parcel] = []
+def _send(client: Any, shared: list[Any]) -> list[_SharedArgument]:
+    sent: list[_SharedArgument] = []
     for position, argument in enumerate(shared):
         key = client.id, id(argument)
         if key not in _sent or _sent[key].packed.status in ("cancelled", "error"):
             packed, needs = pack(argument, shared[:position])
-            _sent[key] = _Parcel(_submit(client, None, bytes, packed), [parcels[n] for n in needs])
+            _sent[key] = _SharedArgument(
+                _submit(client, None, bytes, packed), [sent[n] for n in needs]
+            )
             weakref.finalize(argument, _sent.pop, key, None)
-        parcels.append(_sent[key])
-    return parcels
+        sent.append(_sent[key])
+    return sent
 
 
 class _Workers:
@@ -179,3 +187,51 @@ def _cluster_errors() -> Iterator[None]:
         ) from error
     except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
         raise RiskPathError("The connection to the Dask scheduler was lost.") from error
+
+
+@contextmanager
+def using_scheduler(address: str) -> Iterator[None]:
+    """Inside the block, `run_jobs` runs on that scheduler's workers."""
+    scheme, host, port = _parts(address)
+    try:  # Dask would retry a refused connection until its time is up
+        with socket.create_connection((host, port), _SECONDS_TO_CONNECT) as connection:
+            if scheme == "tcp" and not _greets_like_dask(connection):
+                raise _unreachable(address, _NOT_DASK)
+    except (OSError, UnicodeError) as error:
+        raise _unreachable(address, getattr(error, "strerror", None) or str(error)) from error
+    url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+    try:
+        client = distributed.Client(url, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except Exception as error:  # a worker's port, or missing certificates, fail in many ways
+        raise _unreachable(address, _NOT_DASK) from error
+    with client, joblib.parallel_config(backend="dask", client=client):
+        yield
+
+
+def _greets_like_dask(connection: socket.socket) -> bool:
+    """Dask speaks first, with its greeting's length. Its client would wait for that for ever."""
+    try:
+        return 0 < int.from_bytes(connection.recv(8), "little") < _LONGEST_GREETING
+    except TimeoutError:
+        return False
+
+
+def _parts(address: str) -> tuple[str, str, int]:
+    text = address.strip()
+    try:
+        url = urlsplit(text if "://" in text else f"tcp://{text}")
+        if url.scheme in ("tcp", "tls") and url.hostname and url.path in ("", "/"):
+            return url.scheme, url.hostname, _USUAL_PORT if url.port is None else url.port
+    except ValueError:
+        pass
+    hint = " That looks like the dashboard's." if text.lower().startswith("http") else ""
+    raise RiskPathError(
+        f"A scheduler's address is written tcp://HOST:{_USUAL_PORT}, not {quoted(address)}.{hint}"
+    )
+
+
+def _unreachable(address: str, reason: str) -> RiskPathError:
+    return RiskPathError(
+        f"Cannot reach a Dask scheduler at {quoted(address)}: {reason.lower()}. "
+        "Check the address that `dask scheduler` printed."
+    )

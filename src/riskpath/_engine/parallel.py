@@ -1,15 +1,18 @@
 """Running a batch of jobs through joblib or on its Dask cluster, with one thread inside each."""
 
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from typing import Any, TypeAlias, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from riskpath._core.progress import listener
-from riskpath._engine.cache import Entry, JobKeys, active_cache
+from riskpath._engine.cache import JobKeys, active_cache
 from riskpath._engine.meter import Meter
-from riskpath._engine.threads import one_blas_thread as one_blas_thread
 
 Progress: TypeAlias = Callable[[int, int], None]
 _Result = TypeVar("_Result")
@@ -66,22 +69,15 @@ def _kept_or_finished(
         yield from _finished(function, dict(enumerate(arguments)), n_jobs, meter)
         return
     key_of = JobKeys()
-    missing: dict[int, Entry | None] = {}
-    for position, job in enumerate(arguments):
-        if (key := key_of(function, job)) is None:
-            missing[position] = None
-            continue
-        try:
-            result = cache.entry(key, job).read()
-        except KeyError:
-            missing[position] = cache.entry(key, job)
-        else:
-            cache.reused += 1
-            yield position, result
-    jobs = {position: arguments[position] for position in missing}
-    for position, result in _finished(function, jobs, n_jobs, meter):
-        if (entry := missing[position]) is not None:
-            entry.write(result)
+    keys = [key_of(function, job) for job in arguments]
+    missing = dict(enumerate(arguments))
+    for position, key in enumerate(keys):
+        if key and (kept := cache.read(key, arguments[position])):
+            del missing[position]
+            yield position, kept[0]
+    for position, result in _finished(function, missing, n_jobs, meter):
+        if key := keys[position]:
+            cache.write(key, arguments[position], result)
         yield position, result
 
 
@@ -96,8 +92,7 @@ def _finished(
     if (client := active_cluster()) is not None:
         from riskpath._engine.cluster import finished_on_cluster
 
-        positions, done = list(jobs), finished_on_cluster(client, function, list(jobs.values()))
-        return ((positions[at], result) for at, result in done)
+        return finished_on_cluster(client, partial(_on_one_thread, function), jobs)
     backend = joblib.parallel.get_active_backend(prefer="threads")[0]
     parallel = joblib.Parallel(
         n_jobs,
@@ -122,3 +117,46 @@ def _limited(
     finally:
         listener.reset(listening)
         active_cache.reset(token)
+
+
+@lru_cache(maxsize=1)
+def _controller(modules: int) -> Any:
+    """Finding the libraries takes milliseconds, and only the import of a module can add one."""
+    return ThreadpoolController()
+
+
+def _one_thread_in(user_api: str) -> Any:
+    return _controller(len(sys.modules)).select(user_api=user_api).limit(limits=1)
+
+
+class _BlasLimit:
+    """The limit is process-wide, so the first user sets it and the last one lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limiter: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limiter = _one_thread_in("blas")
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limiter.restore_original_limits()
+
+
+# A BLAS sums in another order on more threads, which would make results depend on the machine.
+one_blas_thread = _BlasLimit()
+
+
+def _on_one_thread(function: Callable[..., _Result], *arguments: Any) -> _Result:
+    """For a cluster's worker. It limits OpenMP too, whose limit belongs to the calling thread."""
+    with one_blas_thread(), _one_thread_in("openmp"):
+        return function(*arguments)

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from riskpath._io.destinations import final_place, is_stream
 from riskpath._io.errors import file_error
-from riskpath._io.lock import turn_in
+from riskpath._io.exclusive import sole_use_of
 
 Permissions: TypeAlias = Mapping[Path, os.stat_result]
 
@@ -42,7 +42,7 @@ def write_atomically(
             path.parent.mkdir(parents=True, exist_ok=True)
             drafts[path] = final_place(path).with_name(f".riskpath-{secrets.token_hex(6)}.part")
             _write_draft(drafts[path], parts, kept.get(path))
-        with turn_in(path.parent) if len(contents) > 1 else nullcontext():
+        with sole_use_of(path.parent / "riskpath") if len(contents) > 1 else nullcontext():
             for path in outdated:
                 if path not in contents and path.is_file() and not is_stream(path):
                     final_place(path).unlink()

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._engine.threads import one_blas_thread
+from riskpath._engine.parallel import one_blas_thread
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._results.diagnostics import Diagnostics
