@@ -30,16 +30,17 @@ def test_an_option_that_holds_one_value_is_refused_twice(name):
             flag = option.opts[0]
             done = run(name, flag, "1", f"{flag}=2")
             assert (done.status, done.out) == (2, "")
-            assert f"{flag} is given 2 times" in done.err
+            assert f"{flag} takes one" in done.err and "'1', '2'" in done.err
 
 
 def test_a_switch_and_its_opposite_are_refused_together():
     done = run("select", "rows.csv", "--target", "y", "--blend", "--no-blend")
-    assert done.status == 2 and "--blend or --no-blend is given 2 times" in done.err
+    assert done.status == 2 and "--blend or --no-blend, not both" in done.err
 
 
-def test_a_value_that_looks_like_its_option_is_no_repeat():
-    assert "Cannot read" in run("select", "absent.csv", "--target", "--target").err
+@pytest.mark.parametrize("words", ["--target --target", "--target y --json --target y --json"])
+def test_an_option_with_one_meaning_passes(words):
+    assert "Cannot read" in run("select", "absent.csv", *words.split()).err
 
 
 @pytest.mark.parametrize(

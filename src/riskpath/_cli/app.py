@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +16,7 @@ from riskpath._cli.channels import guarded_channels, require_delivered
 from riskpath._cli.process import Terminated, end_by_signal, tune_process
 from riskpath._cli.terminal import remark
 from riskpath._core.errors import RiskPathError
+from riskpath._core.text import listed
 from riskpath._core.version import installed_version
 from riskpath._io.destinations import require_output_elsewhere
 
@@ -48,17 +49,23 @@ _NO_MEMORY = (
 
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuses a repeated option that holds one value, where the last would quietly win."""
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
-        for option, count in Counter(given).items():
-            if count > 1 and isinstance(option, TyperOption) and _holds_one_value(option):
-                name = " or ".join([option.opts[0], *option.secondary_opts])
-                raise RiskPathError(f"{name} is given {count} times, but takes one value.")
+        """Refuses several values for an option that holds one, where the last would quietly win."""
+        trial = copy(self)
+        trial.params = [copy(each) for each in self.params]
+        single = [
+            each for each in trial.params if isinstance(each, TyperOption) and not each.multiple
+        ]
+        for option in single:
+            option.multiple = True
+        given, _, _ = trial.make_parser(ctx).parse_args(list(args))
+        for option in single:
+            values, flag = list(dict.fromkeys(given.get(option.name or "", ()))), option.opts[0]
+            if len(values) > 1 and option.is_flag:
+                raise RiskPathError(f"Give {flag} or {option.secondary_opts[0]}, not both.")
+            if len(values) > 1:
+                kind = "column" if option.metavar == "COL" else "value"
+                raise RiskPathError(f"{flag} takes one {kind}, but is given {listed(values)}.")
         return super().parse_args(ctx, args)
-
-
-def _holds_one_value(option: TyperOption) -> bool:
-    return bool(option.secondary_opts) or not (option.multiple or option.is_flag)
 
 
 def _sparing_its_inputs(command: Callable[..., None]) -> Callable[..., None]:
