@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import cpu_seconds
-from riskpath.statmech._committees import Examples, random_signs, vote
+from riskpath.statmech._committees import PackedExamples, random_signs, vote
 
 TARGET = 30
 # Members, inputs and rows: from three to twenty rows per weight.
@@ -52,8 +52,10 @@ def measure(members, columns, rows):
     labels = vote(random_signs(rng, members, columns), inputs)
     labels[: math.ceil(NOISE * rows)] *= -1
     ours, peers = [], []
-    Examples(inputs, labels).anneal(members, 100, rng)  # compiles the kernel
-    fast = cpu_seconds(lambda: ours.append(Examples(inputs, labels).anneal(members, FLIPS, rng)[1]))
+    PackedExamples(inputs, labels).anneal(members, 100, rng)  # compiles the kernel
+    fast = cpu_seconds(
+        lambda: ours.append(PackedExamples(inputs, labels).anneal(members, FLIPS, rng)[1])
+    )
     slow = cpu_seconds(lambda: peers.append(numpy_anneal(inputs, labels, members, FLIPS, rng)))
     print(
         f"{members} members, {columns:2} inputs, {rows:5,} rows: "

@@ -17,7 +17,7 @@ def likelihoods(labels, odds):
 
 
 def test_the_ising_chain_matches_enumeration():
-    flips, odds = _chain._flip_chances(0.2, GAPS), np.array([0.25, 0.6])
+    flips, odds = _chain._flip_probabilities(0.2, GAPS), np.array([0.25, 0.6])
     every = np.array(list(itertools.product((0, 1), repeat=7)))
     prior = np.where(np.diff(every), flips, 1 - flips).prod(axis=1) / 2
     weights = np.array([prior * likelihoods(every, each).prod(axis=1) for each in odds])

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 from riskpath import RiskPathError, statmech
-from riskpath.statmech._committees import Examples, all_signs, random_signs, signs_of, vote
+from riskpath.statmech._committees import PackedExamples, all_signs, random_signs, signs_of, vote
 from riskpath.statmech._walks import metropolis
 
 TEACHER = [[1, 1, 1, 1, 1], [1, 1, -1, -1, 1], [1, -1, 1, -1, -1]]
@@ -43,7 +43,7 @@ def test_five_members_match_plain_enumeration():
 )
 def test_the_packed_walk_keeps_exact_count_of_errors(rows, inputs, members):
     rng = np.random.default_rng(rows)
-    examples = Examples(random_signs(rng, rows, inputs), random_signs(rng, rows))
+    examples = PackedExamples(random_signs(rng, rows, inputs), random_signs(rng, rows))
     walker, errors = examples.walker(random_signs(rng, members, inputs))
     energies, trace = np.arange(rows + 1.0), np.empty(1, np.int64)
     for seed in np.arange(20, dtype=np.uint64):
@@ -56,7 +56,7 @@ def test_the_packed_walk_keeps_exact_count_of_errors(rows, inputs, members):
 
 def test_metropolis_samples_the_gibbs_distribution():
     rng = np.random.default_rng(0)
-    examples = Examples(random_signs(rng, 12, 5), random_signs(rng, 12))
+    examples = PackedExamples(random_signs(rng, 12, 5), random_signs(rng, 12))
     every = examples.every_errors(3)
     numbers = rng.integers(len(every), size=30)
     assert every[numbers].tolist() == list(map(examples.errors, examples.numbered(3, numbers)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from riskpath._cli import bound_options as options
 from riskpath._cli.bound_options import option
-from riskpath._cli.plot_file import BoundsPlot, require_plot_file, save_plot
+from riskpath._cli.options import BoundsPlot, require_plot_file, save_plot
 from riskpath._cli.terminal import JsonFlag, aligned, remark, to_json
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import amount, counted, round_up
@@ -46,13 +46,13 @@ def bound(
     If the errors were made on training rows, describe the class with one of the options from
     --hypotheses on. Without those, the rows must be a test set that the model has never seen.
     """
-    learner = options.Learner(
+    model = options.ModelOptions(
         hypotheses, bits, dimension, parameters, radius, norm, features, ramp_loss,
         divergence, kept, cap,
     )  # fmt: skip
     size = options.required_count("--rows", rows, least=1)
-    rate = _observed_rate(size, errors, error_rate, learner)
-    pairs = learner.bounds(rate)
+    rate = _observed_rate(size, errors, error_rate, model)
+    pairs = model.bounds(rate)
     require_plot_file(plot)
     show = _percent if cap is None else amount
     opening = f"{counted(size, 'row')}, observed {'error' if cap is None else 'loss'} {show(rate)}"
@@ -64,13 +64,13 @@ def bound(
         record |= {"delta": risk, "bounds": entries, "excess": None}
         lines = [f"{opening}, confidence {_confidence_of(risk)}"]
         lines += _table("at most", entries, [show(item["error"], up=True) for item in entries])
-        if excess := learner.excess():
+        if excess := model.excess():
             (record["excess"],) = _limits([(excess, rate)], size, risk)
             lines += [_excess_line(record["excess"]), ""]
     else:
         if confidence is not None or delta is not None:
             raise RiskPathError("--target asks for the confidence: drop --confidence and --delta.")
-        limit = learner.loss("--target", target)
+        limit = model.loss("--target", target)
         entries = _confidences(pairs, size, limit)
         record |= {"target": limit, "bounds": entries}
         lines = [f"{opening}, target {show(limit)}"]
@@ -87,13 +87,13 @@ def bound(
 
 
 def _observed_rate(
-    rows: int, errors: str | None, error_rate: str | None, learner: options.Learner
+    rows: int, errors: str | None, error_rate: str | None, model: options.ModelOptions
 ) -> float:
     if errors is not None and error_rate is not None:
         raise RiskPathError("Give --errors or --error-rate, not both.")
     if error_rate is not None:
-        return learner.loss("--error-rate", error_rate)
-    if learner.cap is not None:
+        return model.loss("--error-rate", error_rate)
+    if model.cap is not None:
         raise RiskPathError("With --cap, give the mean loss as --error-rate.")
     if errors is None:
         raise RiskPathError("Say what was observed with --errors (0 for none) or --error-rate.")
@@ -151,22 +151,22 @@ def samples(
     For training rows, describe the class with one of the options from --hypotheses on. Without
     those, the answer is the size of a test set.
     """
-    learner = options.Learner(
+    model = options.ModelOptions(
         hypotheses, bits, dimension, parameters, radius, norm, features, ramp_loss,
         divergence, kept, cap,
     )  # fmt: skip
-    limit = learner.loss("--target", target)
-    rate = learner.loss("--error-rate", error_rate)
+    limit = model.loss("--target", target)
+    rate = model.loss("--error-rate", error_rate)
     risk = options.chosen_delta(confidence, delta)
     odds = options.probability("--chance", chance)
     if limit <= rate:
         raise RiskPathError(f"--target ({limit:g}) must be above --error-rate ({rate:g}).")
     require_plot_file(plot)
 
-    pairs = learner.bounds(rate)
+    pairs = model.bounds(rate)
     entries = [_size(theorem, limit, seen, risk) for theorem, seen in pairs]
     entries.sort(key=lambda item: item["rows"] or math.inf)
-    excess = learner.excess()
+    excess = model.excess()
     record = {
         "target": limit,
         "error_rate": rate,

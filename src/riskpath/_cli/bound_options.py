@@ -40,7 +40,7 @@ Cap = Annotated[str | None, option("NUMBER", "The largest loss, if the loss is n
 
 
 @dataclass(frozen=True)
-class Learner:
+class ModelOptions:
     """What the user said about the class or the fitted model, as typed."""
 
     hypotheses: str | None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from riskpath._cli.plot_file import GrowthPlot, require_plot_file, save_plot
+from riskpath._cli.options import GrowthPlot, require_plot_file, save_plot
 from riskpath._cli.terminal import JsonFlag, announcing_compilation, remark, to_json
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import counted, printable

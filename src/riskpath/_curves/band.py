@@ -13,7 +13,7 @@ FARTHEST_SEARCH = 1000
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """Straight between its knots, against the logarithm of the rows."""
+    """A forecast at every size: a low, a middle and a high curve, linear in ln(rows)."""
 
     rows: Floats
     values: Floats

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
 from riskpath._display.cards import card
@@ -42,7 +42,7 @@ class Bound:
     rigorous: bool = True
     ceiling: float = 1.0
     """The largest possible loss. A limit that reaches it is vacuous."""
-    _limit: Callable[[int, float, float], float] = field(repr=False)  # of m, ê and δ
+    _limit: Callable[[int, float, float], SupportsFloat] = field(repr=False)  # of m, ê and δ
     _counts_errors: bool = field(default=False, repr=False)
     _needs_no_errors: bool = field(default=False, repr=False)
     _adds_to_observed: bool = field(default=True, repr=False)

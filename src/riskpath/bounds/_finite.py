@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
+from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath.bounds._bound import Bound, require_between, require_count
-from riskpath.bounds._uniform import kl_inverse, log_binomial
+from riskpath.bounds._uniform import kl_upper, log_binomial
 
 FIXED_CLASS = "The rows are independent draws, and the class was fixed before they were seen."
 _FEWEST_PAC_BAYES_ROWS = 8
@@ -110,7 +111,7 @@ def occam(hypotheses: int | None = None, *, bits: float | None = None) -> Bound:
         formula="m·kl(ê‖ε) ≤ ln(N/δ)",
         source="Blumer et al. 1987; Langford 2005",
         assumptions=FIXED_CLASS,
-        _limit=lambda rows, rate, delta: kl_inverse(rate, (log_count - math.log(delta)) / rows),
+        _limit=lambda rows, rate, delta: kl_upper(rate, (log_count - math.log(delta)) / rows),
     )
 
 
@@ -154,10 +155,10 @@ def pac_bayes(divergence: float) -> Bound:
     """
     divergence = require_between("divergence", divergence, 0)
 
-    def limit(rows: int, rate: float, delta: float) -> float:
+    def limit(rows: int, rate: float, delta: float) -> float | Floats:
         if rows < _FEWEST_PAC_BAYES_ROWS:
             return 1.0
-        return kl_inverse(rate, (divergence + math.log(4 * rows) / 2 - math.log(delta)) / rows)
+        return kl_upper(rate, (divergence + math.log(4 * rows) / 2 - math.log(delta)) / rows)
 
     return Bound(
         name="pac-bayes",
@@ -188,12 +189,12 @@ def compression(kept: int) -> Bound:
     """
     kept = require_count("kept", kept)
 
-    def limit(rows: int, rate: float, delta: float) -> float:
+    def limit(rows: int, rate: float, delta: float) -> float | Floats:
         others = rows - kept
         if others <= 0:
             return 1.0
         choices = log_binomial(rows, kept) + math.log((kept + 1) * (kept + 2))
-        return kl_inverse(min(1, rate * rows / others), (choices - math.log(delta)) / others)
+        return kl_upper(min(1, rate * rows / others), (choices - math.log(delta)) / others)
 
     return Bound(
         name="compression",

@@ -9,7 +9,7 @@ from scipy import special
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_share
 from riskpath.bounds._bound import Bound, fewest_rows, require_between
-from riskpath.bounds._uniform import kl_inverse
+from riskpath.bounds._uniform import kl_upper
 
 # Covers the rounding error of the special functions, so that a bound errs upwards.
 _SAFETY = 1 + 1e-10
@@ -86,7 +86,7 @@ def binomial_upper(errors: float, rows: int, delta: float) -> float:
     if errors >= rows:
         return 1.0
     if delta < LEAST_TAIL:  # Chernoff's bound on the tail takes over
-        return kl_inverse(errors / rows, -math.log(delta) / rows)
+        return float(kl_upper(errors / rows, -math.log(delta) / rows))
 
     def rare(p: float) -> bool:
         return special.betaincc(errors + 1, rows - errors, p) <= delta

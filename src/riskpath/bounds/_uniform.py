@@ -41,10 +41,6 @@ def kl_upper(rate: ArrayLike, budget: ArrayLike) -> Floats:
     return high
 
 
-def kl_inverse(rate: float, budget: float) -> float:
-    return float(kl_upper(rate, budget))
-
-
 def hypergeometric_upper(
     errors: ArrayLike, rows: int, ghosts: int, log_growth: ArrayLike, delta: float
 ) -> Floats:

@@ -78,7 +78,7 @@ def vapnik_additive(dimension: int) -> Bound:
         formula=f"ε ≤ ê + √E + 1/m, {_E}",
         source="Vapnik 1998",
         assumptions=FIXED_CLASS,
-        _limit=lambda rows, rate, delta: rate + vapnik_width(dimension, rows, delta),
+        _limit=lambda rows, rate, delta: rate + _vapnik_width(dimension, rows, delta),
     )
 
 
@@ -134,7 +134,7 @@ def vapnik_bounded_loss(dimension: int, *, cap: float) -> Bound:
         assumptions=f"{FIXED_CLASS} The loss lies from 0 to {cap:g}, and h is the VC dimension "
         "of the sets {loss > t}.",
         ceiling=cap,
-        _limit=lambda rows, rate, delta: rate + cap * vapnik_width(dimension, rows, delta),
+        _limit=lambda rows, rate, delta: rate + cap * _vapnik_width(dimension, rows, delta),
     )
 
 
@@ -196,12 +196,12 @@ def kearns(dimension: int, *, c0: float = 1.0) -> Bound:
         source="Kearns 1995, eq. 1",
         assumptions="It has no δ and an unspecified constant, so it guarantees nothing.",
         rigorous=False,
-        _limit=lambda rows, rate, delta: float(kearns_estimate(rate, rows, dimension, c0)),
+        _limit=lambda rows, rate, delta: kearns_estimate(rate, rows, dimension, c0),
         _has_delta=False,
     )
 
 
-def vapnik_width(dimension: float, rows: int, delta: float) -> float:
+def _vapnik_width(dimension: float, rows: int, delta: float) -> float:
     return math.sqrt(_capacity(dimension, rows, delta)) + 1 / rows
 
 
@@ -250,7 +250,7 @@ def capped_upper(
     limits: int,
     delta: float,
 ) -> Floats:
-    """E min(miss, cap) = ∫₀^cap P(miss > t) dt, with each chance bounded at the step below t.
+    """E min(miss, cap) = ∫₀^cap P(miss > t) dt, with each tail bounded at the step below t.
 
     Each level has a row of `miss_steps`. `log_growth` counts the patterns of {miss > t} on the rows
     and ghosts, over the class and over t, so the cap may depend on the rows. A new row that passes
@@ -259,6 +259,6 @@ def capped_upper(
     """
     widths = np.diff(np.minimum(sizes, cap), append=cap)
     share = (1 - _FOR_RANGE) * delta
-    chances = hypergeometric_upper(beyond, rows, ghosts, log_growth[:, None], share)
+    tails = hypergeometric_upper(beyond, rows, ghosts, log_growth[:, None], share)
     outside = share_upper(limits - 1, rows, np.array([_FOR_RANGE * delta]))[0]
-    return (np.vecdot(widths, chances) + cap * outside) * (1 + 1e-12)
+    return (np.vecdot(widths, tails) + cap * outside) * (1 + 1e-12)

@@ -5,11 +5,10 @@ from riskpath.dimension._axis_classes import Intervals, Rectangles, Stumps, Swit
 from riskpath.dimension._catalogue import catalogue, known_dimension
 from riskpath.dimension._classes import FiniteClass
 from riskpath.dimension._effective import effective_dimension
-from riskpath.dimension._graphs import neighbourhoods, read_graph
+from riskpath.dimension._files import neighbourhoods, read_graph, read_matrix
 from riskpath.dimension._growth import count_labellings, growth_function
 from riskpath.dimension._linear_classes import Balls, Hyperplanes, KernelMachines, cover_count
 from riskpath.dimension._littlestone import littlestone_dimension
-from riskpath.dimension._matrix_files import read_matrix
 from riskpath.dimension._shattering import find_hypothesis, shatter, sine_classifier, sine_points
 from riskpath.dimension._vc import vc_dimension
 

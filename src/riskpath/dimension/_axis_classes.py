@@ -1,6 +1,7 @@
 """Classes that compare single coordinates with thresholds."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,28 @@ from riskpath.dimension._classes import Hypothesis, HypothesisClass, Solver, as_
 from riskpath.dimension._systems import Deadline
 
 
+class LineClass(HypothesisClass):
+    """A class on a line, where a labelling is its leftmost label and the cuts where it changes."""
+
+    @abstractmethod
+    def _member(self, first: int, cuts: list[float]) -> Hypothesis | None: ...
+
+    def _hardest(self, line: Array) -> Bools:
+        """The labelling that is out of reach if any is: by default, the alternating one."""
+        return np.argsort(np.argsort(line)) % 2 == 0
+
+    def _solver(self, points: Array, deadline: Deadline) -> Solver:
+        line = as_points(points, 1)[:, 0]
+
+        def find(labels: Bools) -> Hypothesis | None:
+            pattern = _pattern(line, labels)
+            return None if pattern is None else self._member(*pattern)
+
+        return Solver(find, [self._hardest(line)])
+
+
 @dataclass(frozen=True)
-class Thresholds(HypothesisClass):
+class Thresholds(LineClass):
     """Thresholds on a line, which label 1 where x > a.
 
     Example:
@@ -23,18 +44,14 @@ class Thresholds(HypothesisClass):
         (1, 0)
     """
 
-    def _solver(self, points: Array, deadline: Deadline) -> Solver:
-        line = as_points(points, 1)[:, 0]
+    def _member(self, first: int, cuts: list[float]) -> Hypothesis | None:
+        if len(cuts) + first > 1:
+            return None
+        a = cuts[0] if cuts else -math.inf if first else math.inf
+        return Hypothesis("x > a", {"a": a}, 1, lambda x: x[:, 0] > a)
 
-        def find(labels: Bools) -> Hypothesis | None:
-            pattern = _pattern(line, labels)
-            if pattern is None or len(pattern[1]) + pattern[0] > 1:
-                return None
-            first, cuts = pattern
-            a = cuts[0] if cuts else -math.inf if first else math.inf
-            return Hypothesis("x > a", {"a": a}, 1, lambda x: x[:, 0] > a)
-
-        return Solver(find, [line == line.min()])
+    def _hardest(self, line: Array) -> Bools:
+        return line == line.min()
 
     def _dimension(self, features: int) -> int:
         return 1
@@ -44,7 +61,7 @@ class Thresholds(HypothesisClass):
 
 
 @dataclass(frozen=True)
-class Intervals(HypothesisClass):
+class Intervals(LineClass):
     """Unions of intervals of a line, which label their inside 1.
 
     Args:
@@ -60,23 +77,16 @@ class Intervals(HypothesisClass):
     def __post_init__(self) -> None:
         require_whole("count", self.count, least=1)
 
-    def _solver(self, points: Array, deadline: Deadline) -> Solver:
-        line = as_points(points, 1)[:, 0]
-
-        def find(labels: Bools) -> Hypothesis | None:
-            pattern = _pattern(line, labels)
-            if pattern is None or len(pattern[1]) + pattern[0] > 2 * self.count:
-                return None
-            ends = [-math.inf] * pattern[0] + pattern[1] + [math.inf]
-            spans = list(zip(ends[::2], ends[1::2], strict=False))
-            return Hypothesis(
-                "a < x ≤ b for some (a, b) in intervals",
-                {"intervals": spans},
-                1,
-                lambda x: np.searchsorted(ends, x[:, 0]) % 2,
-            )
-
-        return Solver(find, [_alternating(line)])
+    def _member(self, first: int, cuts: list[float]) -> Hypothesis | None:
+        if len(cuts) + first > 2 * self.count:
+            return None
+        ends = [-math.inf] * first + cuts + [math.inf]
+        return Hypothesis(
+            "a < x ≤ b for some (a, b) in intervals",
+            {"intervals": list(zip(ends[::2], ends[1::2], strict=False))},
+            1,
+            lambda x: np.searchsorted(ends, x[:, 0]) % 2,
+        )
 
     def _title(self, features: int) -> str:
         return "Intervals" if self.count == 1 else f"Unions of {self.count:,} intervals"
@@ -89,7 +99,7 @@ class Intervals(HypothesisClass):
 
 
 @dataclass(frozen=True)
-class Switches(HypothesisClass):
+class Switches(LineClass):
     """Labellings of a line that start with either label, and change a limited number of times.
 
     Args:
@@ -105,22 +115,15 @@ class Switches(HypothesisClass):
     def __post_init__(self) -> None:
         require_whole("count", self.count, least=0)
 
-    def _solver(self, points: Array, deadline: Deadline) -> Solver:
-        line = as_points(points, 1)[:, 0]
-
-        def find(labels: Bools) -> Hypothesis | None:
-            pattern = _pattern(line, labels)
-            if pattern is None or len(pattern[1]) > self.count:
-                return None
-            first, cuts = pattern
-            return Hypothesis(
-                "first, switched at each cut below x",
-                {"first": first, "cuts": cuts},
-                1,
-                lambda x: (first + np.searchsorted(cuts, x[:, 0])) % 2,
-            )
-
-        return Solver(find, [_alternating(line)])
+    def _member(self, first: int, cuts: list[float]) -> Hypothesis | None:
+        if len(cuts) > self.count:
+            return None
+        return Hypothesis(
+            "first, switched at each cut below x",
+            {"first": first, "cuts": cuts},
+            1,
+            lambda x: (first + np.searchsorted(cuts, x[:, 0])) % 2,
+        )
 
     def _title(self, features: int) -> str:
         return f"Up to {counted(self.count, 'switch', 'switches')}"
@@ -205,7 +208,3 @@ def _pattern(line: Array, labels: Bools) -> tuple[int, list[float]] | None:
         return None
     middle = left / 2 + right / 2
     return int(labels[order[0]]), np.where(middle < right, middle, left).tolist()
-
-
-def _alternating(line: Array) -> Bools:
-    return np.argsort(np.argsort(line)) % 2 == 0

@@ -33,7 +33,7 @@ class Packed(NamedTuple):
     split: int
 
 
-class Search:
+class BranchAndBound:
     """A search that can be paused, so that time limits and Ctrl-C are heard.
 
     Every point must already leave 2^(size−1) rows on both sides of each starting cell.

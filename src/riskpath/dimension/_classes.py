@@ -32,7 +32,7 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Solver:
-    """A class, made ready for one set of points."""
+    """Finds a class's hypothesis for any labelling of one set of points."""
 
     find: Callable[[Bools], Hypothesis | None]
     suspects: Sequence[Bools] = ()  # labellings that theory says may be out of reach
@@ -144,8 +144,8 @@ class FiniteClass(HypothesisClass):
 
 
 @dataclass(frozen=True)
-class Trained(HypothesisClass):
-    """Whatever an estimator's `fit` reaches."""
+class EstimatorClass(HypothesisClass):
+    """The hypotheses that an estimator's `fit` can reach."""
 
     estimator: Any
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath._core.randomness import stream
+from riskpath._core.randomness import checked_seed, stream
 from riskpath._display.cards import card
 from riskpath.dimension._classes import as_points, fitted, is_estimator, predictions
 
@@ -75,7 +75,7 @@ def effective_dimension(
         raise RiskPathError("estimator must be an object with fit and predict.")
     repeats = require_whole("repeats", repeats, least=2)
     max_rows = require_whole("max_rows", max_rows, least=_FEWEST_ROWS)
-    random = stream(require_whole("random_state", random_state, least=0), "effective-dimension")
+    random = stream(checked_seed(random_state), "effective-dimension")
     draw, available = _inputs(features, points, random)
     largest, smallest = int(min(max_rows, available)) // 2, _FEWEST_ROWS // 2
 

@@ -17,8 +17,14 @@ from riskpath._core.arrays import Array, Bools
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._display.cards import card
 from riskpath.bounds import sauer
-from riskpath.dimension._axis_classes import Intervals, Switches, Thresholds
-from riskpath.dimension._classes import FiniteClass, HypothesisClass, Solver, Trained, as_points
+from riskpath.dimension._axis_classes import LineClass
+from riskpath.dimension._classes import (
+    EstimatorClass,
+    FiniteClass,
+    HypothesisClass,
+    Solver,
+    as_points,
+)
 from riskpath.dimension._shattering import as_class
 from riskpath.dimension._systems import (
     DEFAULT_TIME_LIMIT,
@@ -40,7 +46,7 @@ _MOST_SETS_TRIED, _MOST_CELLS_TRIED = 5000, 1_000_000
 
 
 @dataclass(frozen=True)
-class Count:
+class LabellingCount:
     """So many `labellings` of so many `points`; at least so many, unless `exact`."""
 
     points: int
@@ -51,7 +57,7 @@ class Count:
 @dataclass(frozen=True)
 class GrowthCurve:
     subject: str
-    counts: Sequence[Count]
+    counts: Sequence[LabellingCount]
     dimension: int | None
     """The VC dimension or more, if that is known."""
     is_dimension_exact: bool = True
@@ -106,7 +112,7 @@ def count_labellings(
     dimension = members._dimension(points.shape[1])
     most = 2 ** len(points) if dimension is None else sauer(len(points), dimension)
     # An estimator may fit a labelling and yet fail on a part of it.
-    walk = _by_trying_all if isinstance(members, Trained) else _by_extending
+    walk = _by_trying_all if isinstance(members, EstimatorClass) else _by_extending
     counts, previous, exact = np.zeros(len(points), np.int64), None, False
     with suppress(OutOfTimeError):
         solver = members._solver(points, deadline)
@@ -177,7 +183,7 @@ def growth_function(
     if not isinstance(hypotheses, HypothesisClass):
         return _of_matrix(as_dense(hypotheses, "hypotheses"), points, time_limit)
     points = require_whole("points", points, least=1)
-    if features > 1 and isinstance(hypotheses, Thresholds | Intervals | Switches):
+    if features > 1 and isinstance(hypotheses, LineClass):
         raise RiskPathError(f"features must be 1 for a class on a line, not {features}.")
     value, dimension = hypotheses._growth(points, features), hypotheses._dimension(features)
     if value is None or dimension is None:
@@ -195,14 +201,14 @@ def _of_matrix(matrix: Bools, points: int, time_limit: float | None) -> Growth:
     most = sauer(points, dimension.upper)
     matrix = np.unique(matrix, axis=0)
     if points <= dimension.value:
-        count = Count(points, most, exact=True)
+        count = LabellingCount(points, most, exact=True)
     else:
         count = _best_set(matrix, points, min(most, len(matrix)), Deadline(time_limit))
     curve = partial(system_curve, matrix, dimension, points, count)
     return Growth(count.labellings, most, count.exact, curve)
 
 
-def _best_set(matrix: Bools, points: int, ceiling: int, deadline: Deadline) -> Count:
+def _best_set(matrix: Bools, points: int, ceiling: int, deadline: Deadline) -> LabellingCount:
     best = 0
     for labellings in labellings_by_set(matrix, points):
         best = max(best, labellings)
@@ -211,14 +217,16 @@ def _best_set(matrix: Bools, points: int, ceiling: int, deadline: Deadline) -> C
         try:
             deadline.check()
         except OutOfTimeError:
-            return Count(points, best, exact=False)
-    return Count(points, best, exact=True)
+            return LabellingCount(points, best, exact=False)
+    return LabellingCount(points, best, exact=True)
 
 
 def formula_curve(members: HypothesisClass, points: int, features: int) -> GrowthCurve:
     spaced = np.linspace if points <= MOST_EVEN_SIZES else np.geomspace
     sizes = np.unique(spaced(1, points, _MOST_SIZES).round().astype(np.int64)).tolist()
-    counts = [Count(size, members._growth(size, features) or 0, exact=True) for size in sizes]
+    counts = [
+        LabellingCount(size, members._growth(size, features) or 0, exact=True) for size in sizes
+    ]
     return GrowthCurve(members._title(features), counts, members._dimension(features))
 
 
@@ -227,13 +235,17 @@ def prefix_curve(
 ) -> GrowthCurve:
     """`counts` are of the first point, the first two, and so on."""
     counted = [
-        Count(size, count, exact or count == 2**size) for size, count in enumerate(counts, 1)
+        LabellingCount(size, count, exact or count == 2**size)
+        for size, count in enumerate(counts, 1)
     ]
     return GrowthCurve(subject, counted, dimension, on_given_points=True)
 
 
 def system_curve(
-    matrix: Any, dimension: Dimension[tuple[int, ...]], points: int, known: Count | None = None
+    matrix: Any,
+    dimension: Dimension[tuple[int, ...]],
+    points: int,
+    known: LabellingCount | None = None,
 ) -> GrowthCurve:
     """Exact where every set of columns can be tried, or where a greedy one reaches the ceiling."""
     system = sparse.csr_array(matrix, dtype=np.int64)
@@ -246,7 +258,7 @@ def system_curve(
             found, exact = max(found, known.labellings), exact or known.exact
         elif not exact and sets <= min(_MOST_SETS_TRIED, _MOST_CELLS_TRIED // rows):
             found, exact = max(labellings_by_set(system.toarray() > 0, size)), True
-        counts.append(Count(size, found, exact))
+        counts.append(LabellingCount(size, found, exact))
     return GrowthCurve("The set system", counts, dimension.upper, dimension.exact)
 
 

@@ -16,9 +16,9 @@ from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.text import counted
 from riskpath._display.cards import card
 from riskpath.dimension._classes import (
+    EstimatorClass,
     Hypothesis,
     HypothesisClass,
-    Trained,
     as_labels,
     as_points,
     is_estimator,
@@ -149,7 +149,7 @@ def as_class(hypotheses: Any) -> HypothesisClass:
     if isinstance(hypotheses, HypothesisClass):
         return hypotheses
     if is_estimator(hypotheses):
-        return Trained(hypotheses)
+        return EstimatorClass(hypotheses)
     raise RiskPathError(
         "hypotheses must be a class such as Hyperplanes() or FiniteClass(matrix), or an "
         "estimator with fit and predict. Mind the brackets."

@@ -7,6 +7,7 @@ those points alone, most rows are copies of each other.
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Ints
 from riskpath._numerics.jit import kernel
 from riskpath.dimension._bits import lowest_bit, pack_bits, popcount
-from riskpath.dimension._branching import FOUND, IMPOSSIBLE, PAUSED, Packed, Search
+from riskpath.dimension._branching import FOUND, IMPOSSIBLE, PAUSED, BranchAndBound, Packed
 from riskpath.dimension._systems import (
     DEFAULT_TIME_LIMIT,
     Deadline,
@@ -60,12 +61,10 @@ def vc_dimension(
     dense = reduced.by_row.nnz >= _DENSE_SHARE * rows * points
     # Any point left has both labels.
     best, upper = [0][:points], ceiling
-    try:
+    with suppress(OutOfTimeError):
         for progress in (_grow_whole if dense else _grow_by_point)(reduced, ceiling, deadline):
             best, upper = progress
         upper = len(best)
-    except OutOfTimeError:
-        pass
     return Dimension(len(best), upper, tuple(sorted(reduced.points[best].tolist())))
 
 
@@ -97,7 +96,9 @@ def _grow_whole(
     )
     for size in range(2, ceiling + 1):
         usable = int((counts >= 2 ** (size - 1)).sum())
-        search = Search(Packed(columns[:usable], rows[: (usable + 63) // 64], len(matrix)), size)
+        search = BranchAndBound(
+            Packed(columns[:usable], rows[: (usable + 63) // 64], len(matrix)), size
+        )
         if _finish(search, deadline) == IMPOSSIBLE:
             return
         yield search.chosen.tolist(), ceiling
@@ -148,7 +149,7 @@ class _Surroundings:
 
         # The rows with the point often settle it: try for as long as fetching the rest would take.
         trial = min(_STEPS_PER_ENTRY * int(self.counts[others].sum()), _STEPS_BETWEEN_CHECKS)
-        if Search(packed, size).advance(trial) == IMPOSSIBLE:
+        if BranchAndBound(packed, size).advance(trial) == IMPOSSIBLE:
             return None
         inside = packed.rows.T
         outside = _rows_without(point, others, *self._columns, self._per_row)
@@ -156,7 +157,7 @@ class _Surroundings:
         kept, packed = _tightened(traces, len(inside), len(others), size)
         if len(kept) < size:
             return None
-        search = Search(packed, size)
+        search = BranchAndBound(packed, size)
         return others[kept[search.chosen]] if _finish(search, deadline) == FOUND else None
 
 
@@ -165,7 +166,7 @@ def _tightened(traces: Array, split: int, points: int, size: int) -> tuple[Ints,
     return kept, Packed(columns, rows, split)
 
 
-def _finish(search: Search, deadline: Deadline) -> int:
+def _finish(search: BranchAndBound, deadline: Deadline) -> int:
     while (status := search.advance(_STEPS_BETWEEN_CHECKS)) == PAUSED:
         deadline.check()
     return status

@@ -72,10 +72,10 @@ class Committee(Family):
         return data.features[0].copy()
 
     def _fit(self, fit: Fit) -> Path:
-        from riskpath.statmech._committees import Examples
+        from riskpath.statmech._committees import PackedExamples
         from riskpath.statmech._gibbs import sample_committees
 
-        examples, sizes = Examples(*_signs(fit.training(), fit.prepared)), fit.levels.tolist()
+        examples, sizes = PackedExamples(*_signs(fit.training(), fit.prepared)), fit.levels.tolist()
         if self.beta is None:
             fits = examples.anneal_nested(sizes, self.flips, fit.rng)
         else:
@@ -110,8 +110,8 @@ class _CommitteePath(Path):
 
     def capacity(self, data: Dataset) -> Capacity:
         """docs/statmech.md has the proofs."""
-        from riskpath.statmech._committee_posterior import posterior_risks
         from riskpath.statmech._committees import committee_count
+        from riskpath.statmech._gibbs import posterior_risks
 
         inputs, labels = _signs(data, self.reference)
         sizes = [math.log(committee_count(inputs.shape[1], len(fit))) for fit in self.fits]

@@ -20,8 +20,14 @@ from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.families._adaptation import Adaptation
 from riskpath.families._limits import is_wide, too_many_cells
-from riskpath.kernels._functions import MERCER_KERNELS, MOST_DEGREE, Kernel, Sigmoid
-from riskpath.kernels._mercer import KernelFunction, check_mercer
+from riskpath.kernels._functions import (
+    MERCER_KERNELS,
+    MOST_DEGREE,
+    Kernel,
+    KernelFunction,
+    Sigmoid,
+    check_mercer,
+)
 
 Recipe: TypeAlias = tuple[str, float, Adaptation]
 """A kernel's name, its gamma times the number of columns, and its metric."""

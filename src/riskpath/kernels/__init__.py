@@ -3,7 +3,6 @@
 A kernel is called as `kernel(A, B)` on two arrays of rows, and returns their Gram matrix.
 """
 
-from riskpath.kernels._functions import Gaussian, Laplace, Linear, Polynomial, Sigmoid
-from riskpath.kernels._mercer import check_mercer
+from riskpath.kernels._functions import Gaussian, Laplace, Linear, Polynomial, Sigmoid, check_mercer
 
 __all__ = ["Gaussian", "Laplace", "Linear", "Polynomial", "Sigmoid", "check_mercer"]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError, require_share, require_whole
-from riskpath._core.randomness import stream
+from riskpath._core.randomness import checked_seed, stream
 from riskpath.bounds._bound import require_between
 from riskpath.dimension._classes import as_labels
 from riskpath.dimension._systems import as_dense
@@ -215,7 +215,7 @@ def query_finite(
     """
     matrix, error = as_dense(matrix), require_share("error", error)
     shares = _point_shares(weights, matrix.shape[1])
-    return _query(matrix, oracle, error, shares, _random(random_state))[0]
+    return _query(matrix, oracle, error, shares, stream(checked_seed(random_state), "queries"))[0]
 
 
 def compare_finite_queries(
@@ -244,7 +244,10 @@ def compare_finite_queries(
         True
     """
     matrix, error = as_dense(matrix), require_share("error", error)
-    shares, random = _point_shares(weights, matrix.shape[1]), _random(random_state)
+    shares, random = (
+        _point_shares(weights, matrix.shape[1]),
+        stream(checked_seed(random_state), "queries"),
+    )
     costs = []
     for target in random.integers(len(matrix), size=require_whole("trials", trials, least=1)):
         result, drawn = _query(matrix, matrix[target].__getitem__, error, shares, random)
@@ -269,7 +272,7 @@ def compare_threshold_queries(
         >>> rp.online.compare_threshold_queries(0.001, trials=20).queried
         10.0
     """
-    error, random = _threshold_error(error), _random(random_state)
+    error, random = _threshold_error(error), stream(checked_seed(random_state), "queries")
     costs = []
     for target in random.random(require_whole("trials", trials, least=1)):
         low, high, drawn = 0.0, 1.0, 0.0
@@ -319,7 +322,3 @@ def _mean_cost(costs: list[tuple[int, float]]) -> LabelCost:
 
 def _threshold_error(error: float) -> float:
     return require_between("error", require_share("error", error), _FINEST_ERROR, 1)
-
-
-def _random(random_state: int) -> np.random.Generator:
-    return stream(require_whole("random_state", random_state, least=0), "queries")

@@ -1,6 +1,6 @@
 """The Gibbs posterior over labellings of a line, which is a one-dimensional Ising chain.
 
-The teacher's label switches at a Poisson rate, and each row's label is flipped with some chance.
+The teacher's label switches at a Poisson rate, and each row's label is flipped at a noise rate.
 Both are unknown, and are averaged over by their evidence, as is a second, "regular" prior under
 which the intervals have similar widths. There the teacher cycles through phases at a Poisson rate,
 and half of them carry each label. A width is then a sum of exponential stages, and the posterior
@@ -29,7 +29,7 @@ _FEWEST_ROWS_PER_SWITCH = 2.0
 
 _STAGES = 16
 _PHASES = 2 * _STAGES
-_LEAST_CHANCE = 1e-9
+_LEAST_PROBABILITY = 1e-9
 _LEAST_LIKELIHOOD = 1e-30
 
 
@@ -81,7 +81,7 @@ def _weighted_spins(gaps: Floats, counts: Ints) -> Iterator[tuple[float, Floats]
         spins = _regular_spins(gaps, surplus, regular)
         yield regular.rate, (1 - share) * (1 - 2 * regular.noise) * spins
     for rate, noises, weights in settings if share > 1e-6 else ():
-        flips, forward = _flip_chances(rate, gaps), np.empty((len(counts), len(noises)))
+        flips, forward = _flip_probabilities(rate, gaps), np.empty((len(counts), len(noises)))
         _filter(surplus, flips, noises / (1 - noises), forward)
         yield rate, _mean_spins(forward, flips, share * weights * (1 - 2 * noises))
 
@@ -98,7 +98,7 @@ def _relative_gaps(values: Floats) -> Floats:
     return np.diff(values) / (values[high] - values[low]) * (high - low)
 
 
-def _flip_chances(rate: float, gaps: Floats) -> Floats:
+def _flip_probabilities(rate: float, gaps: Floats) -> Floats:
     return np.maximum(-np.expm1(-2 * rate * gaps) / 2, 1e-12)
 
 
@@ -118,7 +118,7 @@ def _likely_settings(
     roots = np.linspace(0, math.sqrt(0.5), _GRID + 1)
     for _ in range(_ZOOMS):
         rates, noises = np.exp(log_rates), ((roots[:-1] + roots[1:]) / 2) ** 2
-        flips, odds = (_flip_chances(rate, gaps) for rate in rates), noises / (1 - noises)
+        flips, odds = (_flip_probabilities(rate, gaps) for rate in rates), noises / (1 - noises)
         evidence = np.array([_filter(surplus, each, odds, unkept) for each in flips])
         evidence += (outvoted + 0.5) * np.log(noises) + (rows - outvoted) * np.log1p(-noises)
         likely = evidence > evidence.max() - _NEGLIGIBLE_NATS
@@ -137,12 +137,12 @@ def _likely_settings(
 
 @kernel
 def _filter(surplus: Ints, flips: Floats, odds: Floats, forward: Floats) -> Floats:
-    """At each noise level, each cell's chance of label 1 given the cells so far.
+    """At each noise level, each cell's probability of label 1 given the cells so far.
 
     `forward` gets those if it has a row for each cell. Returns the log evidence, relative to a
     teacher that sides with every cell's majority.
     """
-    chances, evidence = np.full(len(odds), 0.5), np.ones(len(odds))
+    probabilities, evidence = np.full(len(odds), 0.5), np.ones(len(odds))
     log_evidence, against, power = np.zeros(len(odds)), np.ones(len(odds)), 0
     for cell in range(len(surplus)):
         flip, margin = flips[cell - 1] if cell else 0.0, abs(surplus[cell])
@@ -151,35 +151,35 @@ def _filter(surplus: Ints, flips: Floats, odds: Floats, forward: Floats) -> Floa
             for noise in range(len(odds)):
                 against[noise] = odds[noise] ** np.float64(power)
         for noise in range(len(odds)):
-            chance = chances[noise] + flip * (1 - 2 * chances[noise])
-            one = chance * (against[noise] if surplus[cell] < 0 else 1.0)
-            total = one + (1 - chance) * (against[noise] if surplus[cell] > 0 else 1.0)
-            chances[noise] = one / total
+            probability = probabilities[noise] + flip * (1 - 2 * probabilities[noise])
+            one = probability * (against[noise] if surplus[cell] < 0 else 1.0)
+            total = one + (1 - probability) * (against[noise] if surplus[cell] > 0 else 1.0)
+            probabilities[noise] = one / total
             evidence[noise] *= total
-        # No cell is less likely than the least flip chance, so the product cannot underflow.
+        # No cell is less likely than the least flip probability, so the product cannot underflow.
         if cell % 16 == 0 or cell == len(surplus) - 1:
             for noise in range(len(odds)):
                 log_evidence[noise] += math.log(evidence[noise])
                 evidence[noise] = 1
         if len(forward):
             for noise in range(len(odds)):
-                forward[cell, noise] = chances[noise]
+                forward[cell, noise] = probabilities[noise]
     return log_evidence
 
 
 @kernel
 def _mean_spins(forward: Floats, flips: Floats, weights: Floats) -> Floats:
     """Each cell's mean label as ±1 given all the cells, summed over noise levels with weights."""
-    chances, spins = forward[-1].copy(), np.zeros(len(forward))
+    probabilities, spins = forward[-1].copy(), np.zeros(len(forward))
     for cell in range(len(forward) - 1, -1, -1):
         for noise in range(len(weights)):
             if cell < len(flips):
-                flip, here, later = flips[cell], forward[cell, noise], chances[noise]
+                flip, here, later = flips[cell], forward[cell, noise], probabilities[noise]
                 ahead = here + flip * (1 - 2 * here)
-                chances[noise] = here * (
+                probabilities[noise] = here * (
                     (1 - flip) * later / ahead + flip * (1 - later) / (1 - ahead)
                 )
-            spins[cell] += weights[noise] * (2 * chances[noise] - 1)
+            spins[cell] += weights[noise] * (2 * probabilities[noise] - 1)
     return spins
 
 
@@ -222,39 +222,39 @@ def _regular_spins(gaps: Floats, surplus: Ints, setting: _ChainFit) -> Floats:
 def _regular_filter(
     surplus: Ints, gaps: Floats, rate: float, odds: float, expected: Floats
 ) -> float:
-    """Each phase's chance given the earlier cells, in `expected` if that has a row for each cell.
+    """Each phase's probability given the earlier cells, in `expected` if it has a row per cell.
 
     Returns the log evidence, relative to a teacher that sides with every cell's majority.
     """
     # Held twice over, so that a shift around the cycle is a plain slice.
-    cycle, chances = np.full(2 * _PHASES, 1 / _PHASES), np.empty(_PHASES)
+    cycle, probabilities = np.full(2 * _PHASES, 1 / _PHASES), np.empty(_PHASES)
     evidence, log_evidence = 1.0, 0.0
     for cell in range(len(surplus)):
         mean = min(_STAGES * rate * gaps[cell - 1], 500.0) if cell else 0.0
         for phase in range(_PHASES):
-            chances[phase] = _LEAST_CHANCE
-        chance, steps = math.exp(-mean), 0
-        while steps < mean or chance > 1e-4:
+            probabilities[phase] = _LEAST_PROBABILITY
+        probability, steps = math.exp(-mean), 0
+        while steps < mean or probability > 1e-4:
             start = np.uint64(_PHASES - steps % _PHASES)
             for phase in range(_PHASES):
-                chances[phase] += chance * cycle[start + np.uint64(phase)]
+                probabilities[phase] += probability * cycle[start + np.uint64(phase)]
             steps += 1
-            chance *= mean / steps
+            probability *= mean / steps
         if len(expected):
             for phase in range(_PHASES):
-                expected[cell, phase] = chances[phase]
+                expected[cell, phase] = probabilities[phase]
 
         margin = abs(surplus[cell])
         against = max(odds**margin, _LEAST_LIKELIHOOD)
         zero, one = (against, 1.0) if surplus[cell] > 0 else (1.0, against)
         total = 0.0
         for stage in range(_STAGES):
-            total += zero * chances[stage] + one * chances[_STAGES + stage]
+            total += zero * probabilities[stage] + one * probabilities[_STAGES + stage]
         zero, one = zero / total, one / total
         for stage in range(_STAGES):
-            cycle[stage] = cycle[_PHASES + stage] = zero * chances[stage]
+            cycle[stage] = cycle[_PHASES + stage] = zero * probabilities[stage]
             cycle[_STAGES + stage] = cycle[_PHASES + _STAGES + stage] = (
-                one * chances[_STAGES + stage]
+                one * probabilities[_STAGES + stage]
             )
         evidence *= total
         if evidence < 1e-200:

@@ -11,7 +11,7 @@ from riskpath._core.errors import RiskPathError, require_positive, require_whole
 from riskpath._core.randomness import checked_seed, stream
 from riskpath.dimension._bits import pack_bits
 from riskpath.statmech import _committees as committees
-from riskpath.statmech._committees import Examples
+from riskpath.statmech._committees import PackedExamples
 from riskpath.statmech._profile import Profile, counted_profile
 from riskpath.statmech._walks import count_multisets, wang_landau
 
@@ -71,7 +71,7 @@ def committee_profile(
         points = committees.all_signs(inputs)[: 2 ** (inputs - 1)]
     else:
         points = committees.random_signs(rng, 2 ** (_MOST_LISTED_INPUTS - 1), inputs)
-    examples = Examples(points, committees.vote(weights, points))
+    examples = PackedExamples(points, committees.vote(weights, points))
     is_small = is_listed and count * -(-examples.rows // 64) <= _MOST_ENUMERATED_WORDS
     if method == "enumerate" and not is_small:
         raise RiskPathError(
@@ -84,7 +84,7 @@ def committee_profile(
     return _agreed(walks, math.log(count), tolerance, steps)
 
 
-def _enumerated(examples: Examples, members: int) -> Profile:
+def _enumerated(examples: PackedExamples, members: int) -> Profile:
     candidates = committees.all_signs(examples.inputs)
     blocks = (candidates[start : start + _BLOCK] for start in range(0, len(candidates), _BLOCK))
     is_right = np.concatenate([pack_bits(block @ examples.folded.T > 0) for block in blocks])
@@ -94,7 +94,7 @@ def _enumerated(examples: Examples, members: int) -> Profile:
 
 
 def _walk(
-    examples: Examples, teacher: Array, members: int, steps: int, rng: np.random.Generator
+    examples: PackedExamples, teacher: Array, members: int, steps: int, rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """The log of each bin's share of the class, and the least error seen.
 

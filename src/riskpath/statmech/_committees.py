@@ -98,7 +98,7 @@ class Chains:
     """Their exponentials sum to an unbiased estimate of the mean of exp(−β·energy)."""
 
 
-class Examples:
+class PackedExamples:
     """Labelled rows, packed for walking."""
 
     def __init__(self, inputs: Array, labels: Array) -> None:

@@ -41,11 +41,11 @@ def finite_profile(
     wrong = mistakes(hypotheses, "teacher", teacher)
     if probabilities is None:
         return counted_profile(1.0 * np.bincount(wrong.sum(axis=1), minlength=wrong.shape[1] + 1))
-    chances = as_numbers("probabilities", probabilities, 0, 1)
-    if len(chances) != wrong.shape[1] or abs(chances.sum() - 1) > 1e-9:
+    shares = as_numbers("probabilities", probabilities, 0, 1)
+    if len(shares) != wrong.shape[1] or abs(shares.sum() - 1) > 1e-9:
         raise RiskPathError("probabilities must have an entry for each point, and sum to 1.")
     # Sums that differ only by their order of rounding belong in one shell.
-    errors = np.minimum(np.round(wrong @ chances, 15), 1)
+    errors = np.minimum(np.round(wrong @ shares, 15), 1)
     return Profile(errors, np.zeros(len(errors)), exact=True)
 
 

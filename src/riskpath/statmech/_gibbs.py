@@ -1,6 +1,7 @@
 """The Gibbs algorithm: draw a hypothesis with k errors with weight exp(−βk)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,14 +12,19 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.randomness import checked_seed, stream
 from riskpath.bounds import pac_bayes
+from riskpath.bounds._uniform import kl_upper
 from riskpath.statmech import _committees as committees
 from riskpath.statmech._checks import as_histogram, mistakes, require_beta
-from riskpath.statmech._committees import Examples
+from riskpath.statmech._committees import PackedExamples, committee_count, signs_of, vote
 from riskpath.statmech._profile import Limit
 
 _MOST_ENUMERATED_WORDS = 2**24
 _MOST_DRAWS = 1_000_000
 _CHAINS = 32
+
+_CHAINS_PER_SIZE = 8
+_NEW_ROWS = 4096
+_NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,12 +137,17 @@ def committee_gibbs(
     flips = require_whole("flips", flips, least=1, most=10**12)
     draws, rng = _checked_draws(draws, random_state)
     return sample_committees(
-        Examples(inputs, labels), members, require_beta(beta), draws, flips, rng
+        PackedExamples(inputs, labels), members, require_beta(beta), draws, flips, rng
     )
 
 
 def sample_committees(
-    examples: Examples, members: int, beta: float, draws: int, flips: int, rng: np.random.Generator
+    examples: PackedExamples,
+    members: int,
+    beta: float,
+    draws: int,
+    flips: int,
+    rng: np.random.Generator,
 ) -> Gibbs:
     rows, weights = examples.rows, members * examples.inputs
     if 2**weights * max(4, rows // 64) <= _MOST_ENUMERATED_WORDS:
@@ -148,11 +159,11 @@ def sample_committees(
     chains = examples.chains(
         members, np.arange(rows + 1.0), finite, _CHAINS, flips // _CHAINS + 1, rng
     )
-    chances = special.softmax(chains.log_shares)
-    errors = float(chances @ chains.errors)
+    probabilities = special.softmax(chains.log_shares)
+    errors = float(probabilities @ chains.errors)
     divergence = -special.logsumexp(chains.log_shares) - finite * errors
     divergence = float(np.clip(divergence, 0, weights * math.log(2)))
-    drawn = chains.weights[rng.choice(_CHAINS, draws, p=chances)]
+    drawn = chains.weights[rng.choice(_CHAINS, draws, p=probabilities)]
     return Gibbs(beta, rows, min(errors / rows, 1.0), divergence, False, drawn)
 
 
@@ -164,17 +175,51 @@ def _checked_draws(draws: int, random_state: int) -> tuple[int, np.random.Genera
 def _drawn(errors: Ints, rows: int, beta: float, draws: int, rng: np.random.Generator) -> Gibbs:
     histogram = np.bincount(errors, minlength=rows + 1)
     summary, by_errors = _summarised(histogram.astype(float), beta)
-    chances = (by_errors / np.maximum(histogram, 1))[errors]
-    return replace(summary, draws=rng.choice(len(errors), draws, p=chances))
+    probabilities = (by_errors / np.maximum(histogram, 1))[errors]
+    return replace(summary, draws=rng.choice(len(errors), draws, p=probabilities))
 
 
 def _summarised(histogram: Floats, beta: float) -> tuple[Gibbs, Floats]:
-    """Also gives the chance of each number of errors."""
+    """Also gives the probability of each number of errors."""
     rows, shells = len(histogram) - 1, np.flatnonzero(histogram)
     log_prior = special.log_softmax(np.log(histogram[shells]))
-    log_chances = special.log_softmax(log_prior - min(beta, 1e6) * (shells - shells[0]))
-    chances = np.zeros(rows + 1)
-    chances[shells] = np.exp(log_chances)
-    divergence = max(float(chances[shells] @ (log_chances - log_prior)), 0.0)
-    train_error = min(float(chances[shells] @ shells) / rows, 1.0)
-    return Gibbs(beta, rows, train_error, divergence, True), chances
+    log_probabilities = special.log_softmax(log_prior - min(beta, 1e6) * (shells - shells[0]))
+    probabilities = np.zeros(rows + 1)
+    probabilities[shells] = np.exp(log_probabilities)
+    divergence = max(float(probabilities[shells] @ (log_probabilities - log_prior)), 0.0)
+    train_error = min(float(probabilities[shells] @ shells) / rows, 1.0)
+    return Gibbs(beta, rows, train_error, divergence, True), probabilities
+
+
+def posterior_risks(
+    inputs: Array, labels: Array, fits: Sequence[Array], flips: int, rng: np.random.Generator
+) -> Floats:
+    """Each fit's expected error on new rows, under the posterior over teachers.
+
+    New inputs draw each column independently, as often +1 as in the training rows.
+    """
+    examples, rows = PackedExamples(inputs, labels), len(inputs)
+    errors = np.array([examples.errors(fit) for fit in fits])
+    log_sizes = np.array([math.log(committee_count(fit.shape[1], len(fit))) for fit in fits])
+    # The likelihood of k errors, averaged over a noise level below one half.
+    capped = np.minimum(np.arange(rows + 1), rows / 2)
+    energies = -special.betaln(capped + 1, rows - capped + 1)
+
+    # A walk can miss a narrow well that training found, so the fits count as teachers too.
+    teachers, log_shares = list(fits), list(-energies[errors] - log_sizes)
+    for fit in fits:
+        chains = examples.chains(
+            len(fit), energies, 1.0, _CHAINS_PER_SIZE, flips // _CHAINS_PER_SIZE + 1, rng
+        )
+        teachers += list(chains.weights)
+        log_shares += list(chains.log_shares)
+
+    fresh = signs_of(rng.random((_NEW_ROWS, examples.inputs)) < (inputs > 0).mean(axis=0))
+    mean_label = np.zeros(_NEW_ROWS)
+    for teacher, probability in zip(teachers, special.softmax(log_shares), strict=True):
+        if probability > _NEGLIGIBLE:
+            noise = min((examples.errors(teacher) + 1) / (rows + 2), 0.5)
+            mean_label += probability * (1 - 2 * noise) * vote(teacher, fresh)
+    risks = np.array([(1 - np.mean(vote(fit, fresh) * mean_label)) / 2 for fit in fits])
+    # Even where the model is wrong, a finite class can overfit only so much.
+    return np.clip(risks, errors / rows, kl_upper(errors / rows, log_sizes / rows))

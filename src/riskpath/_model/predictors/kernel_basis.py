@@ -12,8 +12,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._model.parts import Basis, InconsistentError, require, require_array, require_within
 from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import FARTHEST, Standardizer
-from riskpath.kernels._functions import MERCER_KERNELS, Kernel
-from riskpath.kernels._mercer import KernelFunction, checked_gram
+from riskpath.kernels._functions import MERCER_KERNELS, Kernel, KernelFunction, checked_gram
 
 # Far from the training rows a polynomial kernel can overflow.
 _LARGEST = 1e30
