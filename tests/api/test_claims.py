@@ -175,11 +175,13 @@ class TestAnybodysModel:
         )
 
     def test_a_positive_class_that_the_rows_picked_costs_half_of_delta(self):
-        said = 1 * (self.logits > -0.5)
+        said, names = 1 * (self.logits > -0.5), np.array(["ham", "spam"])
         named, picked = (
-            rp.certify_predictions(self.y, said, loss="f1", positive=p) for p in (1, None)
+            rp.certify_predictions(names[self.y], names[said], loss="f1", positive=p)
+            for p in ("spam", None)
         )
-        assert picked.positive == "1" and picked["f1"].delta == named["f1"].delta / 2
+        assert picked.positive == "spam" and picked["f1"].delta == named["f1"].delta / 2
+        assert rp.certify_predictions(self.y, said, loss="f1")["f1"].delta == named["f1"].delta
 
     def test_rows_are_set_aside_to_cap_the_weights(self):
         said, weights = 1 * (self.logits > -0.5), 1 + self.y

@@ -11,6 +11,7 @@ import riskpath as rp
 from riskpath._core.costs import Costs
 from riskpath._core.metric import ABSTAINED, Answers, Terms
 from riskpath._metrics.catalogue import LOSSES, METRICS, certifiable, metric_named
+from riskpath._report.metrics import bound_text, phrases
 from tests.samples import mixed_frame
 
 COSTS = {0: 3}
@@ -128,12 +129,12 @@ def test_with_no_rows_it_has_the_trivial_bound(name, classes):
 @every
 def test_its_words_round_a_bound_the_safe_way(name, classes):
     metric = ready(name, classes)
-    text = metric.bound_text(0.123456)
+    text = bound_text(metric, 0.123456)
     shown = float(text.rstrip("%")) / (100 if metric.is_rate else 1)
     assert (shown < 0.123456) == metric.more_is_better and shown == pytest.approx(
         0.123456, abs=1e-3
     )
-    assert text in metric.promise("it", text, "new rows")
+    assert "{bound}" in phrases(metric).promise
 
 
 @pytest.mark.parametrize("name", LOSSES)

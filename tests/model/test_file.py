@@ -54,6 +54,18 @@ def rounded(content):
     return json.loads(json.dumps(content), parse_float=lambda text: f"{float(text):.12g}")
 
 
+def assert_holds(new, old):
+    """All that was stored is there, though a later release may add keys."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == old
+
+
 @pytest.mark.parametrize("path", GOLDEN, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_golden_file_opens_whole(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text())
@@ -63,7 +75,7 @@ def test_a_golden_file_opens_whole(path, tmp_path):
         wanted = expected["predictions"]
         assert model.predict(rows).tolist() == (wanted if model.classes else pytest.approx(wanted))
         stated = rounded(model.certificate.to_dict())
-        assert stated.items() >= rounded(expected["certificate"]).items()
+        assert_holds(stated, rounded(expected["certificate"]))
         if model.classes:
             np.testing.assert_allclose(model.predict_proba(rows), expected["probabilities"], 1e-4)
         if "ranges" in expected:

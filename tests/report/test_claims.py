@@ -6,11 +6,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import riskpath as rp
-from riskpath._report.charts.roc import draw_roc
-from riskpath._report.sentences.certificate import threshold_table
-from riskpath._report.sentences.claims import claims_by_metric
-from riskpath._report.terminal.certificate import certificate_summary
-from riskpath._results.claims import Roc
+from riskpath._report.charts.diagnostics import draw_roc
+from riskpath._report.claims import claims_by_metric, threshold_table
+from riskpath._report.terminal import certificate_summary
+from riskpath._results.certificate import Roc
 from tests.report.browser import needs_a_browser, show, words
 from tests.samples import mixed_frame
 
@@ -123,7 +122,7 @@ def test_sentences_give_auc_and_paths_give_its_loss(tmp_path):
     [
         ("regression", {"require": "coverage>=0.9"}, "A typical interval is"),
         ("regression", {"require": "coverage>=0.9999"}, "Not proved: coverage"),
-        ("regression", {"loss": "percentage", "claims": "log"}, "no row as more than 100"),
+        ("regression", {"loss": "percentage", "claims": "log"}, "any miss above 100"),
         ("multiclass", {"require": "coverage>=0.9"}, "classes on average"),
         ("binary", {"require": "answered-error<=0.15"}, "that got no answer"),
         ("binary", {"loss": "average-precision"}, "estimated average precision of 0."),

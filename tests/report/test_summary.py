@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import riskpath as rp
-from riskpath._report.terminal.selection import selection_summary
+from riskpath._report.terminal import selection_summary
 from tests.command import run
 from tests.samples import mixed_frame, slope_and_step
 
@@ -55,7 +55,7 @@ def test_the_cap_is_spelled_out_once_and_a_percentage_is_forecast_as_one():
     X, y = slope_and_step(300)
     options = {"loss": "percentage", "require": "coverage>=0.8", "families": "linear"}
     chosen = rp.select(X, y - y.min() + 1, **options)
-    assert flat(chosen.summary(details=True)).count("no row as more than") == 1
+    assert flat(chosen.summary(details=True)).count("any miss above 100.0% as 100.0%") == 1
     assert "%)" in chosen.forecast().to_dict()["message"]
 
 

@@ -14,8 +14,7 @@ from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.model import Model
 from riskpath._model.problem import Problem
 from riskpath._results.diagnostics import Effect
-from riskpath._results.report import Origin
-from riskpath._results.selection import SelectionRecord
+from riskpath._results.selection import Origin, SelectionRecord
 from riskpath._select.choosing import Scored
 from riskpath._select.diagnostics.effects import effects
 from riskpath._select.diagnostics.reliance import reliance

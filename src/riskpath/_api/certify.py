@@ -11,7 +11,7 @@ from riskpath._certify.given.sampling import certify_given
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import warn_of
 from riskpath._model.model import Model
-from riskpath._results.certificate import Certificate
+from riskpath._report.certificate import Certificate
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
 

@@ -8,7 +8,7 @@ from riskpath._certify.given.answers import by_outputs
 from riskpath._certify.given.comparing import compare_given
 from riskpath._certify.given.request import Request
 from riskpath._core.notes import warn_of
-from riskpath._results.comparison import Comparison
+from riskpath._report.comparison import Comparison
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
 

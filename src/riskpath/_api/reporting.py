@@ -9,8 +9,7 @@ from riskpath._core.text import listed
 from riskpath._model.model import Model
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
-from riskpath._results.report import Origin, Report
-from riskpath._results.selection import SelectionRecord
+from riskpath._results.selection import Origin, Report, SelectionRecord
 
 _PACKAGES = ("riskpath", "numpy", "scipy", "numba", "scikit-learn", "lightgbm", "polars")
 _SMALL_TREE = 20

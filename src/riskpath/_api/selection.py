@@ -17,11 +17,10 @@ from riskpath._forecast.result import Forecast
 from riskpath._io.destinations import require_writable
 from riskpath._io.writing import write_atomically
 from riskpath._model.model import Model
-from riskpath._report.terminal.selection import selection_summary
-from riskpath._results.certificate import Certificate
+from riskpath._report.certificate import Certificate
+from riskpath._report.terminal import selection_summary
 from riskpath._results.json_values import as_json
-from riskpath._results.report import Origin
-from riskpath._results.selection import ScoredPath, SelectionRecord
+from riskpath._results.selection import Origin, ScoredPath, SelectionRecord
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -135,7 +134,7 @@ class Selection:
 
     def plot(self, ax: "Axes | None" = None, *, family: str | None = None) -> "Axes":
         """Draw one of `paths`, by default the best, on `ax` or a new figure. Returns the axes."""
-        from riskpath._report.charts.complexity_path import draw_titled_path
+        from riskpath._report.charts.curves import draw_titled_path
         from riskpath._report.charts.style import users_axes
 
         key = self._record.best_single.family if family is None else family
@@ -147,12 +146,12 @@ class Selection:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from riskpath._report.html.pages import selection_card
+        from riskpath._report.pages import selection_card
 
         return selection_card(self._record, self.certificate, has_refit=self.refit is not None)
 
     def _page(self, forecast: Forecast | None, origin: Origin) -> str:
-        from riskpath._report.html.pages import report_page
+        from riskpath._report.pages import report_page
 
         record, effects = self._background.explained(self._record, self.model)
         curve = None if forecast is None else forecast._record

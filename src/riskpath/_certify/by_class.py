@@ -4,8 +4,7 @@ import numpy as np
 
 from riskpath._core.metric import Answers, Terms
 from riskpath._model.encoding.task import MOST_CLASSES
-from riskpath._results.certificate import Recall
-from riskpath._results.claims import Roc
+from riskpath._results.certificate import Recall, Roc
 from riskpath.bounds._balanced import class_uppers
 
 _POINTS_A_CLASS = 25

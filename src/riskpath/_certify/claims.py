@@ -1,5 +1,6 @@
 """From planned claims and scored rows to a certificate. Every way of certifying ends here."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +13,14 @@ from riskpath._certify.scoring import Scoring
 from riskpath._core.metric import Answers, Metric
 from riskpath._core.randomness import stream
 from riskpath._core.rule import TrainingBound
+from riskpath._core.text import counted
 from riskpath._metrics.catalogue import metric_named
-from riskpath._results.certificate import Certificate
-from riskpath._results.claims import Claim
+from riskpath._metrics.statistics import BoundedMean
+from riskpath._report.certificate import Certificate
+from riskpath._results.certificate import Claim
+
+# Beyond it, a weighted sum of losses could overflow.
+_LARGEST_LOSS = 1e150
 
 
 def certify_rows(
@@ -42,9 +48,13 @@ def certify_rows(
     recalls = () if proved else by_class.recalls(apart, terms, delta)
     rng = stream(scoring.seed, "roc")
     roc = None if proved else by_class.roc(rows, terms, plan.separate_delta, threshold, rng)
-    about = tuple(text for each in metrics.values() for text in each.assumptions(rows))
+    about = unscored_classes(metrics.values(), rows)
     if threshold is not None and len(terms.classes) > 2:
         about += ("Below the threshold, the answer is the other class that scores highest.",)
+    claims = tuple(
+        evidence.claim(claim, metrics[claim.metric], bound)
+        for claim, bound in zip(plan.claims, bounds, strict=True)
+    )
     return Certificate(
         upper=bounds[0].upper,
         loss=loss.name,
@@ -60,10 +70,8 @@ def certify_rows(
         recalls=recalls,
         recall_delta=plan.separate_delta if recalls else None,
         per_row=evidence.per_row(loss),
-        claims=tuple(
-            evidence.claim(claim, metrics[claim.metric], bound)
-            for claim, bound in zip(plan.claims, bounds, strict=True)
-        ),
+        claims=claims,
+        uncapped=None if claims[0].uncapped is None else loss.known(claims[0].uncapped),
         positive=None if terms.positive is None else str(terms.classes[terms.positive]),
         required=scaled(outcome.record, scoring.rows_gathered) if outcome else None,
         met=setting is not None if outcome else None,
@@ -131,7 +139,8 @@ class _Evidence:
         return _Bound(*statistic.upper(delta, rng), statistic.rows, claim.delta)
 
     def claim(self, planned: PlannedClaim, metric: Metric, bound: _Bound) -> Claim:
-        observed = metric.statistic(_within(self.rows, planned.subgroup)).observed
+        rows = _within(self.rows, planned.subgroup)
+        observed = metric.statistic(rows).observed
         lower, upper = 0.0, bound.upper
         if metric.more_is_better:
             lower, upper = 1 - bound.upper, 1.0
@@ -147,6 +156,8 @@ class _Evidence:
             bound.method,
             bound.delta,
             metric.terms.cap,
+            averaged_labels(metric),
+            *uncapped_estimate(metric, rows),
         )
 
     def per_row(self, metric: Metric) -> float | None:
@@ -154,6 +165,35 @@ class _Evidence:
             return None
         setting = self.outcome and self.outcome.setting
         return metric.statistic(setting.applied(rows) if setting else rows).observed
+
+
+def averaged_labels(metric: Metric) -> tuple[str, ...]:
+    return tuple(str(metric.terms.classes[code]) for code in metric.averaged_classes)
+
+
+def unscored_classes(metrics: Iterable[Metric], rows: Answers) -> tuple[str, ...]:
+    """A sentence for the assumptions, if a mean over classes includes some with no scored row."""
+    averaged = {code for metric in metrics for code in metric.averaged_classes}
+    if not averaged or not (absent := averaged - set(np.unique(rows.truth).tolist())):
+        return ()
+    lacking = counted(len(absent), "class", "classes")
+    return (f"With no scored row, {lacking} counted as all wrong.",)
+
+
+def uncapped_estimate(metric: Metric, rows: Answers) -> tuple[float | None, int]:
+    """The metric with no cap on losses or weights, and the rows left out for an infinite loss.
+
+    It is None where there is no cap, or no row to estimate it from.
+    """
+    if metric.terms.cap is None:
+        if rows.weights is None:
+            return None, 0
+        observed = metric.statistic(replace(rows, weights=rows.full_weights)).observed
+        return None if observed is None else metric.known(observed), 0
+    losses = metric.losses(metric.said_in(rows), rows.truth)
+    is_finite = np.abs(losses) < _LARGEST_LOSS
+    weights = None if rows.full_weights is None else rows.full_weights[is_finite]
+    return BoundedMean(losses[is_finite], weights).observed, int(np.count_nonzero(~is_finite))
 
 
 def _within(rows: Answers, subgroup: int | None) -> Answers:

@@ -13,7 +13,9 @@ from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import METRICS, metric_named
 from riskpath._model.setting import Setting
-from riskpath._results.claims import Required
+from riskpath._model.trained import Trained
+from riskpath._report.certificate import Certificate
+from riskpath._results.certificate import Required
 from riskpath.bounds import _cuts
 from riskpath.bounds._bound import MOST_ROWS
 from riskpath.bounds._holdout import binomial_upper
@@ -192,3 +194,28 @@ def scaled(record: Required, factor: float) -> Required:
     """Where that many rows must be gathered for each one that counts."""
     more = record.more_rows
     return record if more is None else replace(record, more_rows=math.ceil(more * factor))
+
+
+def own_requirement(model: Trained | None, terms: Terms) -> Required | None:
+    """What was required of one of our models, unless it was about another positive class."""
+    required = model.certificate.required if model and model.certificate else None
+    if model and required and required.use == "threshold" and terms.positive != model.positive:
+        return None
+    return required
+
+
+def rechecked(certificate: Certificate, required: Required, setting: Setting | None) -> Certificate:
+    """With a verdict on the model's own requirement, read off the claim on that metric."""
+    record = Required(required.metric, required.level, required.use, is_in_model=bool(setting))
+    if required.metric == "coverage" and setting is None:  # the model has no sets to test
+        return replace(certificate, required=replace(required, provable=None), met=False)
+    claim = certificate[required.metric]
+    more_is_better = claim._metric.more_is_better
+    return replace(
+        certificate,
+        required=replace(record, is_recheck=True),
+        met=bool(
+            claim.lower >= required.level if more_is_better else claim.upper <= required.level
+        ),
+        threshold=setting.value if setting else None,
+    )

@@ -22,7 +22,9 @@ class Scoring:
     every_row: Answers | None = None
     """Where groups differ in size: all their rows, of which `rows` holds one each."""
     rows_gathered: float = 1.0
-    """For each scored row."""
+    """How many rows had to be gathered for each one that is scored."""
+    delta_share: float = 1.0
+    """The share of δ that is left once the cap on the weights is paid for."""
 
     def ready(self, metric: Metric) -> Metric:
         cap = self.caps.get(metric.name, metric.usual_cap) if metric.needs_cap else None

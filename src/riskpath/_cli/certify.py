@@ -68,7 +68,7 @@ def certify(
     from riskpath._certify.given.sampling import certify_given
     from riskpath._cli.scored_file import ScoredFile
     from riskpath._model.file.loading import read_model
-    from riskpath._report.terminal.certificate import certificate_summary
+    from riskpath._report.terminal import certificate_summary
     from riskpath._table.log import Log
 
     path, column = only_one("--model", model), only_one("--predicted", predicted)
@@ -102,3 +102,5 @@ def certify(
         certificate = certify_given(given, rows.sides, request, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(certificate.to_dict()) if json else certificate_summary(certificate))
+    if certificate.met is False:
+        raise typer.Exit(terminal.NOT_PROVED)

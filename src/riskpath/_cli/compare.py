@@ -1,7 +1,8 @@
 """`riskpath compare`."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,6 +22,9 @@ from riskpath._cli.options import (
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
+
+if TYPE_CHECKING:
+    from riskpath._model.trained import Trained
 
 
 @reads_table
@@ -61,7 +65,7 @@ def compare(
     from riskpath._certify.given.request import Request
     from riskpath._cli.scored_file import ScoredFile
     from riskpath._model.file.loading import read_model
-    from riskpath._report.terminal.layout import labelled
+    from riskpath._report.terminal import comparison_summary
     from riskpath._table.log import Log
 
     flags = {"model": model, "predicted": predicted, "score": score}
@@ -93,15 +97,19 @@ def compare(
         said = [outputs(*each) for each in named]
         if caps := [each.cap for each in models.values() if each.cap]:
             request = replace(request, cap=request.cap or max(caps))
+        if request.positive is None and len(kept := _positive_classes(models.values())) == 1:
+            request = replace(request, positive=kept[0])
         first, second = by_outputs(rows.truth, said, request, log, rows.table)
         log.require_well_read()
         names = quoted(named[0][1]), quoted(named[1][1])
         found = compare_given(first, second, rows.sides, request, names, log)
     terminal.show_notes(log.notes)
-    entries = {
-        "Verdict": found._verdict(),
-        "Difference": f"{found._interval()} {found._evidence()}",
-        "Assumes": " ".join(found.assumptions),
-    }
-    text = "\n".join(labelled(*entry) for entry in entries.items())
-    print(terminal.to_json(found.to_dict()) if json else text)
+    print(terminal.to_json(found.to_dict()) if json else comparison_summary(found))
+
+
+def _positive_classes(models: Iterable["Trained"]) -> list[str]:
+    """The different positive classes that the models were saved with."""
+    named = (
+        str(each.target.classes[each.positive]) for each in models if each.positive is not None
+    )
+    return list({name.casefold(): name for name in named}.values())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from riskpath._cli import terminal
+from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable, quoted
 from riskpath._io.destinations import is_stream, require_writable
 from riskpath._io.opening import STANDARD_INPUT
@@ -16,11 +17,11 @@ from riskpath._io.writing import permissions_of, write_atomically
 
 if TYPE_CHECKING:
     from riskpath._api.selection import Selection
-    from riskpath._results.report import Origin
+    from riskpath._results.selection import Origin
     from riskpath._table.log import Log
 
 MODEL_FILE, RESULT_FILE, REPORT_FILE = "model.riskpath", "result.json", "report.html"
-REFIT_FILE = "refit.riskpath"
+REFIT_FILE, UNPROVED_FOLDER = "refit.riskpath", "unproved"
 # They change no result, and an address is nothing to hand on with a report.
 _PRIVATE_FLAGS = ("--scheduler", "--cache")
 
@@ -28,6 +29,21 @@ _PRIVATE_FLAGS = ("--scheduler", "--cache")
 def require_usable(folder: Path, inputs: list[Path]) -> None:
     for name in (MODEL_FILE, RESULT_FILE, REPORT_FILE, REFIT_FILE):
         require_writable(folder / name, inputs=inputs)
+
+
+def sparing_a_proved_model(folder: Path) -> Path:
+    """Where to save a model whose requirement is not proved: never over a certified one."""
+    from riskpath._model.file.loading import read_model
+
+    try:
+        old = read_model(folder / MODEL_FILE) if (folder / MODEL_FILE).is_file() else None
+    except RiskPathError:
+        return folder
+    if old is None or old.certificate is None or old.certificate.met is False:
+        return folder
+    message = f"The certified model in {printable(folder)} is kept, as this one is not proved."
+    terminal.remark("note", message)
+    return folder / UNPROVED_FOLDER
 
 
 def save(

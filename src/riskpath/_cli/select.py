@@ -213,10 +213,16 @@ def select(
         if out is None or not json:  # printed first, so that a failure to save does not lose it
             text = None if json else _text(selection, show_tree, details)
             print(text or terminal.to_json(selection.to_dict()), flush=True)
+        is_unproved = bool(wishes.requirement and not dry_run) and not (
+            selection.certificate and selection.certificate.met
+        )
         if out is not None:
+            out = results_folder.sparing_a_proved_model(out) if is_unproved else out
             _save(selection, out, file, examples.log, forecast=not no_forecast, json=json)
         elif not (json or dry_run):
             terminal.remark("note", "Nothing was saved. Add --out DIR for the model and a report.")
+    if is_unproved:
+        raise typer.Exit(terminal.NOT_PROVED)
 
 
 def _show_new(shown: list[Note], notes: list[Note]) -> None:
@@ -260,8 +266,8 @@ def _save(
         if json:
             print(terminal.to_json(record), flush=True)
     if (found := selection._background.measured) and not json:
-        from riskpath._report.sentences.forecast import fewer_rows_sentence
-        from riskpath._report.terminal.layout import labelled
+        from riskpath._report.forecast import fewer_rows_sentence
+        from riskpath._report.terminal import labelled
 
         why = fewer_rows_sentence(found._record, selection._record)
         print("\n" + labelled("More data", f"{found._record.message} {why}"))

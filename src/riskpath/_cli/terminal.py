@@ -13,6 +13,9 @@ from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import aligned as aligned
 from riskpath._core.text import printable
 
+NOT_PROVED = 3
+"""The exit status for a requirement that is not proved."""
+
 _MOST_ALIKE = 8
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

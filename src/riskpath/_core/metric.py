@@ -13,7 +13,7 @@ from riskpath._core.links import Link, decide, decide_by_cost, probabilities
 from riskpath._core.objectives import Objective, usual_objective
 from riskpath._core.table import Label
 from riskpath._core.tally import Tally
-from riskpath._core.text import amount, percent, quoted
+from riskpath._core.text import amount, percent
 
 Reads: TypeAlias = Literal["labels", "scores", "values", "sets"]
 
@@ -54,12 +54,14 @@ class Answers:
     scores: Floats | None = None
     """(rows, classes)"""
     weights: Floats | None = None
-    """From 0 to 1."""
+    """Capped, and scaled to lie from 0 to 1."""
     conformity: Floats | None = None
     """How usual the truth is, given the prediction. A set or interval holds it from a cut up."""
     subgroups: Ints | None = None
     covered: Bools | None = None
     """Whether the row's set or interval holds the truth."""
+    full_weights: Floats | None = None
+    """The weights without their cap, for estimates."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -237,9 +239,10 @@ class Metric(ABC):
         observed = self.statistic(self.doing_nothing(known, rows)).observed
         return self.ceiling if observed is None else observed
 
-    def assumptions(self, rows: Answers) -> tuple[str, ...]:
-        """What a certificate should add about this metric."""
-        return ()
+    @property
+    def averaged_classes(self) -> list[int]:
+        """The codes of the classes that it is a mean over, if it is such a mean."""
+        return []
 
     def shown(self, mean: Floats) -> Floats:
         """A mean loss in the target's own units."""
@@ -255,44 +258,3 @@ class Metric(ABC):
 
     def text(self, shown: float, *, up: bool = False) -> str:
         return (percent if self.is_rate else amount)(shown, up=up)
-
-    def bound_text(self, bound: float) -> str:
-        """A bound on the metric as people know it, rounded the safe way."""
-        if self.more_is_better:
-            # A few millionths of a per cent say no more than zero does.
-            return self.text(-bound if bound >= 0.001 else 0.0, up=True).removeprefix("-")
-        return self.text(bound, up=True)
-
-    def promise(self, subject: str, bound: str, rows: str) -> str:
-        """Such as "it is wrong on at most 5% of new rows"."""
-        side = "least" if self.more_is_better else "most"
-        promise = f"{whose(subject)} {self.full_measure} is at {side} {bound} on {rows}"
-        return promise + self.cap_clause
-
-    @property
-    def full_measure(self) -> str:
-        """With the class that it is about."""
-        if self.terms.positive is None or not self.uses_positive:
-            return self.measure
-        return f"{self.measure} for {quoted(self.terms.classes[self.terms.positive])}"
-
-    @property
-    def cap_clause(self) -> str:
-        cap = percent(self.ceiling) if self.is_rate else f"{self.ceiling:,.12g}"
-        return "" if self.terms.cap is None else f", counting no row as more than {cap}"
-
-    def outcome(self, observed: str, tested: str, misses: int | None) -> str:
-        """`misses` counts the mistakes, or the rows over the cap."""
-        over = "" if self.terms.cap is None else f", {misses:,} of them over the cap"
-        return f"It scored {observed} on {tested}{over}."
-
-    def comparison(self, answer: str | float, baseline: str) -> str:
-        scores = f"scores about {baseline}{'' if self.terms.cap is None else ', with the same cap'}"
-        if self.reads == "scores":
-            return f"Ignoring every column {scores} (an estimate)"
-        fixed = quoted(answer) if isinstance(answer, str) else amount(answer)
-        return f"Always answering {fixed} {scores} (an estimate)"
-
-
-def whose(subject: str) -> str:
-    return "its" if subject == "it" else f"{subject}'s"

@@ -17,8 +17,8 @@ from riskpath._curves.band import FARTHEST_SEARCH, Band
 from riskpath._curves.curve import MOST_ROWS, Curve
 from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, Outlook
 from riskpath._curves.prior import VERDICT_DOUBLINGS
-from riskpath._report.sentences.forecast import verdict_sentence
-from riskpath._report.terminal.forecast import forecast_summary
+from riskpath._report.forecast import verdict_sentence
+from riskpath._report.terminal import forecast_summary
 from riskpath._results.forecast import (
     BandKnots,
     Certifying,
@@ -136,7 +136,7 @@ class Forecast:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the curve and its forecast on `ax`, or on a new figure, and return the axes."""
-        from riskpath._report.charts.learning_curve import draw_forecast
+        from riskpath._report.charts.curves import draw_forecast
         from riskpath._report.charts.style import users_axes
 
         return draw_forecast(users_axes(ax), self._record)
@@ -145,7 +145,7 @@ class Forecast:
         return forecast_summary(self._record)
 
     def _repr_html_(self) -> str:
-        from riskpath._report.html.pages import forecast_card
+        from riskpath._report.pages import forecast_card
 
         return forecast_card(self._record)
 

@@ -32,18 +32,12 @@ class AUC(Metric):
         parts = tuple(PairedRanks(rows, code) for code in self._codes)
         return parts[0] if len(parts) == 1 else Average(parts, len(rows))
 
+    @property
+    def averaged_classes(self) -> list[int]:
+        return self._codes if len(self._codes) > 1 else []
+
     def baseline(self, known: Answers, rows: Answers) -> float:
         return 0.5
-
-    def assumptions(self, rows: Answers) -> tuple[str, ...]:
-        text = (
-            f"The AUC is the mean over the {len(self._codes):,} classes with scores, each against "
-            "the rest; one with no scored row counts as 0."
-        )
-        return (text,) if len(self._codes) > 1 else ()
-
-    def comparison(self, answer: str | float, baseline: str) -> str:
-        return f"Guessing scores {baseline} (exactly)"
 
 
 @dataclass(frozen=True)
@@ -61,6 +55,10 @@ class AveragePrecision(Metric):
     @property
     def uses_positive(self) -> bool:
         return True
+
+    @property
+    def averaged_classes(self) -> list[int]:
+        return self.terms.judged if self.terms.positive is None else []
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
         return rank_losses(imprecision, said, truth, weights, self.terms.judged)

@@ -9,9 +9,8 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.links import Link, brier_sums
-from riskpath._core.metric import Answers, Metric, Statistic, Terms, whose
+from riskpath._core.metric import Answers, Metric, Statistic, Terms
 from riskpath._core.tally import Tally
-from riskpath._core.text import counted, quoted
 from riskpath._metrics.statistics import Average, BoundedMean, Count, CountsByClass
 
 
@@ -41,15 +40,6 @@ class Error(Metric):
     def statistic(self, rows: Answers) -> Statistic:
         return Count.of(rows.missed, rows.weights)
 
-    def promise(self, subject: str, bound: str, rows: str) -> str:
-        return f"{subject} is wrong on at most {bound} of {rows}"
-
-    def outcome(self, observed: str, tested: str, misses: int | None) -> str:
-        return f"It got {misses:,} wrong out of {tested}."
-
-    def comparison(self, answer: str | float, baseline: str) -> str:
-        return f"Always answering {quoted(answer)} is wrong on about {baseline} (an estimate)"
-
 
 @dataclass(frozen=True)
 class BalancedError(Metric):
@@ -75,22 +65,12 @@ class BalancedError(Metric):
         counts = tuple(Count.of(rows.missed, rows.weights, rows.truth == code) for code in codes)
         return (CountsByClass if rows.weights is None else Average)(counts, len(rows))
 
+    @property
+    def averaged_classes(self) -> list[int]:
+        return list(range(len(self.terms.classes)))
+
     def baseline(self, known: Answers, rows: Answers) -> float:
         return 1 - 1 / len(self.terms.classes)
-
-    def assumptions(self, rows: Answers) -> tuple[str, ...]:
-        classes = len(self.terms.classes)
-        text = f"The balanced error is the mean over the {classes:,} classes seen so far."
-        if absent := classes - len(np.unique(rows.truth)):
-            lacking = counted(absent, "class", "classes")
-            text += f" With no scored row, {lacking} counted as all wrong."
-        return (text,)
-
-    def promise(self, subject: str, bound: str, rows: str) -> str:
-        return f"{subject} is wrong on at most {bound} of {rows} when every class counts equally"
-
-    def comparison(self, answer: str | float, baseline: str) -> str:
-        return f"Always giving one answer scores {baseline} (exactly)"
 
 
 @dataclass(frozen=True)
@@ -123,12 +103,3 @@ class Cost(Metric):
         assert self.terms.costs is not None
         paid, values = self.losses(self.said_in(rows), rows.truth), self.terms.costs.values
         return (Count if values <= {0, 1} else BoundedMean)(paid, rows.weights, self.ceiling)
-
-    def promise(self, subject: str, bound: str, rows: str) -> str:
-        return f"{whose(subject)} mistakes cost at most {bound} a row on average on {rows}"
-
-    def outcome(self, observed: str, tested: str, misses: int | None) -> str:
-        return f"They cost {observed} on {tested}."
-
-    def comparison(self, answer: str | float, baseline: str) -> str:
-        return f"Always answering {quoted(answer)} costs about {baseline} (an estimate)"

@@ -30,6 +30,10 @@ class F1(Metric):
     def uses_positive(self) -> bool:
         return True
 
+    @property
+    def averaged_classes(self) -> list[int]:
+        return self.terms.judged if self.terms.positive is None else []
+
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
         total = np.zeros(said.shape)
         for code in self.terms.judged:
@@ -70,10 +74,6 @@ class F1(Metric):
     def fixed_answer(self, targets: Array, weights: Floats | None = None) -> float:
         positive = self.terms.positive
         return super().fixed_answer(targets, weights) if positive is None else positive
-
-    def assumptions(self, rows: Answers) -> tuple[str, ...]:
-        text = f"F1 is the mean over the {len(self.terms.judged):,} classes that are known."
-        return (text,) if len(self.terms.judged) > 1 else ()
 
 
 def _best_threshold(chances: Floats, is_positive: Bools, weights: Floats) -> float:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats
-from riskpath._core.metric import ABSTAINED, Answers, Metric, Reads, Statistic, whose
+from riskpath._core.metric import ABSTAINED, Answers, Metric, Reads, Statistic
 from riskpath._metrics.statistics import Count
 
 
@@ -81,9 +81,6 @@ class Answered(Share):
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         return np.ones(said.shape, bool), said == ABSTAINED
 
-    def promise(self, subject: str, bound: str, rows: str) -> str:
-        return f"{subject} answers at least {bound} of {rows}"
-
 
 @dataclass(frozen=True)
 class AnsweredError(Share):
@@ -105,7 +102,3 @@ class Coverage(Share):
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         return np.ones(said.shape, bool), ~said
-
-    def promise(self, subject: str, bound: str, rows: str) -> str:
-        form = "sets of classes" if self.terms.classes else "intervals"
-        return f"{whose(subject)} {form} hold the truth for at least {bound} of {rows}"

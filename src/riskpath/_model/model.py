@@ -20,7 +20,7 @@ from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
 from riskpath._model.tree_text import tree_text
 from riskpath._model.without_rows import without_rows
-from riskpath._results.certificate import Certificate
+from riskpath._report.certificate import Certificate
 from riskpath._results.json_values import as_json
 from riskpath._results.selection import SelectionRecord
 from riskpath._table.cell_table import CellTable

@@ -21,7 +21,7 @@ from riskpath._model.profile import Profile
 from riskpath._model.setting import Setting, class_conformity
 from riskpath._model.spread import Spread
 from riskpath._model.weighing import Weighing
-from riskpath._results.certificate import Certificate
+from riskpath._report.certificate import Certificate
 from riskpath._table.cell_table import CellTable
 from riskpath._table.log import Log
 from riskpath._table.settings import Expectations

@@ -1,13 +1,150 @@
-"""The record of a guarantee, and the sentences that state it."""
+"""The record of a guarantee: its claims, its requirement, and the bounds by class."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from riskpath._core.metric import Metric, Terms
+import numpy as np
+
+from riskpath._core.metric import Metric
 from riskpath._core.table import label_key
-from riskpath._core.text import confidence_percent, counted, listed, quoted
-from riskpath._results.claims import Claim, Required, Roc, bounded_rows
+from riskpath._core.text import listed
+from riskpath._metrics.catalogue import metric_named
 from riskpath._results.json_values import as_json
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A bound on one metric, in the metric's usual direction.
+
+    Attributes:
+        metric: The metric's name.
+        where: The subgroup, or None for all rows.
+        lower: On new rows, the metric lies from here to `upper`.
+        upper: The other end. One of the two is just the end of the metric's range.
+        observed: An estimate from the scored rows, or None if none of them counts.
+        n: The number of scored rows that count, such as the positive ones for recall.
+        method: How it was proved, or "estimate" if the metric has no bound.
+        delta: Its share of the certificate's probability of failure.
+        cap: The most that one row counts for, where the metric has no limit of its own.
+        classes: The classes that the metric is a mean over, if it is such a mean.
+        uncapped: With a cap on losses or weights, an estimate: `observed` without it.
+        infinite: The rows left out of `uncapped`, as they have no prediction or an infinite loss.
+
+    Example:
+        >>> truth = np.arange(200) % 2
+        >>> claim = rp.certify_predictions(truth, truth, claims="recall")["recall"]
+        >>> claim.n, claim.observed, round(claim.lower, 3)
+        (100, 1.0, 0.964)
+    """
+
+    metric: str
+    where: str | None
+    lower: float
+    upper: float
+    observed: float | None
+    n: int
+    method: str
+    delta: float
+    cap: float | None = None
+    classes: tuple[str, ...] = ()
+    uncapped: float | None = None
+    infinite: int = 0
+
+    @property
+    def _metric(self) -> Metric:
+        metric = metric_named(self.metric)
+        return replace(metric, terms=replace(metric.terms, cap=self.cap))
+
+    @property
+    def _bound(self) -> float:
+        """The end that is proved, rather than that of the metric's range."""
+        return self.lower if self._metric.more_is_better else self.upper
+
+
+@dataclass(frozen=True)
+class Required:
+    """A requirement, and what became of it.
+
+    Attributes:
+        metric: The name of the required metric.
+        level: The value that it must reach.
+        use: What the threshold is for: "threshold", "abstention", "set" or "interval".
+        provable: If it is not met, an estimate of the best level that these rows could prove.
+        more_rows: If it is not met, an estimate of the further rows that would prove it.
+        of_class: The class of those rows, or for specificity the class that they must not be of.
+        is_in_model: Whether the model applies the threshold. If not, its user must.
+        is_recheck: Whether the rows only tested the model's own requirement, and set nothing.
+
+    Example:
+        >>> truth = np.arange(40) % 2
+        >>> certificate = rp.certify_predictions(truth, scores=truth, require="recall>=0.9")
+        >>> certificate.met, certificate.required.more_rows
+        (False, 10)
+    """
+
+    metric: str
+    level: float
+    use: str
+    provable: float | None = None
+    more_rows: int | None = None
+    of_class: str | None = None
+    is_in_model: bool = False
+    is_recheck: bool = False
+
+    def __str__(self) -> str:
+        metric = metric_named(self.metric)
+        side = "least" if metric.more_is_better else "most"
+        return f"{metric.measure} of at {side} {100 * self.level:.10g}%"
+
+
+@dataclass(frozen=True)
+class Roc:
+    """Recall and specificity when rows are flagged from each threshold up.
+
+    The lower bounds hold at every threshold at once, so one may be picked from the curve. They
+    fail with a chance of `delta`, which is spent on top of the certificate's.
+
+    Attributes:
+        thresholds: Rising scores.
+        found: At each threshold, the number of positive rows that are flagged.
+        alarms: At each threshold, the number of negative rows that are flagged.
+        positives: The number of positive rows.
+        negatives: The number of negative rows.
+        delta: The probability that any of the bounds fails.
+
+    Example:
+        >>> roc = rp.certify_predictions(np.arange(200) >= 100, scores=np.arange(200)).roc
+        >>> at = roc.thresholds.index(100)
+        >>> roc.found[at], roc.alarms[at], roc.recall_lower[at] > 0.9
+        (100, 0, True)
+    """
+
+    thresholds: tuple[float, ...]
+    found: tuple[int, ...]
+    alarms: tuple[int, ...]
+    positives: int
+    negatives: int
+    delta: float
+
+    @cached_property
+    def recall_lower(self) -> tuple[float, ...]:
+        """A lower bound on the recall at each threshold."""
+        return self._lower(self.positives - np.array(self.found), self.positives)
+
+    @cached_property
+    def specificity_lower(self) -> tuple[float, ...]:
+        """A lower bound on the specificity at each threshold."""
+        return self._lower(np.array(self.alarms), self.negatives)
+
+    def _lower(self, misses: np.ndarray, rows: int) -> tuple[float, ...]:
+        from riskpath.bounds._ranks import band_upper
+
+        return tuple((1 - band_upper(misses, rows, self.delta / 2)).tolist())
+
+    def _to_dict(self) -> dict[str, Any]:
+        bounds = {"recall_lower": self.recall_lower, "specificity_lower": self.specificity_lower}
+        return as_json(self) | as_json(bounds)
 
 
 @dataclass(frozen=True)
@@ -36,8 +173,8 @@ class Disagreement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Certificate:
-    """With probability `confidence`, one model's expected loss on new rows is at most `upper`."""
+class CertificateRecord:
+    """A certificate's figures. `_report.certificate.Certificate` adds the sentences."""
 
     upper: float
     """The bound. It is on a loss: where more is better, on one minus the metric."""
@@ -99,11 +236,13 @@ class Certificate:
     class in a set; or an interval's half-width, in units of the model's spread if it has one."""
     weight_cap: float | None = None
     """With sample weights: heavier rows count as this."""
+    uncapped: float | None = None
+    """With a cap on losses or weights, an estimate: `observed` without it."""
     roc: Roc | None = None
     """With a positive class: bounds on recall and specificity at every threshold."""
 
     def __getitem__(self, key: str | tuple[str, Any]) -> Claim:
-        """The claim on a metric, or on a metric within a subgroup."""
+        """The claim on a metric, or for a pair (metric, subgroup) within that subgroup."""
         metric, where = key if isinstance(key, tuple) else (key, None)
         wanted = metric, None if where is None else label_key(where)
         for claim in self.claims:
@@ -118,19 +257,9 @@ class Certificate:
         """The certificate as JSON values."""
         return as_json(self) | {"roc": self.roc and self.roc._to_dict(), "kind": "bound"}
 
-    def __str__(self) -> str:
-        parts = [self._requirement(), self._claim(), self._further(), self._comparison()]
-        return " ".join(filter(None, parts))
-
     @property
     def _metric(self) -> Metric:
-        return self._worded(self.claims[0])
-
-    def _worded(self, claim: Claim) -> Metric:
-        """Its metric, knowing as much as its words need."""
-        classes = (self.positive or "",) if isinstance(self.baseline_answer, str) else ()
-        terms = Terms(classes, positive=None if self.positive is None else 0, cap=claim.cap)
-        return replace(claim._metric, terms=terms)
+        return self.claims[0]._metric
 
     def _unwatchable(self) -> str | None:
         """Why a monitor, which counts one loss a row, cannot test it."""
@@ -141,80 +270,3 @@ class Certificate:
         if self.weight_cap is not None:
             return "its certificate counts rows by their weights"
         return None
-
-    def _requirement(self) -> str:
-        """Empty if there is none."""
-        if self.required is None:
-            return ""
-        if self.threshold is None:
-            return self.required._shortfall()
-        rule = self.required._rule(self.threshold, self.positive)
-        return f"{self._promise('this model', self[self.required.metric])} {rule}".strip()
-
-    def _further(self) -> str:
-        """The other claims on all rows. Subgroups take a table."""
-        stated = (self.loss, self.required.metric if self.required and self.met else None)
-        others = [each for each in self.claims if each.where is None and each.metric not in stated]
-        bounds = [
-            f"{self._worded(each).full_measure} {each._bound_text}{each._metric.cap_clause}"
-            for each in others
-            if each._bound_text
-        ]
-        if count := len(self.claims) - sum(each.where is None for each in self.claims):
-            bounds.append(f"{counted(count, 'claim')} by {quoted(self.by)}")
-        estimates = [
-            f"Its {each._metric.measure} is about {each._metric.text(each.observed)} (an estimate)."
-            for each in others
-            if not each._bound_text and each.observed is not None
-        ]
-        together = [f"These hold together with that: {'; '.join(bounds)}."] if bounds else []
-        return " ".join(together + estimates)
-
-    def _claim(self) -> str:
-        return " ".join(filter(None, [self._promise("this model"), self._evidence(), self._rows()]))
-
-    def _promise(self, subject: str, claim: Claim | None = None) -> str:
-        claim = claim or self.claims[0]
-        rows = bounded_rows(self.groups, self.weight_cap)
-        metric = self._worded(claim)
-        promise = metric.promise(subject, metric.bound_text(claim._bound), rows)
-        return f"With {confidence_percent(self.confidence)} confidence, {promise}."
-
-    def _evidence(self) -> str:
-        metric, tested = self._metric, f"{counted(self.n, 'row')} that it had never seen"
-        if self.groups:
-            tested = f"{counted(self.n, 'row')}, each from a group that it had never seen"
-        if self.disagreement is not None:
-            return (
-                "It is the refit, on all rows, of a model that scored "
-                f"{metric.text(self.observed)} on {tested}; on "
-                f"{counted(self.disagreement.rows, 'unlabelled row')} the two differ by "
-                f"{metric.text(self.disagreement.observed)}."
-            )
-        if self.method == "srm" and self.cap is not None:
-            return (
-                f"Counted so, it misses its {counted(self.n, 'training row')} by "
-                f"{metric.text(self.observed)} on average, and the bound allows for its complexity."
-            )
-        if self.method in ("srm", "occam"):
-            return (
-                f"It gets {self.errors:,} of its {counted(self.n, 'training row')} wrong, and the "
-                "bound allows for its complexity."
-            )
-        misses = self.errors if self.cap is None else self.over_cap
-        return metric.outcome(metric.text(metric.known(self.observed)), tested, misses)
-
-    def _rows(self) -> str:
-        if self.per_row is None:
-            return ""
-        observed = self._metric.text(self._metric.known(self.per_row))
-        return (
-            "A large group counts no more than a small one there; over all the groups' rows, its "
-            f"{self._metric.measure} is about {observed} (an estimate)."
-        )
-
-    def _comparison(self) -> str:
-        metric = self._metric
-        verdict = "" if self.upper < self.baseline else ", so the bound is no better than that"
-        baseline = metric.text(metric.known(self.baseline))
-        return f"{metric.comparison(self.baseline_answer, baseline)}{verdict}."

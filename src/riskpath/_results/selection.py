@@ -9,7 +9,9 @@ from riskpath._core.notes import Note
 from riskpath._core.rule import ScoreKind
 from riskpath._core.table import Label
 from riskpath._metrics.catalogue import metric_named
-from riskpath._results.diagnostics import Diagnostics
+from riskpath._results.certificate import CertificateRecord
+from riskpath._results.diagnostics import Diagnostics, Effect
+from riskpath._results.forecast import ForecastRecord
 
 Params = dict[str, Any]
 """What a level reports about itself, which differs from family to family."""
@@ -149,8 +151,29 @@ class SelectionRecord:
         """One for each family."""
         return [path for key, path in self.paths.items() if key == path.family]
 
-    @property
-    def cap_clause(self) -> str:
-        """What must follow the word "bound" beside a rule's score."""
-        cap = self.scoring_cap
-        return "" if cap is None else f" on the mean miss, capped at {cap:,.12g}"
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a selection came from."""
+
+    command: str
+    hashes: dict[str, str]
+    file: str | None = None
+    reading: tuple[tuple[str, str], ...] = ()
+    """What was decided about the file or table: each matter, and the decision."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """All that the HTML report shows."""
+
+    selection: SelectionRecord
+    certificate: CertificateRecord | None
+    has_refit: bool
+    """Whether a second model was fitted on every row."""
+    forecast: ForecastRecord | None
+    origin: Origin
+    versions: dict[str, str]
+    effects: tuple[Effect, ...]
+    tree_rules: str | None
+    """The chosen tree, if it is small enough to read."""

@@ -25,7 +25,7 @@ from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.table import Column, Label
 from riskpath._metrics.catalogue import certifiable, loss_for, metric_named
 from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
-from riskpath._model.encoding.target import Target, positive_class, read_answers
+from riskpath._model.encoding.target import Target, is_rarer_class, positive_class, read_answers
 from riskpath._model.encoding.task import infer_task, labelled_rows
 from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
@@ -71,7 +71,7 @@ def by_own_model(
     positive, is_picked = model.positive, False
     if positive is None or request.positive is not None:
         positive = positive_class(request.positive, model.target.classes, codes[labelled])
-        is_picked = request.positive is None and positive is not None
+        is_picked = is_rarer_class(request.positive, model.target.classes)
     terms = replace(model.terms(target.classes), costs=request.costs, positive=positive)
     # The user applies a new width by hand, and so needs one that is the same for every row.
     answering = model if model.setting else replace(model, spread=None)

@@ -1,5 +1,6 @@
 """Two models on the same rows."""
 
+from riskpath._certify.claims import averaged_labels, uncapped_estimate, unscored_classes
 from riskpath._certify.given.answers import Given
 from riskpath._certify.given.request import Request
 from riskpath._certify.given.sampling import Sides, budget_for, sampled
@@ -7,7 +8,7 @@ from riskpath._certify.plan import plan_claims
 from riskpath._core.errors import RiskPathError
 from riskpath._core.randomness import stream
 from riskpath._metrics.catalogue import LOSSES
-from riskpath._results.comparison import Comparison
+from riskpath._report.comparison import Comparison
 from riskpath._table.log import Log
 
 
@@ -18,12 +19,11 @@ def compare_given(
     if loss.name not in LOSSES or loss.certified_as:
         comparable = "AUC" if loss.reads == "scores" else "F1, the balanced error or costs"
         raise RiskPathError(f"Two models cannot be compared on {loss.measure}. Try {comparable}.")
-    (claim,) = plan_claims(
-        loss, request.wishes, first.terms, budget_for(first, [loss], request)
-    ).claims
     (scoring, circumstances, _), (others, _, _) = (
         sampled(given, sides, request, each) for given, each in ((first, log), (second, Log()))
     )
+    budget = budget_for(first, [loss], request, scoring.delta_share)
+    (claim,) = plan_claims(loss, request.wishes, first.terms, budget).claims
     metric = scoring.ready(loss)
     one, other = metric.statistic(scoring.rows), metric.statistic(others.rows)
     lower, upper, method = one.gap(other, claim.delta, stream(request.seed, "compare"))
@@ -34,6 +34,11 @@ def compare_given(
         None if each.observed is None else metric.known(each.observed) for each in (one, other)
     ]
     positive = scoring.terms.positive
+    uncapped = None
+    if metric.terms.cap is not None or circumstances.weight_cap is not None:
+        estimates = (uncapped_estimate(metric, each.rows) for each in (scoring, others))
+        own, rival = (None if infinite else value for value, infinite in estimates)
+        uncapped = own, rival
     return Comparison(
         better=better,
         lower=lower + 0.0,
@@ -41,7 +46,9 @@ def compare_given(
         observed=None if scores[0] is None or scores[1] is None else scores[0] - scores[1],
         first=scores[0],
         second=scores[1],
+        uncapped=uncapped,
         names=names,
+        classes=averaged_labels(metric),
         loss=metric.name,
         cap=metric.terms.cap,
         positive=None if positive is None else str(scoring.terms.classes[positive]),
@@ -50,5 +57,5 @@ def compare_given(
         n=len(scoring.rows),
         groups=circumstances.grouped,
         weight_cap=circumstances.weight_cap,
-        assumptions=circumstances.assumptions() + metric.assumptions(scoring.rows),
+        assumptions=circumstances.assumptions() + unscored_classes([metric], scoring.rows),
     )

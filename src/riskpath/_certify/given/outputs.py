@@ -13,6 +13,7 @@ from riskpath._core.text import counted, listed, quoted
 from riskpath._model.encoding.target import (
     UNSEEN_CLASS,
     Target,
+    is_rarer_class,
     numbers_of,
     positive_class,
     read_answers,
@@ -145,9 +146,7 @@ def classes_of(truth: Column, reads: Sequence[Read], named: Label | None, weighs
         return _one_against_rest(target, truth, _class_in_name(lone, target, named))
     own = target.classes[: len(scored or target.classes)]
     positive = positive_class(named, own, target.encode(truth)[~truth.missing()])
-    return Classes(
-        target, len(scored) if scored else None, positive, named is None and positive is not None
-    )
+    return Classes(target, len(scored) if scored else None, positive, is_rarer_class(named, own))
 
 
 def _class_in_name(columns: list[str], target: Target, named: Label | None) -> Label | None:
@@ -199,7 +198,7 @@ def _one_against_rest(target: Target, truth: Column, named: Label | None) -> Cla
         )
     target = target if len(target.classes) > 1 else target.extended([_REST])
     positive = positive_class(named, target.classes, target.encode(truth)[~truth.missing()])
-    return Classes(target, None, positive, named is None)
+    return Classes(target, None, positive, is_rarer_class(named, target.classes))
 
 
 def _require_shared(read: Read, seen: Target) -> None:

@@ -12,9 +12,10 @@ from riskpath._certify.given.answers import Given
 from riskpath._certify.given.request import Request
 from riskpath._certify.groups import group_numbers, one_per_group, require_groups, sizes_vary
 from riskpath._certify.plan import plan_claims
+from riskpath._certify.requirement import own_requirement, rechecked
 from riskpath._certify.scoring import Scoring
 from riskpath._certify.subgroups import Subgroups
-from riskpath._certify.weights import capped, checked_weights
+from riskpath._certify.weights import cap_from_first_rows, capped, checked_weights
 from riskpath._core.arrays import Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers, Metric
@@ -24,12 +25,11 @@ from riskpath._core.text import counted
 from riskpath._metrics.catalogue import certifiable, metric_named
 from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.file.saving import model_hash
-from riskpath._results.certificate import Certificate
+from riskpath._report.certificate import Certificate
 from riskpath._table.cell_table import Cells
 from riskpath._table.log import Log
 
 _UNSEEN = "Neither the model nor any cap on its error was fitted, tuned or chosen on these rows."
-_FEWEST_ASIDE, _MOST_ASIDE, _SHARE_ASIDE = 10, 1000, 0.1
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,18 @@ class Sides:
 
 def certify_given(given: Given, sides: Sides, request: Request, log: Log) -> Certificate:
     wishes, setting = request.wishes, given.model.setting if given.model else None
-    kept = given.model and given.model.certificate and given.model.certificate.required
-    if setting is not None and kept:  # what was required of the model is checked again
+    kept = None if wishes.requirement else own_requirement(given.model, given.terms)
+    if kept and (setting or kept.metric != "coverage"):
         wishes = replace(wishes, claims=(*wishes.claims, metric_named(kept.metric)))
     scoring, circumstances, names = sampled(given, sides, request, log)
-    budget = budget_for(given, [given.loss, *wishes.metrics], request)
+    budget = budget_for(given, [given.loss, *wishes.metrics], request, scoring.delta_share)
     plan = plan_claims(given.loss, wishes, given.terms, budget, subgroups=names, setting=setting)
-    return certify_rows(plan, scoring, circumstances)
+    certificate = certify_rows(plan, scoring, circumstances)
+    return rechecked(certificate, kept, setting) if kept else certificate
 
 
-def budget_for(given: Given, metrics: list[Metric], request: Request) -> Budget:
-    budget = Budget(request.wishes.assurance.delta)
+def budget_for(given: Given, metrics: list[Metric], request: Request, share: float) -> Budget:
+    budget = Budget(share * request.wishes.assurance.delta)
     has_scores = given.model is None and given.answers.scores is not None
     if given.picked_positive and (has_scores or any(each.uses_positive for each in metrics)):
         budget.take(0.5)  # for the other class, which might have been the rarer here
@@ -71,16 +72,12 @@ def sampled(
         numbers = group_numbers(sides.groups, log)
         require_groups(sides.groups, numbers, labelled)
         order, varied = one_per_group(order, numbers[labelled], seed), sizes_vary(numbers[labelled])
-    rows = labelled[order]
+    rows, delta_share = labelled[order], 1.0
     if (weights := checked_weights(sides.weights, log)) is not None:
-        aside = int(np.clip(_SHARE_ASIDE * len(rows), _FEWEST_ASIDE, _MOST_ASIDE))
-        weight_cap, rows = float(weights[rows[:aside]].max()), rows[aside:]
-        if not len(rows) or not weight_cap:
-            raise RiskPathError(
-                f"The cap on the weights is fixed on {aside:,} rows that are set aside. That takes "
-                "more rows, and some of those must weigh more than 0."
-            )
-        answers = replace(answers, weights=capped(weights, weight_cap))
+        classes = answers.truth[rows] if given.terms.classes else None
+        aside, weight_cap, delta_share = cap_from_first_rows(weights[rows], classes)
+        rows = rows[aside:]
+        answers = replace(answers, weights=capped(weights, weight_cap), full_weights=weights)
         split += f"; {counted(aside, 'row')} set aside to cap the weights"
     subgroups = None
     if sides.by is not None:
@@ -93,6 +90,7 @@ def sampled(
         _caps(given, request),
         every_row=answers.take(labelled) if varied else None,
         rows_gathered=len(labelled) / len(rows),
+        delta_share=delta_share,
     )
     circumstances = Circumstances(
         request.wishes.assurance,

@@ -20,7 +20,7 @@ from riskpath._model.file.saving import model_hash
 from riskpath._model.problem import Problem
 from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
-from riskpath._results.certificate import Certificate
+from riskpath._report.certificate import Certificate, requirement
 from riskpath._table.log import Log
 
 _NO_TARGETS = Note("too-few-rows", "No certificate: none of the sealed rows has a target.")
@@ -60,7 +60,7 @@ def certified(
         model.target.name, scoring.terms.classes[len(model.target.classes) :]
     )
     if certificate.met is False:
-        notes.append(Note("requirement-unmet", certificate._requirement()))
+        notes.append(Note("requirement-unmet", requirement(certificate)))
     if plan.unlabelled is None:
         return model, notes
     model, doubts = certified_refit(model, problem, opened, plan.unlabelled, fit_again)
@@ -86,7 +86,12 @@ def _scoring(
     target, data = model.target.covering(opened.answers), problem.data
     classes = len(target.classes)
     every_row = model.answers(opened.features, target.encode(opened.answers), classes)
-    every_row = replace(every_row, weights=opened.capped_weights, subgroups=opened.subgroups)
+    every_row = replace(
+        every_row,
+        weights=opened.capped_weights,
+        full_weights=opened.weights,
+        subgroups=opened.subgroups,
+    )
     practice = None
     if classes and held_out is not None:
         rows, firsts = np.unique(held_out[0], return_index=True)

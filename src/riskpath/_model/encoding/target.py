@@ -136,6 +136,11 @@ def customary_positive(classes: tuple[Label, ...]) -> int | None:
     return None if marks[0] == marks[1] else int(marks[1] > marks[0])
 
 
+def is_rarer_class(named: Label | None, classes: tuple[Label, ...]) -> bool:
+    """Whether `positive_class` has to count the rows."""
+    return named is None and len(classes) == 2 and customary_positive(classes) is None
+
+
 def positive_class(named: Label | None, classes: tuple[Label, ...], truth: Array) -> int | None:
     """The code of the class that the user named. Else, of two, the customary or the rarer one."""
     if named is None and len(classes) != 2:

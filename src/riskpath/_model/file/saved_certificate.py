@@ -3,8 +3,8 @@
 from typing import Any
 
 from riskpath._model.parts import require
-from riskpath._results.certificate import Certificate, Disagreement, Recall
-from riskpath._results.claims import Claim, Required, Roc
+from riskpath._report.certificate import Certificate
+from riskpath._results.certificate import Claim, Disagreement, Recall, Required, Roc
 
 
 def restore_certificate(stated: dict[str, Any]) -> Certificate:
@@ -17,7 +17,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "disagreement": (gap := stated.get("disagreement")) and Disagreement(**gap),
         # Format 1 said so only among the assumptions.
         "groups": stated.get("groups", "new group" in stated["assumptions"][0]),
-        "claims": tuple(Claim(**claim) for claim in stated.get("claims") or [_only_claim(stated)]),
+        "claims": tuple(_claim(claim) for claim in stated.get("claims") or [_only_claim(stated)]),
         "required": (wish := stated.get("required")) and Required(**wish),
         "roc": (curve := stated.get("roc")) and _roc(curve),
     }
@@ -32,6 +32,10 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         require(isinstance(claim.where, str | None), "a subgroup's name is not text")
     require(str(certificate).isprintable(), "the certificate cannot be stated")
     return certificate
+
+
+def _claim(stated: dict[str, Any]) -> Claim:
+    return Claim(**stated | {"classes": tuple(stated.get("classes", ()))})
 
 
 def _only_claim(stated: dict[str, Any]) -> dict[str, Any]:

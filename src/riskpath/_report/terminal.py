@@ -1,47 +1,131 @@
-"""The summary of a selection."""
+"""Results as plain text, 80 columns wide."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
-from riskpath._core.text import aligned, amount, printable, quoted
-from riskpath._report.rule_tables import bounds_footnote, family_table, rule_table
-from riskpath._report.sentences.names import level_text
-from riskpath._report.sentences.next_step import next_step
-from riskpath._report.sentences.selection import (
+from riskpath._core.text import aligned, amount, confidence_percent, printable, quoted
+from riskpath._report.certificate import baseline, bound_phrase, headline, requirement
+from riskpath._report.claims import (
+    bound_heading,
+    claim_name,
+    claims_by_metric,
+    claims_footnote,
+    estimate_text,
+    hidden_text,
+    lower_bound_text,
+    unclaimed_recalls,
+)
+from riskpath._report.comparison import Comparison, difference, verdict
+from riskpath._report.forecast import forecast_table, goal_entries, method_sentence
+from riskpath._report.leaderboard import bounds_footnote, family_table, leaderboard, rule_table
+from riskpath._report.selection import (
     CAVEATS,
     REFIT,
     blend_doubt,
     estimate_doubt,
     estimate_phrase,
     known_text,
+    next_step,
     notes_coded,
     size_sentence,
     warnings_besides,
 )
-from riskpath._report.standings import standings
-from riskpath._report.terminal.certificate import (
-    certificate_entries,
-    claim_table,
-    recall_table,
-    requirement_entries,
-)
-from riskpath._report.terminal.layout import LINE_WIDTH, joined, paragraphs
-from riskpath._results.certificate import Certificate
+from riskpath._report.sentences.names import level_text, short_name
+from riskpath._results.certificate import CertificateRecord
+from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import SelectionRecord
 
+LINE_WIDTH = 80
+_LABEL_WIDTH = 13
+_MOST_RECALLS = _MOST_SUBGROUPS = 10
 _MOST_WARNINGS = 3
+
+
+def labelled(label: str, text: str) -> str:
+    return textwrap.fill(
+        text,
+        LINE_WIDTH,
+        initial_indent=label.ljust(_LABEL_WIDTH),
+        subsequent_indent=" " * _LABEL_WIDTH,
+        break_on_hyphens=False,
+    )
+
+
+def paragraphs(entries: Iterable[tuple[str, str]]) -> list[str]:
+    return [labelled(label, text) for label, text in entries]
+
+
+def joined(*blocks: list[str]) -> str:
+    """Blocks of lines, with an empty line between them."""
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def certificate_summary(certificate: CertificateRecord) -> str:
+    entries = [
+        *requirement_entries(certificate),
+        *certificate_entries(certificate),
+        ("Assumes", " ".join(certificate.assumptions)),
+    ]
+    return joined(paragraphs(entries), claim_table(certificate), recall_table(certificate))
+
+
+def requirement_entries(certificate: CertificateRecord | None) -> list[tuple[str, str]]:
+    if certificate is None or certificate.required is None:
+        return []
+    return [("Required" if certificate.met else "NOT PROVED", requirement(certificate))]
+
+
+def claim_table(certificate: CertificateRecord | None) -> list[str]:
+    table = claims_by_metric(certificate, _MOST_SUBGROUPS)
+    if certificate is None or not table:
+        return []
+    rows = [["Claim", "Rows", "Estimate", bound_heading(certificate)]]
+    for each in table:
+        for claim in each.claims:
+            name = (
+                claim_name(claim) if claim.where is None else f"  '{short_name(claim.where, 32)}'"
+            )
+            rows.append([name, f"{claim.n:,}", estimate_text(claim), bound_phrase(claim) or "none"])
+        if each.hidden:
+            rows.append([f"  {hidden_text(each)}", "", "", ""])
+    return [*aligned(rows), textwrap.fill(claims_footnote(certificate, table), LINE_WIDTH)]
+
+
+def recall_table(certificate: CertificateRecord | None) -> list[str]:
+    """Shown where the error rate could hide a class that the model misses."""
+    if certificate is None or len(recalls := unclaimed_recalls(certificate)) < 2:
+        return []
+    is_even = min(recall.rows for recall in recalls) >= certificate.n / len(recalls) / 2
+    if certificate._metric.power == 0 and is_even:
+        return []
+    rows = [["Class", "Rows", "Found", "Recall (bound)"]]
+    for recall in sorted(recalls, key=lambda each: each.lower)[:_MOST_RECALLS]:
+        least = f"at least {lower_bound_text(recall.lower)}"
+        rows.append([quoted(recall.label), f"{recall.rows:,}", f"{recall.found:,}", least])
+    hidden = len(recalls) - _MOST_RECALLS
+    footer = (
+        f"{f'And {hidden:,} more, none lower. ' if hidden > 0 else ''}These bounds hold together "
+        f"with {confidence_percent(certificate.confidence)} confidence: a risk of their own, "
+        "on top of the certificate's."
+    )
+    return [*aligned(rows), textwrap.fill(footer, LINE_WIDTH)]
+
+
+def certificate_entries(certificate: CertificateRecord) -> list[tuple[str, str]]:
+    return [("Certificate", headline(certificate)), ("Baseline", baseline(certificate))]
 
 
 def selection_summary(
     record: SelectionRecord,
-    certificate: Certificate | None,
+    certificate: CertificateRecord | None,
     *,
     has_refit: bool,
     details: bool = False,
 ) -> str:
     """The decision, and then what it rests on. A rule that the user chose brings the details."""
     details = details or record.rule != "cv"
-    claim, *baseline = (
+    claim, *fixed_answer = (
         certificate_entries(certificate) if certificate else [_no_certificate(record)]
     )
     size = size_sentence(record) if certificate and certificate.required else ""
@@ -52,7 +136,7 @@ def selection_summary(
         ("Model", _chosen(record, details)),
         claim,
         *_note_entries(record, "Caution", CAVEATS),
-        *baseline,
+        *fixed_answer,
         ("Next", next_step(record, certificate)),
     ]
     grounds = [
@@ -97,7 +181,7 @@ def _task(record: SelectionRecord) -> str:
 
 
 def _positive_entries(
-    record: SelectionRecord, certificate: Certificate | None
+    record: SelectionRecord, certificate: CertificateRecord | None
 ) -> list[tuple[str, str]]:
     """Only where some figure depends on it."""
     claims = certificate.claims if certificate else ()
@@ -106,7 +190,7 @@ def _positive_entries(
     return [("Positive", f"the class {quoted(record.positive)}")] if matters else []
 
 
-def _rows(record: SelectionRecord, certificate: Certificate | None) -> str:
+def _rows(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     sealed = f", {record.sealed_rows:,} sealed" if record.sealed_rows else ""
     refit = "; then refitted on all" if certificate and certificate.disagreement else ""
     weighted = ", weighted" if record.weighted else ""
@@ -120,7 +204,7 @@ def _chosen(record: SelectionRecord, details: bool) -> str:
     return f"a blend of {record.level} models: {parts}"
 
 
-def _estimate(record: SelectionRecord, certificate: Certificate | None) -> str:
+def _estimate(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     estimate = f"{estimate_phrase(record, certificate)}; not a guarantee"
     return ". ".join(filter(None, [estimate, estimate_doubt(record, certificate)]))
 
@@ -132,7 +216,7 @@ def _best_single(record: SelectionRecord, details: bool) -> str:
 
 
 def _comparison(record: SelectionRecord) -> str:
-    ranked = standings(record)
+    ranked = leaderboard(record)
     estimates = ", ".join(f"{each.family} {known_text(record, each.estimate)}" for each in ranked)
     return f"{estimates} (estimated {record.metric.measure}); --details shows each rule's pick"
 
@@ -166,3 +250,20 @@ def _setting(name: str, value: Any) -> str:
 def _rule_tables(record: SelectionRecord) -> list[list[str]]:
     footer = textwrap.wrap(bounds_footnote(record), LINE_WIDTH)
     return [aligned(family_table(record)), [*aligned(rule_table(record)), *footer]]
+
+
+def comparison_summary(found: Comparison) -> str:
+    entries = {
+        "Verdict": verdict(found),
+        "Difference": difference(found),
+        "Assumes": " ".join(found.assumptions),
+    }
+    return joined(paragraphs(entries.items()))
+
+
+def forecast_summary(forecast: ForecastRecord) -> str:
+    return joined(
+        paragraphs([("Verdict", forecast.message), ("Method", method_sentence(forecast))]),
+        aligned(forecast_table(forecast)),
+        paragraphs(goal_entries(forecast, forecast.goal) if forecast.goal else []),
+    )

@@ -1,4 +1,4 @@
-"""One family's complexity path, with each rule's pick marked above it."""
+"""Charts of the loss: along a family's complexity path, and along the learning curve."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,13 +9,16 @@ from matplotlib.transforms import ScaledTranslation
 
 from riskpath._core.arrays import Floats
 from riskpath._report.charts import style
+from riskpath._report.leaderboard import rule_bound_limits
 from riskpath._report.sentences.names import short_name
+from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import ScoredPath, SelectionRecord
 
 _BOUND_LINES = {"srm": (style.VERMILION, "-."), "occam": (style.ORANGE, ":")}
 _RATE_TICKS = (0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 ROW_POINTS = 10
 """The height of one row of picks."""
+_TIMES_AHEAD = 16
 
 
 def draw_titled_path(ax: Axes, record: SelectionRecord, key: str) -> Axes:
@@ -43,7 +46,7 @@ def draw_path(ax: Axes, record: SelectionRecord, key: str) -> int:
         if each.kind == "bound":
             colour, dashes = _BOUND_LINES.get(rule, (style.GREEN, "-."))
             bound = np.fmin(_floats(each.values), 1 if record.classes else np.inf)
-            label = f"{rule} bound{record.cap_clause}"
+            label = f"{rule} bound{rule_bound_limits(record)}"
             ax.plot(levels, bound, dashes, color=colour, marker=marker, label=label)
             least_bounds.append(bound.min())
 
@@ -134,3 +137,50 @@ def _mark(ax: Axes, level: float, text: str, height: float, to_left: bool, decid
 
 def _floats(values: Sequence[float | None]) -> Floats:
     return np.array(values, dtype=float)
+
+
+def draw_forecast(ax: Axes, forecast: ForecastRecord) -> Axes:
+    curve, band = forecast.curve, forecast.band
+    start, end = curve.rows[-1], _TIMES_AHEAD * forecast.rows
+    if forecast.method == "spectrum":  # theory gives the smaller sizes too
+        start = max(1, start / 4)
+    sizes = np.geomspace(start, end, 60)
+    low, mid, high = (
+        np.interp(np.log(sizes), np.log(band.rows), line)
+        for line in (band.low, band.mid, band.high)
+    )
+    measured = ax.errorbar(
+        curve.rows,
+        curve.errors,
+        curve.spread if any(curve.spread) else None,
+        color=style.INK,
+        marker="o",
+        markersize=3.5,
+        linewidth=1.2,
+        elinewidth=0.7,
+        label="measured" + (f" ± {curve.spread_is}" if any(curve.spread) else ""),
+    )
+    shown = [
+        measured,
+        *ax.plot(sizes, mid, color=style.BLUE, linestyle="--", linewidth=1.8, label="forecast"),
+        ax.fill_between(sizes, low, high, color=style.BLUE, alpha=0.16, lw=0, label="90% interval"),
+    ]
+    if (spectrum := forecast.spectrum) and forecast.method != "spectrum":
+        label = f"{spectrum.family}, by its spectrum"
+        shown += ax.plot(spectrum.rows, spectrum.errors, ":", color=style.GREEN, label=label)
+    now = forecast.now
+    ax.vlines(now.rows, 0, now.mid, color=style.GREY, linewidth=0.7)
+    ax.annotate(
+        "now", (now.rows, 0), (3, 3), textcoords="offset points", color=style.GREY, size="small"
+    )
+
+    first = min(start, curve.rows[0]) / 1.2
+    ax.set(xscale="log", xlim=(first, end), xlabel="training rows")
+    ax.set_ylabel(f"{forecast.measure} (estimate)")
+    # From zero, so that a small gain looks small, and with room at the top for the legend.
+    ax.set_ylim(0, max(ax.get_ylim()[1], (1.15 + 0.1 * len(shown)) * high.max()))
+    style.log_ticks(ax.xaxis, first, end)
+    style.value_ticks(ax.yaxis, forecast.is_rate)
+    ax.legend(handles=shown, loc="upper right", fontsize="small", frameon=False)
+    style.tidy(ax)
+    return ax

@@ -1,9 +1,11 @@
-"""A selection in plain words."""
+"""A selection in plain words, and what to do with it next."""
 
 from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import amount, counted, quoted
+from riskpath._report.certificate import promise, uncapped
+from riskpath._report.metrics import limits
 from riskpath._report.sentences.names import MODEL_NAMES, in_a_row, level_text
-from riskpath._results.certificate import Certificate
+from riskpath._results.certificate import CertificateRecord
 from riskpath._results.selection import Blend, SelectionRecord
 
 # The codes of the notes that put a guarantee's assumptions in doubt.
@@ -14,9 +16,21 @@ REFIT = (
     "A second model was fitted by the same recipe on every row, the sealed ones too. It has no "
     "certificate: every figure here is about the first."
 )
+# By the codes of the notes that call for them, gravest first.
+_REMEDIES = {
+    ("leak",): "Trust no figure here until you have checked the column in the warning. If it is "
+    "not known at the time of predicting, leave it out (--drop) and run again.",
+    ("ranks-only",): "Run again with a measure that suits a rare class: {measures}.",
+    CAVEATS: "Act on the caution about the rows first. Until you do, every figure here may flatter "
+    "the model.",
+    ("requirement-unmet",): "Do not rely on this model for that requirement. Ask for less, or add "
+    "rows.",
+    ("no-signal",): "Do not use this model yet. Look for columns that say more about the target, "
+    "or add rows.",
+}
 
 
-def warnings_besides(certificate: Certificate | None) -> tuple[str, ...]:
+def warnings_besides(certificate: CertificateRecord | None) -> tuple[str, ...]:
     """The codes of the grave notes, but for one that would repeat the certificate."""
     is_stated = certificate is not None and certificate.required is not None
     return tuple(code for code in WARNINGS if not (is_stated and code == "requirement-unmet"))
@@ -35,7 +49,7 @@ def known_text(record: SelectionRecord, loss: float | None) -> str:
     return loss_text(record, None if loss is None else record.metric.known(loss))
 
 
-def before_setting(record: SelectionRecord, certificate: Certificate | None) -> str:
+def before_setting(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     """Says so where a requirement changed the answers after the estimate was made."""
     if not (certificate and certificate.required and certificate.met):
         return ""
@@ -55,7 +69,7 @@ def size_sentence(record: SelectionRecord) -> str:
 
 
 def estimate_phrase(
-    record: SelectionRecord, certificate: Certificate | None, link: str = " "
+    record: SelectionRecord, certificate: CertificateRecord | None, link: str = " "
 ) -> str:
     """Such as "error rate 4.8% by cross-validation". First comes what the certificate bounds."""
     ways = {"holdout": "on held-out rows", "sm": "by statistical mechanics"}
@@ -68,7 +82,7 @@ def estimate_phrase(
     metric = capped.metric
     like = f"{metric.measure}{link}{metric.text(capped.value)}"
     # A certificate states the cap, and it stands beside this wherever both are shown.
-    cap = metric.cap_clause if certificate is None else ", with the bound's cap"
+    cap = limits(metric, cap=capped.cap) if certificate is None else ", with the bound's cap"
     if like == own:
         return f"{like} {how}{cap}"
     if metric.name == record.loss:
@@ -76,13 +90,13 @@ def estimate_phrase(
     return f"{like} {how}{cap}; with no cap, {own}"
 
 
-def model_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:
+def model_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     estimate = estimate_phrase(record, certificate, " of ")
     chosen = f"{_model(record)} to predict {quoted(record.target)}"
     return f"We chose {chosen}, with an estimated {estimate}."
 
 
-def estimate_doubt(record: SelectionRecord, certificate: Certificate | None) -> str:
+def estimate_doubt(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     """Why the estimate can be worse than the bound. Empty if it is not."""
     if certificate is None or before_setting(record, certificate):
         return ""
@@ -129,7 +143,7 @@ def blend_sentence(blend: Blend) -> str:
     return f"The chosen blend is {in_a_row(parts)}.{revision if blend.second_layer else ''}"
 
 
-def sealed_score_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:
+def sealed_score_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     """Unlike the estimate, this score had no part in the choice."""
     if not (certificate and record.sealed_rows) or certificate.disagreement:
         return ""
@@ -138,9 +152,9 @@ def sealed_score_sentence(record: SelectionRecord, certificate: Certificate | No
     return f"On the sealed rows its {metric.measure} was {score}{', with that cap' if cap else ''}."
 
 
-def guarantee_sentence(record: SelectionRecord, certificate: Certificate | None) -> str:
+def guarantee_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     if certificate is not None:
-        return certificate._promise("it")
+        return f"{promise(certificate, 'it')} {uncapped(certificate.claims[0])}".strip()
     reasons = {
         "too-few-rows": "the table is too small to set rows aside",
         "forward-estimate": "rows in time order are not independent",
@@ -148,3 +162,58 @@ def guarantee_sentence(record: SelectionRecord, certificate: Certificate | None)
     notes = notes_coded(record, tuple(reasons))
     reason = reasons[notes[0].code] if notes else "it was not tested on sealed rows"
     return f"It comes with no guarantee, because {reason}."
+
+
+def next_step(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
+    is_dry = certificate is None and record.sealed_rows and not _lacks_rows(record)
+    unspent = " The sealed rows are still unopened, so a change costs nothing." if is_dry else ""
+    for codes, remedy in _REMEDIES.items():
+        if notes_coded(record, codes):
+            return remedy.format(measures=_suitable_measures(record)) + unspent
+    if is_dry:
+        rare = "Decide whether error rate is the right loss, as one class is far commoner. "
+        return rare * _is_imbalanced(record, certificate) + (
+            "When the table and the options are settled, run again without --dry-run (dry_run=) "
+            "to get the certificate."
+        )
+    if certificate is None and record.forward_in_time:
+        return "Compare its predictions with the true answers as they arrive, since it may drift."
+    if certificate is None:
+        return "For a guarantee, test the model on rows that it has never seen (certify)."
+    if is_weak(record, certificate):
+        return (
+            "The bound does not show that the model beats the baseline. To settle that, test it "
+            "on more rows that it has never seen (certify)."
+        )
+    enough = "those bounds are" if len(certificate.claims) > 1 else "that bound is"
+    if _is_imbalanced(record, certificate):
+        enough = "that bound, and the share of each class that it finds, are"
+    later = "watch it as true answers arrive (monitor)"
+    if certificate._unwatchable():
+        later = "test it again when more true answers have arrived (certify)"
+    return f"If {enough} good enough for your purpose, put the model to use (predict), and {later}."
+
+
+def _suitable_measures(record: SelectionRecord) -> str:
+    priced = "--cost if you know what a miss costs"
+    if len(record.classes) > 2:
+        return f"--loss balanced-error to count every class equally, or {priced}"
+    return (
+        "--loss auc to rank the rows, adding --require 'recall>=0.8' to find a stated share of "
+        f"that class; or {priced}"
+    )
+
+
+def is_weak(record: SelectionRecord, certificate: CertificateRecord | None) -> bool:
+    """Whether the bound is no better than the baseline. A threshold gives up loss on purpose."""
+    if certificate is None or before_setting(record, certificate):
+        return False
+    return certificate.upper >= certificate.baseline
+
+
+def _is_imbalanced(record: SelectionRecord, certificate: CertificateRecord | None) -> bool:
+    return bool(notes_coded(record, ("imbalanced",))) and not (certificate and certificate.required)
+
+
+def _lacks_rows(record: SelectionRecord) -> bool:
+    return bool(notes_coded(record, ("too-few-rows",)))

@@ -9,27 +9,27 @@ from markupsafe import Markup
 
 from riskpath._core import text
 from riskpath._core.notes import WARNINGS
-from riskpath._report import rule_tables
-from riskpath._report.charts.calibration import draw_calibration
-from riskpath._report.charts.complexity_path import ROW_POINTS, draw_path
-from riskpath._report.charts.effect import draw_effect, shared_limits
-from riskpath._report.charts.learning_curve import draw_forecast
-from riskpath._report.charts.residuals import draw_miss_histogram, draw_misses_by_prediction
-from riskpath._report.charts.roc import draw_roc
-from riskpath._report.charts.svg import chart
-from riskpath._report.html.claim_scale import ClaimScale
-from riskpath._report.sentences import certificate as certificate_words
-from riskpath._report.sentences import claims as claim_words
-from riskpath._report.sentences import forecast as forecast_words
+from riskpath._report import certificate as certificate_words
+from riskpath._report import claims as claim_words
+from riskpath._report import forecast as forecast_words
+from riskpath._report import leaderboard
+from riskpath._report import selection as selection_words
+from riskpath._report.charts.curves import ROW_POINTS, draw_forecast, draw_path
+from riskpath._report.charts.diagnostics import (
+    draw_calibration,
+    draw_effect,
+    draw_miss_histogram,
+    draw_misses_by_prediction,
+    draw_roc,
+    shared_limits,
+)
+from riskpath._report.charts.style import chart
+from riskpath._report.metrics import limits
 from riskpath._report.sentences import names
-from riskpath._report.sentences import selection as selection_words
-from riskpath._report.sentences.next_step import is_weak, next_step
-from riskpath._report.standings import simplest, standings
-from riskpath._results.certificate import Certificate
+from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
-from riskpath._results.report import Report
-from riskpath._results.selection import SelectionRecord
+from riskpath._results.selection import Report, SelectionRecord
 
 _SERIOUS = (*WARNINGS, *selection_words.CAVEATS)
 _PICK_ROWS, _SUBGROUPS_ON_A_CARD = 4, 6
@@ -56,7 +56,7 @@ def report_page(report: Report) -> str:
 
 
 def selection_card(
-    record: SelectionRecord, certificate: Certificate | None, *, has_refit: bool
+    record: SelectionRecord, certificate: CertificateRecord | None, *, has_refit: bool
 ) -> str:
     return _render(
         "selection_card.html",
@@ -71,24 +71,24 @@ def forecast_card(forecast: ForecastRecord) -> str:
 
 
 def _selection_context(
-    record: SelectionRecord, certificate: Certificate | None, has_refit: bool
+    record: SelectionRecord, certificate: CertificateRecord | None, has_refit: bool
 ) -> dict[str, Any]:
     warned = (*selection_words.warnings_besides(certificate), *selection_words.CAVEATS)
-    ranked = standings(record)
+    ranked = leaderboard.leaderboard(record)
     tied = [each for each in ranked if each.tied]
     return {
         "record": record,
         "certificate": certificate,
         "has_refit": has_refit,
         # With a rare class, the warning about the loss says it better.
-        "is_weak": is_weak(record, certificate)
+        "is_weak": selection_words.is_weak(record, certificate)
         and not selection_words.notes_coded(record, ("ranks-only",)),
-        "next_step": next_step(record, certificate),
+        "next_step": selection_words.next_step(record, certificate),
         "warnings": selection_words.notes_coded(record, warned),
         "notes": [note for note in record.notes if note.code not in _SERIOUS],
-        "standings": ranked,
+        "leaderboard": ranked,
         "tied": tied,
-        "simplest": simplest(tied) if tied else None,
+        "simplest": leaderboard.simplest(tied) if tied else None,
         "loss": partial(selection_words.loss_text, record),
     }
 
@@ -123,14 +123,14 @@ def _calibration_chart(record: SelectionRecord) -> Markup | None:
     return chart(draw, "calibration", "Stated probabilities against what came true", _SQUARE)
 
 
-def _flagging_threshold(certificate: Certificate | None) -> float | None:
+def _flagging_threshold(certificate: CertificateRecord | None) -> float | None:
     """The score from which the model answers the positive class, if a requirement set one."""
     if certificate and certificate.required and certificate.required.use == "threshold":
         return certificate.threshold
     return None
 
 
-def _roc_chart(certificate: Certificate | None, threshold: float | None) -> Markup | None:
+def _roc_chart(certificate: CertificateRecord | None, threshold: float | None) -> Markup | None:
     if certificate is None or certificate.roc is None:
         return None
     draw = partial(draw_roc, roc=certificate.roc, threshold=threshold)
@@ -178,7 +178,7 @@ def _render(template: str, **context: Any) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("riskpath._report.html"),
+        loader=jinja2.PackageLoader("riskpath._report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -188,9 +188,9 @@ def _templates() -> jinja2.Environment:
     environment.globals.update(
         text=text,
         names=names,
-        rule_tables=rule_tables,
+        limits=limits,
+        rule_tables=leaderboard,
         claim_words=claim_words,
-        ClaimScale=ClaimScale,
         selection_words=selection_words,
         certificate_words=certificate_words,
         forecast_words=forecast_words,

@@ -1,0 +1,201 @@
+"""The certificate that users get, and the sentences that state it."""
+
+from riskpath._core.text import amount, confidence_percent, counted, percent, quoted
+from riskpath._metrics.catalogue import metric_named
+from riskpath._report import metrics
+from riskpath._results.certificate import CertificateRecord, Claim, Required
+
+# These methods bound the loss from the training rows, and allow for the model's complexity.
+_ON_TRAINING_ROWS = ("srm", "occam")
+# By the threshold's use: what our own model does, and what the user of another must do.
+_THRESHOLD_RULES = {
+    "threshold": (
+        "It answers {positive} from a score of {value!r} up.",
+        "answer {positive} from a score of {value!r} up.",
+    ),
+    "abstention": (
+        "It abstains where no class scores {value!r} or more.",
+        "abstain where no class scores {value!r} or more.",
+    ),
+    "set": (
+        "A set holds the best class, and all that score {value!r} or more.",
+        "take the best class, and all that score {value!r} or more.",
+    ),
+    "interval": ("", "take each prediction ± {value!r}."),
+}
+
+
+class Certificate(CertificateRecord):
+    """With probability `confidence`, one model's expected loss on new rows is at most `upper`.
+
+    `str(certificate)` states it in sentences, and `certificate["recall"]` is one of its claims.
+
+    Attributes:
+        upper: The bound on the loss.
+        confidence: The probability with which all the claims hold together.
+        observed: The loss on the scored rows, which is an estimate.
+        claims: The bound on each metric, for all rows and for each subgroup.
+        met: Whether the requirement is proved, or None if there is none.
+        assumptions: What must be true for the bounds to hold.
+
+    Example:
+        >>> truth = np.arange(100) % 2
+        >>> certificate = rp.certify_predictions(truth, np.where(np.arange(100) < 24, 0, truth))
+        >>> certificate.errors, round(certificate.upper, 3)
+        (12, 0.187)
+        >>> str(certificate).split(". ")[0]
+        'With 95% confidence, this model is wrong on at most 18.8% of new rows like these'
+    """
+
+    def __str__(self) -> str:
+        return _prose(requirement(self), headline(self), _further_claims(self), baseline(self))
+
+
+def bound_phrase(claim: Claim) -> str:
+    """Such as "at least 0.912". Empty for a metric that has only an estimate."""
+    if claim.method == "estimate":
+        return ""
+    return f"at {metrics.side(claim._metric)} {metrics.bound_text(claim._metric, claim._bound)}"
+
+
+def claim_limits(claim: Claim, weight_cap: float | None = None) -> str:
+    metric = claim._metric
+    return metrics.limits(metric, cap=claim.cap, weight_cap=weight_cap, classes=claim.classes)
+
+
+def promise(certificate: CertificateRecord, subject: str, claim: Claim | None = None) -> str:
+    """One claim as a sentence; by default the claim on the certificate's own loss."""
+    claim = claim or certificate.claims[0]
+    metric = claim._metric
+    text = metrics.phrases(metric).promise.format(
+        subject=subject,
+        whose="its" if subject == "it" else f"{subject}'s",
+        measure=metrics.full_measure(metric, certificate.positive),
+        side=metrics.side(metric),
+        bound=metrics.bound_text(metric, claim._bound),
+        rows=metrics.population(certificate.groups, certificate.weight_cap),
+        sets="sets of classes" if isinstance(certificate.baseline_answer, str) else "intervals",
+    )
+    limits = claim_limits(claim, certificate.weight_cap)
+    return f"With {confidence_percent(certificate.confidence)} confidence, {text}{limits}."
+
+
+def uncapped(claim: Claim) -> str:
+    """The estimate that stands beside a capped bound. Empty if there is none."""
+    if claim.uncapped is None:
+        return ""
+    metric, value = claim._metric, claim._metric.text(claim.uncapped)
+    left_out = f", leaving out {counted(claim.infinite, 'row')} with no finite loss"
+    return (
+        f"With no cap, the {metric.measure} on the scored rows is {value} (an estimate)"
+        f"{left_out if claim.infinite else ''}."
+    )
+
+
+def headline(certificate: CertificateRecord) -> str:
+    """The bound on the certificate's own loss, and the scores behind it."""
+    return _prose(
+        promise(certificate, "this model"),
+        _evidence(certificate),
+        uncapped(certificate.claims[0]),
+        _over_all_rows(certificate),
+    )
+
+
+def baseline(certificate: CertificateRecord) -> str:
+    metric, answer = certificate._metric, certificate.baseline_answer
+    text = metrics.phrases(metric).baseline.format(
+        answer=quoted(answer) if isinstance(answer, str) else amount(answer),
+        baseline=metric.text(metric.known(certificate.baseline)),
+        same_cap="" if certificate.cap is None else ", with the same cap",
+    )
+    is_better = certificate.upper < certificate.baseline
+    return f"{text}{'' if is_better else ', so the bound is no better than that'}."
+
+
+def requirement(certificate: CertificateRecord) -> str:
+    """What became of the requirement. Empty if there is none."""
+    if (required := certificate.required) is None:
+        return ""
+    if not certificate.met and not required.is_recheck:
+        return _shortfall(required)
+    claim = certificate[required.metric]
+    stated = promise(certificate, "this model", claim)
+    beside = "" if claim is certificate.claims[0] else uncapped(claim)
+    if not certificate.met:
+        seen = "no score" if claim.observed is None else f"{percent(claim.observed)} (an estimate)"
+        verdict = f"The requirement, {required}, is not proved by these rows, which give {seen}."
+        return _prose(verdict, stated, beside)
+    if certificate.threshold is None:
+        return _prose(stated, beside)
+    own, users = _THRESHOLD_RULES[required.use]
+    rule = own if required.is_in_model else f"That holds only if you {users}"
+    rule = rule.format(positive=quoted(certificate.positive), value=certificate.threshold)
+    return _prose(stated, rule, beside)
+
+
+def _shortfall(required: Required) -> str:
+    text = f"The requirement, {required}, cannot be proved."
+    if required.provable is not None:
+        text += f" These rows could prove about {percent(required.provable)} (an estimate)."
+    if required.more_rows is None:
+        return f"{text} More rows are unlikely to do it: it takes a better model."
+    rows = counted(int(float(f"{required.more_rows:.2g}")), "more row")
+    if required.of_class is not None:
+        is_other = metric_named(required.metric).only_rows == "negative"
+        rows += f" {'that are not' if is_other else 'of the class'} {quoted(required.of_class)}"
+    return f"{text} It would take about {rows} (an estimate)."
+
+
+def _evidence(certificate: CertificateRecord) -> str:
+    metric, rows = certificate._metric, counted(certificate.n, "row")
+    observed = metric.text(metric.known(certificate.observed))
+    tested = f"{rows}{', each from a group' if certificate.groups else ''} that it had never seen"
+    if (gap := certificate.disagreement) is not None:
+        return (
+            f"It is the refit, on all rows, of a model that scored {observed} on {tested}; on "
+            f"{counted(gap.rows, 'unlabelled row')} the two differ by {metric.text(gap.observed)}."
+        )
+    ending = "" if certificate.cap is None else f", {certificate.over_cap:,} of them over the cap"
+    if certificate.method in _ON_TRAINING_ROWS:
+        tested = f"its {counted(certificate.n, 'training row')}"
+        ending += ", and the bound allows for its complexity"
+    score = metrics.phrases(metric).score
+    return f"{score.format(observed=observed, tested=tested, errors=certificate.errors)}{ending}."
+
+
+def _over_all_rows(certificate: CertificateRecord) -> str:
+    if certificate.per_row is None:
+        return ""
+    metric = certificate._metric
+    return (
+        "A large group counts no more than a small one there; over all the groups' rows, its "
+        f"{metric.measure} is about {metric.text(metric.known(certificate.per_row))} (an estimate)."
+    )
+
+
+def _further_claims(certificate: CertificateRecord) -> str:
+    """The other claims on all rows. Subgroups take a table, so they are only counted."""
+    stated, required = {certificate.loss}, certificate.required
+    if required and (certificate.met or required.is_recheck):
+        stated.add(required.metric)
+    overall = [claim for claim in certificate.claims if claim.where is None]
+    bounds, estimates = [], []
+    for claim in (each for each in overall if each.metric not in stated):
+        metric = claim._metric
+        if bound := bound_phrase(claim):
+            measure = metrics.full_measure(metric, certificate.positive)
+            bounds.append(f"{measure} {bound}{claim_limits(claim)}")
+            estimates.append(uncapped(claim))
+        elif claim.observed is not None:
+            value = metric.text(claim.observed if claim.uncapped is None else claim.uncapped)
+            estimates.append(f"Its {metric.measure} is about {value} (an estimate).")
+    if count := len(certificate.claims) - len(overall):
+        bounds.append(f"{counted(count, 'claim')} by {quoted(certificate.by)}")
+    weights = metrics.limits(certificate._metric, weight_cap=certificate.weight_cap)
+    together = f"These hold together with that{weights}: {'; '.join(bounds)}."
+    return _prose(together if bounds else "", *estimates)
+
+
+def _prose(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,107 @@
+"""The result of `compare`, and the sentences that state it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from riskpath._core.text import confidence_percent, counted
+from riskpath._metrics.catalogue import metric_named
+from riskpath._report import metrics
+from riskpath._results.json_values import as_json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """A bound on the first model's metric less the second's, on new rows.
+
+    Attributes:
+        better: "first" or "second" where that is proved. None does not mean that they are equal.
+        lower: With probability `confidence`, the difference lies from here to `upper`.
+        upper: The other end of that interval.
+        observed: An estimate of the difference, from the scored rows.
+        first: An estimate of the first model's metric.
+        second: An estimate of the second model's metric.
+        uncapped: With a cap on losses or weights, both estimates without it; None if infinite.
+        names: What the sentences call the two models.
+        loss: The name of the metric that is compared.
+        cap: The most that one row's loss counts for, if it has no limit of its own.
+        classes: The classes that the metric is a mean over, if it is such a mean.
+        positive: The class that F1 is about.
+        confidence: The probability with which the interval holds.
+        method: How the interval was proved, such as "sign test".
+        n: The number of scored rows; with groups, one from each.
+        groups: Whether the bound is about a random row of a new group.
+        weight_cap: With sample weights, the most that one row weighs.
+        assumptions: What must be true for the bound to hold.
+
+    Example:
+        >>> truth = np.arange(100) % 2
+        >>> comparison = rp.compare(truth, truth, np.where(np.arange(100) < 40, 0, truth))
+        >>> comparison.better, comparison.observed
+        ('first', -0.2)
+    """
+
+    better: str | None
+    lower: float
+    upper: float
+    observed: float | None
+    first: float | None
+    second: float | None
+    uncapped: tuple[float | None, float | None] | None
+    names: tuple[str, str]
+    loss: str
+    cap: float | None
+    classes: tuple[str, ...]
+    positive: str | None
+    confidence: float
+    method: str
+    n: int
+    groups: bool
+    weight_cap: float | None
+    assumptions: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The comparison as JSON values."""
+        return as_json(self) | {"kind": "bound"}
+
+    def __str__(self) -> str:
+        return f"{verdict(self)} {difference(self)}"
+
+
+def verdict(found: Comparison) -> str:
+    if found.better is None:
+        return "Neither model is proved better, which does not show that they are equally good."
+    winner, loser = found.names if found.better == "first" else found.names[::-1]
+    if limits := _limits(found):
+        limits = f" in {_measure(found)}{limits}"
+    return (
+        f"With {confidence_percent(found.confidence)} confidence, {winner} beats {loser}{limits}."
+    )
+
+
+def difference(found: Comparison) -> str:
+    """The interval, with each end rounded outwards, and the estimates behind it."""
+    text = metric_named(found.loss).text
+    lower = text(-found.lower, up=True)
+    lower = lower[1:] if lower.startswith("-") else f"-{lower}"
+    interval = (
+        f"On {metrics.population(found.groups, found.weight_cap)}, the {_measure(found)} of "
+        f"{found.names[0]} less that of {found.names[1]} lies from {lower} to "
+        f"{text(found.upper, up=True)}{_limits(found)} (a {confidence_percent(found.confidence)} "
+        "bound)."
+    )
+    if found.first is None or found.second is None:
+        return f"{interval} The scored rows are too few to estimate it."
+    scores = f"{text(found.first)} and {text(found.second)}"
+    if found.uncapped:
+        first, second = ("infinity" if each is None else text(each) for each in found.uncapped)
+        scores += f", or with no cap {first} and {second}"
+    return f"{interval} On {counted(found.n, 'row')} they scored {scores} (estimates)."
+
+
+def _measure(found: Comparison) -> str:
+    return metrics.full_measure(metric_named(found.loss), found.positive)
+
+
+def _limits(found: Comparison) -> str:
+    metric = metric_named(found.loss)
+    return metrics.limits(metric, cap=found.cap, weight_cap=found.weight_cap, classes=found.classes)

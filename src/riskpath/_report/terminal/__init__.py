@@ -1,1 +1,0 @@
-"""Results as plain text, 80 columns wide."""
