@@ -4,6 +4,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import KernelCenterer
 
 import riskpath as rp
+from riskpath.families._kernel_ridge.centres import synthetic_centres
 from riskpath.families._kernel_ridge.shifted import ShiftedSystem
 from tests.samples import fit_path, numeric_data, standardized
 
@@ -50,9 +51,13 @@ def test_the_spectrum_is_the_centred_gram_matrixs():
     assert path.params(1)["degrees_of_freedom"] == pytest.approx(1 + np.trace(hat))
 
 
-def test_nystrom_is_ridge_on_the_span_of_its_centres():
+@pytest.mark.parametrize(("centres", "synthetic"), [(30, False), (30, True), (200, True)])
+def test_nystrom_is_ridge_on_the_span_of_its_centres(centres, synthetic):
     data = numeric_data(0, 150)
-    path = fit_path(rp.families.KernelRidge(gamma=0.2, centres=30, levels=PENALTIES), data)
+    family = rp.families.KernelRidge(
+        gamma=0.2, centres=centres, synthetic=synthetic, levels=PENALTIES
+    )
+    path = fit_path(family, data)
     design = np.column_stack([path.basis.transform(data.features), np.ones(150)])
     norm = np.pad(KERNEL(path.basis.centres), (0, 1))
     for index, penalty in enumerate(PENALTIES):
@@ -63,6 +68,45 @@ def test_nystrom_is_ridge_on_the_span_of_its_centres():
             )
             got = path.left_out(data, slice(0, 1)) if got is None else got
             assert got[index, 0, 0] == pytest.approx(design[0] @ weights, abs=1e-6)
+
+
+def test_synthetic_centres_predict_about_as_well_as_the_rows():
+    data = numeric_data(0, 900)
+    train, new = data.take(np.arange(300)), data.take(np.arange(300, 900))
+    paths = (
+        fit_path(rp.families.KernelRidge(gamma=0.2, synthetic=s), train) for s in (False, True)
+    )
+    exact, drawn = ((path.raw(new.features)[..., 0] - new.targets).std(1).min() for path in paths)
+    assert drawn < 1.02 * exact
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(3, 2), (8, 3), (40, 500), (400, 6)])
+def test_synthetic_centres_hold_no_value_of_a_row(rows, columns):
+    rng = np.random.default_rng(0)
+    points = rng.lognormal(size=(rows, columns))
+    centres = synthetic_centres(np.vstack([points, *[points[:1]] * 200]), 2 * rows, rng)
+    assert centres.shape == (2 * rows, columns) and np.isfinite(centres).all()
+    assert not np.isin(centres, points).any()
+
+
+def test_a_far_row_leaves_no_trace_among_synthetic_centres():
+    points = np.random.default_rng(0).normal(size=(200, 5))
+    points[7] = 1e6
+    assert synthetic_centres(points, 400, np.random.default_rng(1)).max() < 4
+
+
+def test_the_synthetic_centres_of_a_wide_table_do_not_span_its_rows():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(30, 1000))
+    span = np.linalg.qr(synthetic_centres(points, 60, rng).T)[0]
+    assert (np.square(points @ span).sum(1) / np.square(points).sum(1)).max() < 0.5
+
+
+def test_synthetic_centres_keep_indicators_and_skew():
+    rng = np.random.default_rng(0)
+    points = np.column_stack([rng.lognormal(size=1000), rng.random(1000) < 0.3])
+    centres = synthetic_centres(points, 1000, rng)
+    assert centres[:, 0].min() > 0 and np.isin(centres[:, 1], [0, 1]).mean() > 0.9
 
 
 @pytest.mark.parametrize("rows", [1, 2, 800])

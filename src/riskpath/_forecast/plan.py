@@ -102,9 +102,7 @@ class ForecastPlan:
         usual = [
             *self.options.besides,
             Text(),
-            KernelRidge(centres=centres)
-            if self.options.store_rows
-            else KernelRidge(synthetic=True),
+            KernelRidge(centres=centres, synthetic=not self.options.store_rows),
             Boosting(),
             Tree(),
             *([Linear()] if shape.classes <= 2 else []),

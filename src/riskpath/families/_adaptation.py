@@ -13,6 +13,7 @@ from riskpath.families._trees.grower import grow_tree
 from riskpath.families._trees.presort import presort
 
 _KNOTS = 65
+_POOL = 5
 _TREES = 20
 _MOST_ROWS, _MOST_CELLS = 4000, 1_000_000
 
@@ -38,7 +39,8 @@ class Adaptation:
         return Metric(standardizer, slopes * weights, knots, heights * weights[:, None])
 
     def _warp(self, ordered: Floats) -> tuple[float, Floats, Floats]:
-        knots = ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)]
+        means = pooled(ordered)
+        knots = means[np.linspace(0, len(means) - 1, _KNOTS).round().astype(int)]
         ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")
         ranks = ranks / len(ordered) - 1
         ranked = np.interp(ordered, knots, ranks)
@@ -47,6 +49,18 @@ class Adaptation:
         rank_weight, value_weight = self.rank_share / spread, 1 - self.rank_share
         scale = 1 / (rank_weight * ranked + value_weight * ordered).std()
         return scale * value_weight, knots, scale * rank_weight * ranks
+
+
+def pooled(ordered: Floats) -> Floats:
+    """Quantiles that are no single row's value: the means of runs of at least five sorted rows.
+
+    The extremes are left out, since a mean would hardly hide a far one.
+    """
+    inner = ordered[1:-1] if len(ordered) >= _POOL + 2 else ordered
+    count = max(1, len(inner) // _POOL)
+    edges = np.arange(count + 1) * len(inner) // count
+    means = (np.add.reduceat(inner, edges[:-1]).T / np.diff(edges)).T
+    return means.clip(inner[edges[:-1]], inner[edges[1:] - 1])  # so that ties stay exact
 
 
 def relevance(data: Dataset, rng: np.random.Generator) -> Floats:

@@ -27,11 +27,12 @@ FAMILIES = {
 
 _MANY_ROWS = 20_000
 _MOST_EXACT_ROWS = 5000
+_THOROUGH_CENTRES = 3000
 
 
 def default_families(shape: Shape, effort: Effort, store_rows: bool = False) -> tuple[Family, ...]:
     """In order of preference when scores tie: the easier to read and the smaller to store."""
-    kernels = _storing_rows(shape, effort) if store_rows else (KernelRidge(synthetic=True),)
+    kernels = _storing_rows(shape, effort) if store_rows else _storing_none(shape, effort)
     if effort == "quick":
         return Tree(), Linear(), Forest(trees=40), *kernels
     # Deep trees pay on many rows. On a table too large for the folds, `Boosting()` means them.
@@ -46,6 +47,11 @@ def default_families(shape: Shape, effort: Effort, store_rows: bool = False) -> 
     mlp = MLP(folds=3, steps=350) if is_middling(shape) else MLP()
     network = (mlp,) if shape.rows > FEW_ROWS else ()
     return Tree(), Linear(), Boosting(), *deep, *kernels, *network, Forest(), ExtraTrees()
+
+
+def _storing_none(shape: Shape, effort: Effort) -> tuple[Family, ...]:
+    wants_more = effort == "thorough" and FEW_ROWS < shape.rows <= _MOST_EXACT_ROWS
+    return (KernelRidge(synthetic=True, centres=_THOROUGH_CENTRES if wants_more else None),)
 
 
 def _storing_rows(shape: Shape, effort: Effort) -> tuple[Family, ...]:

@@ -1,23 +1,27 @@
 """Kernel ridge regression, by its penalty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Shape
-from riskpath._core.errors import require_whole
+from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.family import LEFT_OUT, Effort, Fit, Path
+from riskpath._model.predictors.kernel_basis import KernelBasis, SyntheticBasis
 from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
-from riskpath.families._kernel_ridge.centres import with_synthetic_centres
-from riskpath.families._kernel_ridge.paths import ExactPath, NystromPath, with_sampled_centres
+from riskpath.families._kernel_ridge.centres import synthetic_centres
+from riskpath.families._kernel_ridge.paths import DualPath, NystromPath, independent
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._limits import FEW_ROWS, MOST_EXACT_ROWS, too_many_indicators
 
 _USUAL_CENTRES = 1000
 _MOST_CENTRES = 8000
+_MOST_SYNTHETIC = 1200
+# With more centres a row than this, it is quicker to solve for the rows' weights.
+_DUAL_SHARE = 0.7
 _MOST_ROWS_UNASKED = 100_000
 
 
@@ -25,9 +29,23 @@ _MOST_ROWS_UNASKED = 100_000
 class KernelRidge(KernelFamily):
     """Least squares in a kernel's feature space. A level is the penalty per row.
 
-    `kernel`, `gamma` and `degree` are as for `SVM`. With more rows than `centres`, a
-    random sample of that many spans the fit (Nyström); None means all of up to 3,000 rows, and
-    1,000 beyond. For m rows, scikit-learn's `alpha` is m·penalty.
+    For m rows, scikit-learn's `alpha` is m·penalty.
+
+    Args:
+        levels: The penalties to try; None for a grid from 1 down to about 1e-6.
+        kernel: As for `SVM`.
+        gamma: As for `SVM`.
+        degree: As for `SVM`.
+        centres: How many centres span the fit (Nyström). None means every row of up to 3,000, or
+            twice as many synthetic ones up to 1,200; and 1,000 on larger tables.
+        synthetic: Whether to draw the centres from a coarse model of the training rows. Otherwise
+            they are training rows, which the model then contains.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.KernelRidge(gamma=0.5, synthetic=True)
+        >>> rp.select(X, np.sin(X[:, 0]), families=family, store_rows=False).family
+        'kernel-ridge'
     """
 
     name = "kernel-ridge"
@@ -41,6 +59,8 @@ class KernelRidge(KernelFamily):
         store_levels(self, whole=False, falling=True)
         if self.centres is not None:
             require_whole("centres", self.centres, least=1, most=_MOST_CENTRES)
+        if self.synthetic and self._foreign():
+            raise RiskPathError("Synthetic centres need one of riskpath's own kernels.")
 
     @property
     def _holds_rows(self) -> bool:  # type: ignore[override]
@@ -78,15 +98,23 @@ class KernelRidge(KernelFamily):
     def _fit(self, fit: Fit) -> Path:
         data, is_final = fit.training(), fit.rows is None
         basis, settings = self._basis(data, fit.rng), self._shown_kernel()
+        count = self._centre_count(data, fit.data.rows)
         if self.synthetic:
-            settings["centres"] = count = self.centres or min(2 * data.rows, _USUAL_CENTRES)
-            basis = with_synthetic_centres(basis, count, fit.rng)
-            return NystromPath(data, basis, fit.levels, settings, is_final=is_final)
-        # By the whole table's size, so that its folds are fitted the same way.
-        usual = _USUAL_CENTRES if fit.data.rows > MOST_EXACT_ROWS else data.rows
-        centres = self.centres or usual
-        if centres >= data.rows:
-            return ExactPath(data, basis, fit.levels, settings, is_final=is_final)
-        basis = with_sampled_centres(basis, centres, fit.rng)
-        settings["centres"] = centres
-        return NystromPath(data, basis, fit.levels, settings, is_final=is_final)
+            assert isinstance(basis, KernelBasis)
+            count = min(count, -(-basis.centres.size // 2))  # too few to solve for the rows' cells
+            centres = synthetic_centres(basis.centres, count, fit.rng)
+            basis = SyntheticBasis(**{f.name: getattr(basis, f.name) for f in fields(basis)})
+        elif count < data.rows:
+            centres = basis.centres[fit.rng.choice(data.rows, count, replace=False)]
+        else:
+            return DualPath(data, basis, fit.levels, settings, is_final=is_final)
+        basis, whitening = independent(replace(basis, centres=centres))
+        settings["centres"] = count
+        path = DualPath if basis.width >= _DUAL_SHARE * data.rows else NystromPath
+        return path(data, basis, fit.levels, settings, is_final=is_final, whitening=whitening)
+
+    def _centre_count(self, data: Dataset, all_rows: int) -> int:
+        """By the whole table's size, so that its folds are fitted the same way."""
+        if self.centres or all_rows > MOST_EXACT_ROWS:
+            return self.centres or _USUAL_CENTRES
+        return min(2 * all_rows, _MOST_SYNTHETIC) if self.synthetic else data.rows

@@ -1,9 +1,10 @@
-"""Kernel ridge along the penalty, with a free intercept: exact, or on a sample of centres."""
+"""Kernel ridge along the penalty, with a free intercept: exact, or on the span of some centres."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Capacity, Spectrum
@@ -17,7 +18,9 @@ from riskpath.families._kernel_ridge.shifted import ShiftedSystem
 from riskpath.families._linear.paths import LinearPath
 
 _LEAST_SLACK = 1e-12
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE, _ROWS_FOR_ORIGIN = 2048, 100
+# A centre this near to the others' span, as a share of its squared norm, adds only rounding.
+_REDUNDANT = 1e-8
 
 
 class _KernelRidgePath(LinearPath):
@@ -75,7 +78,9 @@ class _KernelRidgePath(LinearPath):
         raise NotImplementedError
 
 
-class ExactPath(_KernelRidgePath):
+class DualPath(_KernelRidgePath):
+    """Solved for a weight on each row, which suits as many centres as rows, or more."""
+
     def __init__(
         self,
         data: Dataset,
@@ -84,9 +89,15 @@ class ExactPath(_KernelRidgePath):
         settings: dict[str, Any],
         *,
         is_final: bool,
+        whitening: Floats | None = None,
     ) -> None:
+        """The centres are the rows, unless `whitening` is given: see `independent`."""
         targets, means = _centred_targets(data)
-        gram = basis.against(basis.centres)
+        if whitening is None:
+            gram = basis.against(basis.centres)
+        else:
+            coordinates = _whitened(basis.transform(data.features), whitening)
+            gram = coordinates @ coordinates.T
         averages = mean(gram, data.weights)
         overall = mean(averages, data.weights)
         # Centring leaves the constants no eigenvalue at all; giving them one guards the solver.
@@ -104,7 +115,10 @@ class ExactPath(_KernelRidgePath):
         weights = system.solve(targets).transpose(1, 2, 0)
         weights *= roots
         weights -= weighted(weights.mean(axis=2, keepdims=True), data.weights)
-        super().__init__(data, basis, penalties, weights, means - weights @ averages, settings)
+        on_centres = weights
+        if whitening is not None:
+            on_centres = np.tensordot(np.tensordot(weights, coordinates, 1), whitening.T, 1)
+        super().__init__(data, basis, penalties, on_centres, means - weights @ averages, settings)
         if not is_final:
             return
         ridges = system.ridges[:, None]
@@ -119,7 +133,7 @@ class ExactPath(_KernelRidgePath):
 
 
 class NystromPath(_KernelRidgePath):
-    """Only some rows are centres, and the others pass by in blocks (Williams and Seeger 2001)."""
+    """On fewer centres than rows, which pass by in blocks (Williams and Seeger 2001)."""
 
     def __init__(
         self,
@@ -129,11 +143,12 @@ class NystromPath(_KernelRidgePath):
         settings: dict[str, Any],
         *,
         is_final: bool,
+        whitening: Floats,
     ) -> None:
         targets, means = _centred_targets(data)
-        among = basis.against(basis.centres)
-        origin = among.mean(axis=0)  # near the true mean, so that centring cancels little
-        products, total = np.zeros_like(among), np.zeros(basis.width)
+        # Near the true mean, so that centring cancels little.
+        origin = basis.transform(data.features[:: -(-data.rows // _ROWS_FOR_ORIGIN)]).mean(axis=0)
+        products, total = np.zeros_like(whitening), np.zeros(basis.width)
         moments = np.zeros((basis.width, targets.shape[1]))
         for rows, design in basis.blocks(data.features):
             design -= origin
@@ -144,7 +159,7 @@ class NystromPath(_KernelRidgePath):
         products -= np.outer(total, total / data.rows)
         origin += total / data.rows
 
-        eigenvalues, axes = _joint_axes(products, among)
+        eigenvalues, axes = _joint_axes(products, whitening)
         moments, ridges = moments.T @ axes, data.rows * penalties
         shrinkage = 1 / (eigenvalues + ridges[:, None])
         weights = (moments * shrinkage[:, None]) @ axes.T
@@ -166,17 +181,25 @@ class NystromPath(_KernelRidgePath):
         return _targets(data, rows) - some.raw(data.features[rows])[..., -data.shape.outputs :]
 
 
-def with_sampled_centres(basis: CentredBasis, count: int, rng: np.random.Generator) -> CentredBasis:
-    return replace(basis, centres=basis.centres[rng.choice(basis.width, count, replace=False)])
+def independent(basis: CentredBasis) -> tuple[CentredBasis, Floats]:
+    """The basis without redundant centres, and the triangular matrix that makes it orthonormal."""
+    among = basis.against(basis.centres)
+    tolerance = _REDUNDANT * among.diagonal().max()
+    factor, order, rank, _ = lapack.dpstrf(among.T, tol=tolerance, overwrite_a=True)
+    kept = replace(basis, centres=basis.centres[order[: max(rank, 1)] - 1])
+    return kept, np.triu(lapack.dtrtri(factor[:rank, :rank])[0]) if rank else np.zeros((1, 1))
 
 
-def _joint_axes(products: Floats, among: Floats) -> tuple[Floats, Floats]:
+def _whitened(design: Floats, whitening: Floats) -> Floats:
+    """design @ whitening, in half the time."""
+    product: Floats = blas.dtrmm(1.0, whitening.T, design.T, lower=True).T
+    return product
+
+
+def _joint_axes(products: Floats, whitening: Floats) -> tuple[Floats, Floats]:
     """Directions of unit norm in feature space along which the rows are uncorrelated."""
-    norms, directions = np.linalg.eigh(among)
-    real = norms > 1e-9 * max(norms[-1], 1e-100)
-    whitening = directions[:, real] / np.sqrt(norms[real])
-    eigenvalues, rotation = np.linalg.eigh(whitening.T @ products @ whitening)
-    real = eigenvalues > 1e-12 * max(norms[-1], 1e-100)
+    eigenvalues, rotation = np.linalg.eigh(_whitened(_whitened(products, whitening).T, whitening))
+    real = eigenvalues > 1e-12 * max(eigenvalues[-1], 1e-100)
     return eigenvalues[real], whitening @ rotation[:, real]
 
 
