@@ -22,10 +22,10 @@ def too_many_cells(shape: Shape) -> str | None:
     return None
 
 
-def too_many_indicators(shape: Shape) -> str | None:
+def too_many_indicators(shape: Shape, *, allowance: int = 1) -> str | None:
     """Categories with many values are better left to the families that read their target means."""
     indicators = standardized_width(shape) - shape.columns
-    if shape.rows * indicators**2 > _MOST_INDICATOR_PRODUCTS:
+    if shape.rows * indicators**2 > allowance * _MOST_INDICATOR_PRODUCTS:
         return "it would be slow on so many rows and categories"
     return None
 

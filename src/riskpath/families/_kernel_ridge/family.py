@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from riskpath._core.arrays import Array
-from riskpath._core.dataset import Shape
+from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.family import LEFT_OUT, Effort, Fit, Path
 from riskpath._model.predictors.kernel_basis import KernelBasis, SyntheticBasis

@@ -51,7 +51,8 @@ class Linear(Family):
         return True
 
     def _reluctance(self, shape: Shape) -> str | None:
-        return too_many_indicators(shape)
+        # Ridge needs one fit and no folds; logistic regression, many steps for each output.
+        return too_many_indicators(shape, allowance={0: 12, 2: 3}.get(shape.classes, 1))
 
     def _obstacle(self, shape: Shape) -> str | None:
         return too_many_cells(shape)
