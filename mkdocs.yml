@@ -43,6 +43,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/site/examples.py]
             filters: ["!^_"]
             inherited_members: true
             members_order: source

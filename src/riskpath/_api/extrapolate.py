@@ -17,6 +17,14 @@ def extrapolate(rows: Any, errors: Any, sd: Any = None) -> Forecast:
         errors: The error at each. If none is above 1 they are taken for error rates, and
             otherwise for a loss whose best value is 0.
         sd: The standard deviation among the runs behind each error, if known.
+
+    Returns:
+        The forecast, which is an estimate.
+
+    Example:
+        >>> found = rp.extrapolate([100, 200, 400, 800, 1600], [0.40, 0.31, 0.25, 0.20, 0.165])
+        >>> found.verdict
+        'more data will help'
     """
     return forecast_from(checked_curve(rows, errors, sd))
 

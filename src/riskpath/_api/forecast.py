@@ -38,12 +38,36 @@ def forecast(
 ) -> Forecast:
     """Estimate the loss that `select` would reach with more training rows like these.
 
-    With `method="curve"`, a few families are cross-validated on growing subsets, their
-    complexity being chosen again at each size. With `"spectrum"`, ridge or kernel ridge is fitted
-    once, and statistical mechanics gives the rest. The other arguments are as for `select`.
-    Where more is better, as with AUC, the forecast is of one minus the metric.
+    It reads every row. To keep a selection's rows sealed, use its own `forecast` method. Where more
+    is better, as with AUC, the forecast is of one minus the metric.
 
-    It reads every row. To keep a selection's rows sealed, use its own `forecast` method.
+    Args:
+        X: The table, with a row for each example.
+        y: The targets.
+        task: As for `select`.
+        families: The families to measure, or "auto" for a few.
+        loss: As for `select`.
+        costs: As for `select`.
+        positive: As for `select`.
+        weights: As for `select`.
+        method: With "curve", the families are cross-validated on growing subsets, their complexity
+            being chosen again at each size. With "spectrum", ridge or kernel ridge is fitted once,
+            and statistical mechanics gives the rest.
+        groups: As for `select`.
+        time: As for `select`.
+        keep: As for `select`.
+        random_state: The seed.
+        n_jobs: Workers, as in joblib.
+
+    Returns:
+        The forecast, which is an estimate.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(300, 4))
+        >>> found = rp.forecast(X, X[:, 0] + X[:, 1] > 0, families="linear")
+        >>> low, mid, high = found.at(3000)
+        >>> low <= mid <= high < 0.1
+        True
     """
     options = forecast_options(
         method,

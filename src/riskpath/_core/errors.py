@@ -9,7 +9,15 @@ from riskpath._core.text import listed, quoted
 
 
 class RiskPathError(ValueError):
-    """Bad input or usage. The message says what was wrong and what to do instead."""
+    """Bad input or usage. The message says what was wrong and what to do instead.
+
+    Example:
+        >>> try:
+        ...     rp.bounds.sauer(-1, 3)
+        ... except rp.RiskPathError as error:
+        ...     print(error)
+        points must be a whole number from 0 to ..., not -1.
+    """
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> RiskPathError:

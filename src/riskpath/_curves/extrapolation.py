@@ -7,8 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.notes import Note
 from riskpath._core.text import counted
-from riskpath._curves.band import Band
-from riskpath._curves.curve import Curve
+from riskpath._curves.curve import Band, Curve
 from riskpath._curves.prior import (
     HORIZONS,
     VERDICT_DOUBLINGS,

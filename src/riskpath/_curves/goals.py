@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskpath._curves.band import FARTHEST_SEARCH, Band
+from riskpath._curves.curve import FARTHEST_SEARCH, Band
 from riskpath.bounds._bound import OutOfReachError, fewest_rows
 from riskpath.bounds._holdout import holdout, holdout_rows
 from riskpath.bounds._uniform import hypergeometric_upper, log_sauer

@@ -12,8 +12,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Spectrum
-from riskpath._curves.band import Band
-from riskpath._curves.curve import Curve
+from riskpath._curves.curve import Band, Curve
 from riskpath._curves.extrapolation import (
     AHEAD,
     NORMAL_QUANTILES,

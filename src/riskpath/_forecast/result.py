@@ -13,8 +13,7 @@ from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_positive
 from riskpath._core.notes import Note
 from riskpath._curves import goals
-from riskpath._curves.band import FARTHEST_SEARCH, Band
-from riskpath._curves.curve import MOST_ROWS, Curve
+from riskpath._curves.curve import FARTHEST_SEARCH, MOST_ROWS, Band, Curve
 from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, Outlook
 from riskpath._curves.prior import VERDICT_DOUBLINGS
 from riskpath._report.forecast import verdict_sentence
@@ -112,30 +111,65 @@ class Forecast:
         return list(self._record.notes)
 
     def at(self, rows: float) -> tuple[float, float, float]:
-        """(low, mid, high): the expected error with this many training rows, in a 90% interval."""
+        """The expected error at some number of training rows.
+
+        Args:
+            rows: That number.
+
+        Returns:
+            (low, mid, high): an estimate, inside its 90% interval.
+        """
         return self._band.at(checked_size(rows))
 
     def rows_for(self, error: float) -> tuple[float, float, float]:
-        """(fewest, likely, most): the training rows that bring the error down to this.
+        """The training rows that bring the error down to a goal.
 
-        Each is `math.inf` if a thousand times the measured size would not be enough.
+        Args:
+            error: The goal.
+
+        Returns:
+            (fewest, likely, most), as estimates. Each is `math.inf` if a thousand times the
+            measured size would not be enough.
         """
         return self._band.rows_for(checked_goal(error, self._record.is_rate))
 
     def to_dict(
         self, *, at: float | Iterable[float] | None = None, goal: float | None = None
     ) -> dict[str, Any]:
-        """The forecast as JSON values, `at` these sizes, and with what a `goal` would take."""
+        """The forecast, as the command prints it with `--json`.
+
+        Args:
+            at: The sizes to forecast. By default, from 1 to 16 times the present one.
+            goal: An error, to say what reaching and certifying it would take.
+
+        Returns:
+            A dict of JSON values.
+        """
         return as_json(self._asked(at, goal))
 
     def summary(
         self, *, at: float | Iterable[float] | None = None, goal: float | None = None
     ) -> str:
-        """What `to_dict` holds, in words."""
+        """What `to_dict` holds, in words.
+
+        Args:
+            at: The sizes to forecast. By default, from 1 to 16 times the present one.
+            goal: An error, to say what reaching and certifying it would take.
+
+        Returns:
+            The text.
+        """
         return forecast_summary(self._asked(at, goal))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the curve and its forecast on `ax`, or on a new figure, and return the axes."""
+        """Draw the curve and its forecast.
+
+        Args:
+            ax: The Matplotlib axes to draw on. By default a new figure is made.
+
+        Returns:
+            The axes.
+        """
         from riskpath._report.charts.curves import draw_forecast
         from riskpath._report.charts.style import users_axes
 

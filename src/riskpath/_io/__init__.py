@@ -1,1 +1,1 @@
-"""Opening files, and writing them so that nothing is lost."""
+"""Opening files, writing them so that nothing is lost, and showing results in notebooks."""

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, SupportsFloat
 
 from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
-from riskpath._display.cards import card
+from riskpath._io.cards import card
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from riskpath._core.arrays import Floats
 from riskpath._core.text import amount, confidence_percent
-from riskpath._display.figure import COLOURS, GREY, new_chart, power_of_ten
+from riskpath._io.figure import COLOURS, GREY, new_chart, power_of_ten
 from riskpath.bounds._bound import MOST_ROWS, Bound
 
 _SIZES = 120

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from riskpath._core.errors import RiskPathError, require_whole, unknown_name
-from riskpath._display.cards import card
+from riskpath._io.cards import card
 from riskpath.bounds import radius_margin_dimension
 from riskpath.bounds._bound import require_count
 from riskpath.dimension._architectures import (

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from riskpath._core.arrays import Array, Bools
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath._display.cards import card
+from riskpath._io.cards import card
 from riskpath.bounds import sauer
 from riskpath.dimension._axis_classes import LineClass
 from riskpath.dimension._classes import (

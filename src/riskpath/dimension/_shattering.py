@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from riskpath._core.arrays import Array, Ints
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.text import counted
-from riskpath._display.cards import card
+from riskpath._io.cards import card
 from riskpath.dimension._classes import (
     EstimatorClass,
     Hypothesis,

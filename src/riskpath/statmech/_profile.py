@@ -13,7 +13,7 @@ from scipy import optimize, special, stats
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
 from riskpath._core.text import confidence_percent, percent
-from riskpath._display.cards import card
+from riskpath._io.cards import card
 from riskpath.bounds._bound import MOST_ROWS, require_between
 from riskpath.statmech._checks import as_histogram, as_numbers, require_noise
 
@@ -218,7 +218,7 @@ class Profile:
         Returns:
             A Matplotlib figure.
         """
-        from riskpath._display.figure import COLOURS, new_figure
+        from riskpath._io.figure import COLOURS, new_figure
 
         sizes = as_numbers("rows", [rows] if np.isscalar(rows) else rows, 0).tolist()  # type: ignore[arg-type]
         errors, log_counts = self.errors, self.log_counts

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from riskpath._core.arrays import Floats
 from riskpath._core.text import printable
-from riskpath._display.figure import COLOURS, new_figure
+from riskpath._io.figure import COLOURS, new_figure
 from riskpath.studies._design import Findings, Record
 
 _MARKERS = "os^vDPX<>*"

@@ -14,7 +14,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from riskpath._core.text import aligned, printable, round_up
-from riskpath._display.cards import card, grid
+from riskpath._io.cards import card, grid
 from riskpath._io.writing import write_atomically
 from riskpath.studies._design import Design, Findings, Record
 

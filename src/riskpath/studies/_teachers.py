@@ -65,11 +65,27 @@ class ListedTeacher(ABC):
     noise: float
 
     def sample(self, rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """Draw labelled rows.
+
+        Args:
+            rows: How many.
+            rng: The source of all randomness.
+
+        Returns:
+            A matrix of inputs, and their labels of 0 and 1, with noise.
+        """
         features = self._inputs(rows, rng)
         return features, self._labels(features) ^ (rng.random(rows) < self.noise)
 
     def risk(self, predict: Callable[[ArrayLike], Array]) -> float:
-        """How often the model disagrees with the teacher, with no label noise."""
+        """Measure a model against the truth.
+
+        Args:
+            predict: Applies the model to a matrix of rows.
+
+        Returns:
+            How often the model disagrees with the teacher, with no label noise.
+        """
         features, labels = self._population
         return float(np.mean(predict(features) != labels))
 

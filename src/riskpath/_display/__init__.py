@@ -1,1 +1,0 @@
-"""How the theory's results are shown: figures, and cards for notebooks."""
