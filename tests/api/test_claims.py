@@ -43,7 +43,7 @@ def test_what_cannot_be_proved_is_said_first_with_the_rows_that_it_takes():
     found, positives = chosen.certificate, int(np.sum(Y[chosen.sealed_rows] == "no"))
     assert (found.met, found.threshold, chosen.notes[0].code) == (False, None, "requirement-unmet")
     assert found.required.provable == pytest.approx(0.045 ** (1 / positives))
-    assert found.required.more_rows == np.ceil((309 - positives) * 2.5)
+    assert found.required.more_rows == np.ceil((309 - positives) * 200 / found.n)
     assert str(found).startswith("The requirement, recall of at least 99%, cannot be proved.")
     assert "more rows of the class 'no'" in str(found)
     plain = rp.select(X[:200], Y[:200], **LINEAR)

@@ -38,7 +38,7 @@ def test_the_split_depends_on_the_seed_and_the_row_count_alone():
     assert sealed.tolist() == other_table.sealed_rows.tolist() != other_seed.sealed_rows.tolist()
 
 
-@pytest.mark.parametrize(("rows", "sealed"), [(50, 20), (500, 200), (2000, 700), (20_000, 3508)])
+@pytest.mark.parametrize(("rows", "sealed"), [(50, 23), (500, 201), (2000, 690), (20_000, 3491)])
 def test_the_certificate_is_the_binomial_bound_on_the_sealed_rows(rows, sealed):
     X, y = mixed_frame("multiclass", rows)
     chosen = rp.select(X, y, families=QUICK, confidence=0.9, attempts=4)
@@ -187,7 +187,7 @@ def test_groups_are_sealed_whole_and_count_once():
     chosen = rp.select(X, y, families=QUICK, groups=groups)
     sealed = set(groups[chosen.sealed_rows])
     assert not sealed & set(np.delete(groups, chosen.sealed_rows))
-    assert chosen.certificate.n == len(sealed) == 40
+    assert chosen.certificate.n == len(sealed) == 39
 
 
 def test_notes_tell_of_an_edge_and_of_training_rows_inside_the_model():

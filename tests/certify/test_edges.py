@@ -75,7 +75,7 @@ def test_a_word_among_numbered_classes_in_a_sealed_row_is_a_mistake():
 def test_the_sealed_share_suits_the_rows_that_have_a_target(rng):
     X = rng.normal(size=(20_000, 1))
     y = np.where(np.arange(20_000) % 100 == 0, X[:, 0], np.nan)
-    assert len(rp.select(X, y, families="linear").sealed_rows) == 8000
+    assert len(rp.select(X, y, families="linear").sealed_rows) == pytest.approx(8000, rel=0.02)
     assert "too-few-rows" in codes(rp.select(X[:3000], y[:3000], families="linear"))
 
 
@@ -109,3 +109,22 @@ def test_a_budget_cannot_be_overspent():
     assert (budget.take(0.8), budget.take(0.2)) == pytest.approx((0.04, 0.01))
     with pytest.raises(ValueError, match="is left"):
         budget.take(1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 3], ids=["rows", "groups"])
+def test_appending_rows_never_seals_one_that_was_trained_on(rng, size):
+    X, y = rng.normal(size=(6000, 1)), rng.normal(size=6000)
+    y[400:4000] = np.nan
+    groups, earlier = np.arange(6000) // size, None
+    for rows in (200, 330, 400, 2500, 4200, 6000):
+        options = {"groups": groups[:rows]} if size > 1 else {}
+        sealed = rp.select(X[:rows], y[:rows], families="linear", **options).sealed_rows
+        assert earlier is None or np.isin(sealed[sealed < earlier[0]], earlier[1]).all()
+        earlier = rows, sealed
+
+
+def test_repairing_a_target_seals_the_same_rows(rng):
+    X, y = rng.normal(size=(3000, 1)), rng.normal(size=3000)
+    whole = rp.select(X, y, families="linear").sealed_rows
+    y[::20] = np.nan
+    assert np.array_equal(rp.select(X, y, families="linear").sealed_rows, whole)

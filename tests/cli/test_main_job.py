@@ -86,7 +86,7 @@ def test_flags_reach_the_selection(folder):
 def test_a_dry_run_estimates_the_same_and_opens_nothing(folder):
     dry, real = (json.loads(select_tree("--json", *more).out) for more in (["--dry-run"], []))
     assert dry["certificate"] is None
-    assert (dry["estimate"], dry["sealed_rows"]) == (real["estimate"], 96)
+    assert (dry["estimate"], dry["sealed_rows"]) == (real["estimate"], 100)
 
 
 def test_certifying_a_column_of_predictions(folder):

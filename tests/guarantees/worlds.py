@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-ROWS = 250
+ROWS = 242
 
 
 def coin_flips(select, columns, *, identifier=False):

@@ -66,28 +66,35 @@ def split_rows(
     seal: bool,
     have_targets: Callable[[Ints], Bools] | None = None,
 ) -> Split:
-    """Never stratified and never retried: either would break the binomial proof.
+    """Each row or group has a draw of its own, and is sealed if that is below the share.
 
+    The share only falls as rows are appended, so a row that was trained on is never sealed later.
+    The split is never stratified and never retried: either would break the binomial proof.
     `have_targets` is asked only about rows that are trained on whatever it answers.
     """
     order = stream(seed, "seal").permutation(rows)
     if not seal:
         return Split(order, order[:0])
-    if groups is None:
-        units, place = rows, np.empty_like(order)
-        place[order] = np.arange(rows)
-    else:
-        units = int(groups.max()) + 1
-        # Rows with no group have no target either, and are never sealed.
-        place = np.append(stream(seed, "seal groups").permutation(units), units)[groups]
-    most, useful = round(_LARGEST_SHARE * units), 1.0
-    if have_targets is not None:
-        certain = np.flatnonzero(place >= most)
-        useful = np.count_nonzero(np.bincount(place[certain[have_targets(certain)]])) / (
-            units - most
+    unit_of = np.arange(rows) if groups is None else groups
+    units = int(unit_of.max()) + 1
+    # Rows with no group have no target either, and are never sealed.
+    draws = np.append(stream(seed, "seal draws").random(units), 1.0)
+    if have_targets is not None and (draws[:-1] >= _LARGEST_SHARE).any():
+        asked = np.flatnonzero((draws[unit_of] >= _LARGEST_SHARE) & (unit_of != MISSING_CODE))
+        labelled, known = (
+            int(np.count_nonzero(np.bincount(unit_of[each])))
+            for each in (asked[have_targets(asked)], asked)
         )
-    is_sealed = place[order] < round(units * sealed_share(round(useful * units)))
+        units = _useful_units(units, labelled, known)
+    is_sealed = draws[unit_of[order]] < sealed_share(units)
     return Split(order[~is_sealed], order[is_sealed])
+
+
+def _useful_units(units: int, labelled: int, asked: int) -> int:
+    """About how many have a target, in steps so coarse that one cell hardly ever matters."""
+    if units * labelled < FEWEST_TO_CERTIFY * asked:
+        return 0
+    return min(units, 1 << (3 * labelled).bit_length())
 
 
 def sealed_share(units: int) -> float:
