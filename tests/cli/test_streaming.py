@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import io
+import json
 import zipfile
 from unittest import mock
 
@@ -131,6 +132,22 @@ def test_parquet_is_read_in_parts(model, tmp_path):
     pl.DataFrame(ROWS, NAMES, orient="row").write_parquet(out := io.BytesIO(), row_group_size=250)
     parted = predict(model, tmp_path, out.getvalue(), block=2000)
     assert numbers(parted).expected == numbers(predict(model, tmp_path, CLEAN))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_json_lines_are_read_in_parts_even_if_a_key_comes_late(model, tmp_path, pack):
+    records = [dict(zip(NAMES[: 3 + (at > 500)], row, strict=False)) for at, row in enumerate(ROWS)]
+    content = pack("\n".join(json.dumps(record, default=str) for record in records).encode())
+    as_csv = changed(3, lambda at, count: count if at > 500 else "")
+    parted = predict(model, tmp_path, content, block=2000)
+    assert numbers(parted).expected == numbers(predict(model, tmp_path, as_csv))
+
+
+def test_copied_columns_keep_apart_from_the_predictions(model, tmp_path):
+    content = as_text([[*NAMES, "prediction", "prediction_copied"], [*ROWS[0], "a", "b"]])
+    flags = "--copy", "prediction", "--copy", "prediction_copied"
+    header, row = predict(model, tmp_path, content, *flags).out.splitlines()
+    assert (header, row[:4]) == ("prediction_copied_copied,prediction_copied,prediction", "a,b,")
 
 
 def test_standard_input_is_read_in_parts(model, tmp_path):

@@ -9,8 +9,8 @@ import pytest
 import xlsxwriter
 
 from riskpath import RiskPathError, read_table
+from riskpath._cli.predicted_columns import csv_text
 from riskpath._table import limits
-from riskpath._table.formats.writing import csv_text
 from tests.table.helpers import as_workbook, read
 
 
@@ -88,7 +88,10 @@ def written(label):
     return list(csv.reader(io.StringIO(csv_text({"prediction": [label]}))))[1][0]
 
 
-@pytest.mark.parametrize("label", ["=1+1", "+A1", "-e3", "@SUM(A1)", " =1", "\t=1", "＝1", "-1+2"])
+@pytest.mark.parametrize(
+    "label",
+    ["=1+1", "+A1", "-e3", "@SUM(A1)", " =1", "\t=1", "＝1", "-1+2", "-$A$1", "-1%+A1", "-1 A1"],
+)
 def test_formulas_are_written_as_text(label):
     assert written(label) == f"'{label}"
 
@@ -96,6 +99,11 @@ def test_formulas_are_written_as_text(label):
 @pytest.mark.parametrize("label", ["-", "+", "++", "-1", "+1.5", "1e3", "007", 'a "b", c', "<=50K"])
 def test_other_labels_are_written_as_they_are(label):
     assert written(label) == label
+
+
+@pytest.mark.parametrize("amount", ["-51,74", "-1,234.5", "-5%", "-$5.00", "-1 200 €", "-3.5 kg"])
+def test_negative_amounts_are_written_as_they_are(amount):
+    assert written(amount) == amount
 
 
 def test_written_cells_hold_no_escapes_and_cannot_be_split():

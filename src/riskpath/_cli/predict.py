@@ -70,9 +70,8 @@ def _csv_parts(
 ) -> Generator[bytes, None, None]:
     import numpy as np
 
-    from riskpath._cli.predicted_columns import predicted_columns
+    from riskpath._cli.predicted_columns import csv_text, predicted_columns
     from riskpath._model.profile import ShiftCheck
-    from riskpath._table.formats.writing import csv_text
     from riskpath._table.log import Log
     from riskpath._table.streaming import PartsLog, file_parts
 
@@ -88,6 +87,9 @@ def _csv_parts(
                     raise
                 model = replace(model, encoder=encoder)
                 features = model.features(table, own := Log())
+            if any(note.code == "date-order" for note in own.notes):
+                with suppress(RiskPathError):  # the order that one part shows binds the later ones
+                    model = replace(model, encoder=model.encoder.completed_by(table, Log()))
             for note in own.notes:
                 log.note(note.code, note.message, note.column)
             is_empty &= np.isnan(features).all(axis=0)

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from riskpath._core.arrays import Array, Bools, Ints
-from riskpath._core.table import MISSING_CODE, Kind
+from riskpath._core.table import MISSING_CODE
 from riskpath._table import limits
 
 _FIRST_ROWS = 10_000
@@ -69,27 +68,6 @@ class Grid:
 
     def texts(self, start: int, stop: int) -> list[list[str]]:
         return [[(cell or "").strip() for cell in row] for row in self.cells[start:stop].rows()]
-
-
-@dataclass(frozen=True, eq=False)
-class RawColumn:
-    name: str
-    cells: pl.Series
-    """Strings, unless the format has types of its own."""
-    stored_numbers: pl.Series | None = None
-    declared: Kind | None = None
-    date_order: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class RawTable:
-    columns: list[RawColumn]
-    rows: Ints
-    """Each data row's number in the file."""
-    named: bool = True
-    separator: str | None = None
-    decimal: Literal["."] | None = None
-    """The decimal mark, if the format prescribes one."""
 
 
 def as_mask(flags: pl.Series) -> Bools:

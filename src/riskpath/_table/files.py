@@ -1,28 +1,25 @@
 """A table file's cells: bytes, then a grid, then the table within it, with the user's flags."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
 
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable
 from riskpath._io.opening import STANDARD_INPUT
-from riskpath._table.cell_table import Cells, CellTable, Told
-from riskpath._table.cells import RawColumn, RawTable
+from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.arff import arff_table, is_arff
 from riskpath._table.formats.delimited import split_text
-from riskpath._table.formats.frames import series_cells
-from riskpath._table.formats.parquet import parquet_table
+from riskpath._table.formats.json_lines import is_json_lines, json_table
 from riskpath._table.formats.source import as_utf8, content_of, format_of, stored_bytes
-from riskpath._table.layout.cutting import cut_table
+from riskpath._table.layout.cutting import Cutter
 from riskpath._table.log import Decision, Log
 from riskpath._table.settings import Expectations, Overrides
 
 _TEXT_FLAGS = ("encoding", "separator", "quote")
 _LAYOUT_FLAGS = ("header", "data_rows")
+_VALUE_FLAGS = ("decimal", "percent", "date_order")
 
 
 def file_cells(
@@ -43,13 +40,14 @@ def file_cells(
     """
     stored = stored_bytes(path)
     with naming_the_file(shown_as or path):
-        raw = _raw_table(content_of(stored, log), overrides, expected, log, every_row)
-    return flagged_cells(raw, overrides)
+        table = _table_in(content_of(stored, log), overrides, expected, log, every_row)
+    return flagged_cells(table, overrides)
 
 
-def flagged_cells(raw: RawTable, overrides: Overrides) -> CellTable:
-    columns = [_cells(column, raw, overrides) for column in raw.columns]
-    table = CellTable(tuple(columns), raw.rows, raw.named, raw.separator, is_file=True)
+def flagged_cells(table: CellTable, overrides: Overrides) -> CellTable:
+    """The table, with the user's flags on the columns that they concern."""
+    flags = {name: flag for name in _VALUE_FLAGS if (flag := getattr(overrides, name))}
+    columns = [cells.telling(**flags) if flags else cells for cells in table.columns]
     for name, kind in overrides.kinds.items():
         columns[table.place(name)] = columns[table.place(name)].telling(kind=kind)
     for at in map(table.place, overrides.verbatim):
@@ -60,19 +58,6 @@ def flagged_cells(raw: RawTable, overrides: Overrides) -> CellTable:
             added = (text if name else marker).strip()
             columns[at] = columns[at].telling(missing=(*columns[at].told.missing, added))
     return table.of(columns)
-
-
-def _cells(column: RawColumn, raw: RawTable, overrides: Overrides) -> Cells:
-    cells = series_cells(column.name, column.cells, raw.rows)
-    told = Told(
-        decimal=overrides.decimal or raw.decimal,
-        percent=overrides.percent,
-        date_order=overrides.date_order or column.date_order,
-    )
-    if column.stored_numbers is not None:
-        stored = column.stored_numbers.cast(pl.Float64).to_numpy()
-        cells = replace(cells, stored_numbers=stored)
-    return replace(cells, declared=column.declared, told=told)
 
 
 @contextmanager
@@ -86,17 +71,22 @@ def naming_the_file(path: Path) -> Iterator[None]:
         raise RiskPathError(f"Cannot read {source}. {error}") from None
 
 
-def _raw_table(
+def _table_in(
     content: bytes, overrides: Overrides, expected: Expectations | None, log: Log, every_row: bool
-) -> RawTable:
+) -> CellTable:
     form: str = format_of(content)
     if form == "text":
         content = as_utf8(content, overrides.encoding, log)
-        form = "ARFF" if is_arff(content) else form
+        form = "ARFF" if is_arff(content) else "JSON Lines" if is_json_lines(content) else form
     log.decisions.insert(0, Decision("format", form, None))
     refuse_idle_flags(form, overrides)
     if form == "Parquet":
-        return parquet_table(content, log)
+        from riskpath._table.formats.parquet import parquet_tables
+
+        (whole,) = parquet_tables(io.BytesIO(content), log)
+        return whole
+    if form == "JSON Lines":
+        return json_table(content, log)
     if form == "ARFF":
         return arff_table(content, log)
     if form == "Excel":
@@ -104,8 +94,10 @@ def _raw_table(
 
         grid, separator = sheet_grid(content, overrides.sheet, log), None
     else:
-        grid, separator = split_text(content, overrides, log)
-    return cut_table(grid, separator, overrides, expected, log, every_row=every_row)
+        grid, separator = split_text(content, overrides, expected, log)
+    table = Cutter(overrides, expected, log, every_row=every_row).cut(grid, separator)
+    assert table is not None
+    return table
 
 
 def refuse_idle_flags(form: str, overrides: Overrides) -> None:
@@ -113,6 +105,7 @@ def refuse_idle_flags(form: str, overrides: Overrides) -> None:
         "text": (*_TEXT_FLAGS, *_LAYOUT_FLAGS),
         "Excel": ("sheet", *_LAYOUT_FLAGS),
         "ARFF": ("encoding",),
+        "JSON Lines": ("encoding",),
         "Parquet": (),
     }[form]
     for name in ("sheet", *_TEXT_FLAGS, *_LAYOUT_FLAGS):

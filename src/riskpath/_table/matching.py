@@ -6,10 +6,9 @@ from dataclasses import replace
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import label_key
 from riskpath._core.text import counted, quoted
-from riskpath._table.cell_table import Cells, CellTable
+from riskpath._table.cell_table import Cells, CellTable, Finder, name_key
 from riskpath._table.cells import spaced_sample
 from riskpath._table.log import Log
-from riskpath._table.names import Finder, name_key
 from riskpath._table.settings import Expectations
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -17,19 +17,16 @@ from riskpath._core.notes import Note
 from riskpath._core.table import LARGEST_NUMBER
 from riskpath._io.errors import file_error
 from riskpath._io.opening import STANDARD_INPUT, opened
+from riskpath._table import limits
 from riskpath._table.cell_table import Cells, CellTable
-from riskpath._table.cells import Grid, RawTable
+from riskpath._table.cells import Grid
 from riskpath._table.files import file_cells, flagged_cells, naming_the_file, refuse_idle_flags
 from riskpath._table.formats import blocks
 from riskpath._table.formats.arff import is_arff
-from riskpath._table.formats.delimited import is_wrapped, sniffed
-from riskpath._table.formats.dialect import Dialect
-from riskpath._table.formats.parquet import parquet_parts
-from riskpath._table.formats.source import (
-    format_of,
-    is_compressed,
-    unpacked_stream,
-)
+from riskpath._table.formats.delimited import long_fields
+from riskpath._table.formats.dialect import Dialect, find_dialect
+from riskpath._table.formats.json_lines import is_json_lines, json_records, json_table
+from riskpath._table.formats.source import format_of, is_compressed, unpacked_stream
 from riskpath._table.layout.cutting import Cutter
 from riskpath._table.log import Log
 from riskpath._table.matching import arranged, column_places
@@ -45,8 +42,8 @@ def file_tables(
     path: Path, overrides: Overrides, expected: Expectations
 ) -> Iterator[Callable[[Log], Iterator[CellTable]]]:
     """Yields a way to go through every row, under the file's own names, as often as is needed."""
-    with on_disk(path) as stored:
-        file = PartedFile(stored, overrides, expected)
+    with _on_disk(path) as stored:
+        file = _PartedFile(stored, overrides, expected)
         with naming_the_file(path):
             is_large = file.is_worth_parting()
 
@@ -98,7 +95,7 @@ class PartsLog(Log):
 
 
 @contextmanager
-def on_disk(path: Path) -> Iterator[Path]:
+def _on_disk(path: Path) -> Iterator[Path]:
     """The file itself; or a copy of what a pipe holds, since some files must be read twice."""
     if path.is_file() and path != STANDARD_INPUT:
         yield path
@@ -115,7 +112,7 @@ def on_disk(path: Path) -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
-class PartedFile:
+class _PartedFile:
     path: Path
     overrides: Overrides
     expected: Expectations
@@ -128,15 +125,43 @@ class PartedFile:
             head = stream.read(2 * blocks.BLOCK_BYTES + 1)
         if len(head) <= 2 * blocks.BLOCK_BYTES or is_compressed(head) or format_of(head) != "text":
             return False
-        with self._stream() as stream:
-            first = next(blocks.text_blocks(stream, self.overrides.encoding, Log()), b"")
-        return not is_arff(first) and not is_wrapped(first, self.overrides)
+        first = next(self._texts(Log()), b"")
+        if is_arff(first) or is_json_lines(first):
+            return not is_arff(first)
+        # Quotes around whole lines are removed from the whole file at once.
+        return not (first.startswith(b'"') and self._dialect(first)[0].single_column)
 
-    def tables(self, log: Log) -> Iterator[RawTable]:
+    def tables(self, log: Log) -> Iterator[CellTable]:
         if self._is_parquet():
+            from riskpath._table.formats.parquet import parquet_tables
+
             refuse_idle_flags("Parquet", self.overrides)
-            yield from parquet_parts(self.path, log, blocks.BLOCK_BYTES // 4)
-            return
+            with opened(self.path) as stream:
+                yield from parquet_tables(stream, log, blocks.BLOCK_BYTES // 4)
+        elif is_json_lines(next(self._texts(Log()), b"")):
+            yield from self._json_tables(log)
+        else:
+            yield from self._text_tables(log)
+
+    def _json_tables(self, log: Log) -> Iterator[CellTable]:
+        """A key may first appear on the last line, so the keys take a pass of their own."""
+        refuse_idle_flags("JSON Lines", self.overrides)
+        keys: dict[str, Any] = {}
+        for above, text in self._numbered_texts(Log()):
+            for _, record in json_records(text, above):
+                keys |= record
+            limits.require_shape(1, len(keys))
+        for above, text in self._numbered_texts(log):
+            if text.strip():
+                yield json_table(text, log, above, keys)
+
+    def _numbered_texts(self, log: Log) -> Iterator[tuple[int, bytes]]:
+        above = 0
+        for text in self._texts(log):
+            yield above, text
+            above += text.count(b"\n")
+
+    def _text_tables(self, log: Log) -> Iterator[CellTable]:
         refuse_idle_flags("text", self.overrides)
         cutter = Cutter(self.overrides, self.expected, log, every_row=True)
         for grid, dialect in self._grids(log):
@@ -147,12 +172,19 @@ class PartedFile:
             if cutter.is_finished:
                 break
 
-    def _grids(self, log: Log) -> Iterator[tuple[Grid, Dialect]]:
+    def _texts(self, log: Log) -> Iterator[bytes]:
         with self._stream() as stream:
-            texts = blocks.text_blocks(stream, self.overrides.encoding, log)
-            dialect, first = sniffed(next(texts, b""), self.overrides)
-            for grid in blocks.grids(itertools.chain([first], texts), dialect):
-                yield grid, dialect
+            yield from blocks.text_blocks(stream, self.overrides.encoding, log)
+
+    def _dialect(self, first: bytes) -> tuple[Dialect, bytes]:
+        with long_fields():
+            return find_dialect(first, self.overrides, self.expected)
+
+    def _grids(self, log: Log) -> Iterator[tuple[Grid, Dialect]]:
+        texts = self._texts(log)
+        dialect, first = self._dialect(next(texts, b""))
+        for grid in blocks.grids(itertools.chain([first], texts), dialect):
+            yield grid, dialect
 
     def _sum(self, start: int, stop: int, column: int, mark: str) -> tuple[float, int]:
         """The sum and count of a column's numbers in some rows, by reading the file again."""

@@ -11,9 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from riskpath import RiskPathError
-from riskpath._table.formats import thrift
-from riskpath._table.formats.parquet import parquet_parts, parquet_table
-from riskpath._table.formats.parquet_footer import read_footer
+from riskpath._table.formats.parquet import parquet_tables
 from riskpath._table.log import Log
 from tests.table.helpers import (
     NAMES,
@@ -65,16 +63,6 @@ def test_parquet_types():
     assert codes(reading) == ["nested-column"]
 
 
-def test_the_parquet_footer_is_read_as_pyarrow_reads_it():
-    content = as_parquet({f"x{at}": list(range(1000)) for at in range(20)}, row_group_size=60)
-    theirs = pq.read_metadata(io.BytesIO(content))
-    footer = read_footer(io.BytesIO(content))
-    assert (footer.rows, len(footer.columns)) == (theirs.num_rows, theirs.num_columns)
-    groups = map(theirs.row_group, range(theirs.num_row_groups))
-    assert footer.unpacked_bytes == sum(group.total_byte_size for group in groups)
-    assert footer.plainer is None
-
-
 def in_zone(zone):
     return pa.array(
         [datetime.datetime(1970, 1, 2, 1, 0, 0, 500_000), None], pa.timestamp("ms", zone)
@@ -94,9 +82,10 @@ def in_zone(zone):
 )
 def test_a_zone_keeps_both_its_clock_and_its_offset(zone, written):
     content = as_parquet({"x": in_zone(zone), "y": in_zone("+05:30")})
-    cells = parquet_table(content, Log()).columns[0].cells
-    texts = cells if cells.dtype == pl.String else cells.dt.to_string("%FT%T%.f%:z")
-    assert texts.to_list() == [written, None]
+    moments = next(parquet_tables(io.BytesIO(content), Log())).columns[0].content
+    moment = datetime.datetime.fromisoformat(written)
+    assert moments.offsets[0] == moment.utcoffset().total_seconds()
+    assert moments.clock[0] - moments.offsets[0] == moment.timestamp()
     assert contents(read(content))["x"][0] == "date"
 
 
@@ -114,7 +103,7 @@ BEYOND_POLARS = {
 
 
 @pytest.mark.parametrize("name", BEYOND_POLARS)
-def test_one_unusual_column_leaves_the_others_as_they_are(name, tmp_path, capfd):
+def test_one_unusual_column_leaves_the_others_as_they_are(name, capfd):
     columns = {
         "odd": BEYOND_POLARS[name],
         "grade": pa.array(["1", "NA"]).dictionary_encode(),
@@ -124,9 +113,8 @@ def test_one_unusual_column_leaves_the_others_as_they_are(name, tmp_path, capfd)
     found = contents(read(content))
     assert found["grade"] == ("category", ["1", "NA"])
     assert found["wait"] == ("number", [0.5, None])
-    (tmp_path / "t").write_bytes(content)
-    parts = parquet_parts(tmp_path / "t", Log(), 1)
-    assert [part.columns[-1].cells.to_list() for part in parts] == [[0.5], [None]]
+    first, second = parquet_tables(io.BytesIO(content), Log(), 1)
+    assert [part.columns[-1].texts.to_list() for part in (first, second)] == [["0.5"], [None]]
     assert not capfd.readouterr().err
 
 
@@ -155,16 +143,12 @@ def test_integers_of_128_bits():
     }
 
 
-needs_polars_2 = pytest.mark.skipif(pl.__version__.startswith("1."), reason="needs Polars 2")
-
-
 def test_spark_timestamps():
     moment = datetime.datetime(2020, 2, 29)
     content = as_parquet({"x": [moment]}, flavor="spark", store_schema=False)
     assert contents(read(content)) == {"x": ("date", [days(moment.date())])}
 
 
-@needs_polars_2
 @pytest.mark.parametrize("store_schema", [False, True])
 def test_spark_timestamps_reach_past_the_range_of_nanoseconds(store_schema):
     moments = [datetime.datetime(9999, 12, 31), datetime.datetime(1600, 1, 1)]
@@ -179,11 +163,44 @@ def test_names_may_repeat_or_look_like_patterns():
     }
 
 
-@needs_polars_2
-@pytest.mark.parametrize(("length", "second"), [("D", 1), ("M", 31), ("Q", 90), ("Y", 365)])
-def test_periods_are_the_dates_on_which_they_begin(length, second):
-    frame = pd.DataFrame({"x": pd.period_range("1970-01-01", periods=2, freq=length)})
-    assert contents(read(frame.to_parquet())) == {"x": ("date", [0, second])}
+@pytest.mark.parametrize(
+    "length", ["D", "2M", "Q", "Q-MAR", "Y", "Y-JUN", "W", "W-WED", "W-SAT", "h", "min", "s"]
+)
+def test_periods_are_the_dates_on_which_they_begin(length):
+    periods = pd.Series(pd.PeriodIndex(["1969-02-03 04:05", "2021-05-12 10:30", None], freq=length))
+    starts = ((periods.dt.start_time - pd.Timestamp(0)) / pd.Timedelta(days=1)).tolist()
+    found = contents(read(periods.to_frame("x").to_parquet()))
+    assert found == {"x": ("date", [*map(pytest.approx, starts[:2]), None])}
+
+
+def test_times_far_dates_and_bytes():
+    columns = {
+        "seconds": pa.array([datetime.time(6), None], pa.time32("s")),
+        "micros": pa.array([datetime.time(18), None], pa.time64("us")),
+        "day": [datetime.date(9999, 12, 31), None],
+        "moment": pa.array([datetime.datetime(9999, 12, 31), None], pa.timestamp("s", "UTC")),
+        "bytes": [b"ab", b"\xff"],
+        "half": pa.array([1.5, None], pa.float32()).cast(pa.float16()),
+        "view": pa.array(["a", None], pa.string_view()),
+    }
+    last = ("date", [days(datetime.date(9999, 12, 31)), None])
+    assert contents(read(as_parquet(columns))) == {
+        "seconds": ("date", [0.25, None]),
+        "micros": ("date", [0.75, None]),
+        "day": last,
+        "moment": last,
+        "bytes": ("category", ["ab", "ff"]),
+        "half": ("number", [1.5, None]),
+        "view": ("category", ["a", None]),
+    }
+
+
+@pytest.mark.parametrize("encoding", ["BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY"])
+def test_newer_encodings(encoding):
+    columns = {"x": decimals("1.25", None, precision=20, scale=2), "y": ["a", "b"]}
+    encodings = {"x": encoding, "y": "DELTA_BYTE_ARRAY"}
+    content = as_parquet(columns, use_dictionary=False, column_encoding=encodings)
+    assert contents(read(content)) == {"x": ("number", [1.25, None]), "y": ("category", ["a", "b"])}
 
 
 def test_a_duration_stored_as_a_time_of_day_as_fastparquet_does():
@@ -192,7 +209,7 @@ def test_a_duration_stored_as_a_time_of_day_as_fastparquet_does():
     with pq.ParquetWriter(out := io.BytesIO(), table.schema, store_schema=False) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({"pandas": json.dumps(described)})
-    assert contents(read(with_converted_type(out.getvalue(), 8))) == {"x": ("number", [1.25])}
+    assert contents(read(out.getvalue())) == {"x": ("number", [1.25])}
 
 
 def test_an_interval_as_duckdb_writes_it():
@@ -204,10 +221,8 @@ def test_an_interval_as_duckdb_writes_it():
 def with_converted_type(content, number):
     """Marks the first column with one of Parquet's older types, which pyarrow does not write."""
     start = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
-    record = thrift.decoded(content[start:-8])
-    record[2][1].stored[6] = 5, bytes([2 * number])
-    record.set_records(2, record[2])
-    footer = record.encoded()
+    name = b"\x18\x01x"  # in Thrift, field 4 of the column's description; the type is field 6
+    footer = content[start:-8].replace(name, name + bytes([0x25, 2 * number]), 1)
     return content[:start] + footer + len(footer).to_bytes(4, "little") + b"PAR1"
 
 

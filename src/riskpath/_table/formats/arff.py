@@ -9,9 +9,9 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Kind
 from riskpath._core.text import counted, quoted
 from riskpath._table import limits
-from riskpath._table.cells import Grid, RawColumn, RawTable, require_short
+from riskpath._table.cell_table import Cells, CellTable, Told, distinct_names
+from riskpath._table.cells import Grid, require_short
 from riskpath._table.log import Log, row_list
-from riskpath._table.names import distinct_names
 
 _START = re.compile(rb"(?:\s*+%[^\n]*+\n)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -40,7 +40,7 @@ def is_arff(content: bytes) -> bool:
     return _START.match(content) is not None
 
 
-def arff_table(content: bytes, log: Log) -> RawTable:
+def arff_table(content: bytes, log: Log) -> CellTable:
     limits.require_shape(content.count(b"\n"), 1)
     stripped = enumerate(map(str.strip, content.decode().split("\n")), start=1)
     lines = [(number, line) for number, line in stripped if line and line[0] != "%"]
@@ -67,8 +67,9 @@ def arff_table(content: bytes, log: Log) -> RawTable:
     columns = []
     for name, attribute, cells in zip(names, attributes, grid.cells, strict=True):
         require_short(cells, rows)
-        columns.append(RawColumn(name, cells, None, attribute.kind, attribute.date_order))
-    return RawTable(columns, rows, decimal=".")
+        told = Told(decimal=".", date_order=attribute.date_order)
+        columns.append(Cells(name, cells, rows, declared=attribute.kind, told=told))
+    return CellTable(tuple(columns), rows, separator=None, is_file=True)
 
 
 def _uncommented(text: str) -> str:

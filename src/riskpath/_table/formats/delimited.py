@@ -17,7 +17,7 @@ from riskpath._table import limits
 from riskpath._table.cells import Grid
 from riskpath._table.formats.dialect import Dialect, find_dialect, split_aligned
 from riskpath._table.log import Log
-from riskpath._table.settings import SPACES, Overrides
+from riskpath._table.settings import SPACES, Expectations, Overrides
 
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", SPACES: "space"}
 _QUOTE_NAMES = {'"': "double", "'": "single", "": "none"}
@@ -29,10 +29,12 @@ _BLOCK = 2**18
 _ZLIB_STARTS = (b"x^", b"x\x01", b"x\xda")
 
 
-def split_text(content: bytes, overrides: Overrides, log: Log) -> tuple[Grid, str]:
+def split_text(
+    content: bytes, overrides: Overrides, expected: Expectations | None, log: Log
+) -> tuple[Grid, str]:
     """The cells, and the separator between them."""
-    with _long_fields():
-        dialect, content = find_dialect(content, overrides)
+    with long_fields():
+        dialect, content = find_dialect(content, overrides, expected)
         if dialect.single_column and (inner := _unwrapped(content, dialect)):
             log.decide("quotes around whole lines", "removed", "--separator")
             dialect, content = find_dialect(inner, overrides)
@@ -42,22 +44,11 @@ def split_text(content: bytes, overrides: Overrides, log: Log) -> tuple[Grid, st
     return split_as(content, dialect), dialect.separator
 
 
-def sniffed(start: bytes, overrides: Overrides) -> tuple[Dialect, bytes]:
-    """`find_dialect`, for the first part of a file."""
-    with _long_fields():
-        return find_dialect(start, overrides)
-
-
-def is_wrapped(start: bytes, overrides: Overrides) -> bool:
-    """Whether the first part of a file may have quotes around whole lines."""
-    return sniffed(start, overrides)[0].single_column and start.startswith(b'"')
-
-
 def split_as(content: bytes, dialect: Dialect) -> Grid:
     lines = _count(content, "\n") + 1
     limits.require_shape(lines - 1, 1)
     grid = None
-    with _long_fields():
+    with long_fields():
         if dialect.separator == SPACES:
             grid = Grid.of(_aligned_rows(content.removesuffix(b"\n"), dialect))
         elif len(content) > _WORTH_POLARS:
@@ -71,7 +62,8 @@ def split_as(content: bytes, dialect: Dialect) -> Grid:
 
 
 @contextmanager
-def _long_fields() -> Iterator[None]:
+def long_fields() -> Iterator[None]:
+    """Raises the `csv` module's limit on a cell's length to ours."""
     earlier = csv.field_size_limit(limits.LONGEST_CELL)
     try:
         yield

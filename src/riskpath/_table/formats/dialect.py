@@ -6,17 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 
 import numpy as np
 
+from riskpath._table.cell_table import name_key
 from riskpath._table.layout.shapes import is_value
-from riskpath._table.settings import SPACES, Overrides
+from riskpath._table.settings import SPACES, Expectations, Overrides
 
 # On a tie the earlier wins: cells hold commas more often than they hold tabs.
 _SEPARATORS = ("\t", ";", "|", ",")
 _SAMPLE_BYTES = 2**18
-_SAMPLE_ROWS = 300
+_SAMPLE_ROWS, _SEARCHED_ROWS, _SHORTEST_RUN = 300, 2000, 5
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"\'\\\x80-\xff])"?[,;\t]*\r?\n', re.IGNORECASE)
 
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
@@ -45,7 +46,9 @@ class _Fit:
     """Whether every comma that is left is part of a number."""
 
 
-def find_dialect(content: bytes, overrides: Overrides) -> tuple[Dialect, bytes]:
+def find_dialect(
+    content: bytes, overrides: Overrides, expected: Expectations | None = None
+) -> tuple[Dialect, bytes]:
     """The dialect, and the content with any `sep=` line left blank."""
     separator = overrides.separator
     if announced := _SEPARATOR_LINE.match(content):
@@ -53,7 +56,10 @@ def find_dialect(content: bytes, overrides: Overrides) -> tuple[Dialect, bytes]:
         content = b"\n" + content[announced.end() :]
     sample = _sample(content)
     quote = _likely_quote(sample, content) if overrides.quote is None else overrides.quote
-    separator = separator or _likely_separator(sample, quote)
+    if separator is None and not _names_only_column(sample, expected):
+        separator = _likely_separator(sample, quote)
+        if separator == SPACES and expected and [*expected.kinds.values()] == ["text"]:
+            separator = SPACES if {*expected.kinds} & {*re.findall(r"\w+", sample[:200])} else None
     return Dialect(separator or ",", quote, single_column=separator is None), content
 
 
@@ -65,7 +71,33 @@ def _sample(content: bytes) -> str:
         lines.pop()
     lines = [line for line in lines if line.strip()]
     plain = [line for line in lines if not line.startswith(("# ", "```"))]
-    return "\n".join((plain if len(plain) > 1 else lines)[:_SAMPLE_ROWS])
+    return "\n".join(_table_lines((plain if len(plain) > 1 else lines)[:_SEARCHED_ROWS]))
+
+
+def _table_lines(lines: list[str]) -> list[str]:
+    """The first lines; or where prose outnumbers the table there, its longest run of like lines."""
+    first, most = lines[:_SAMPLE_ROWS], 0
+    best = first
+    for separator in (*_SEPARATORS, None):
+        widths, stop = [len(line.split(separator)) for line in lines], 0
+        for width, run in groupby(widths):
+            start, stop = stop, stop + len(list(run))
+            if width == 1 or stop - start < _SHORTEST_RUN:
+                continue
+            values = sum(is_value(cell.strip()) for cell in lines[stop - 1].split(separator)[:50])
+            if (separator or 2 * values > min(width, 50)) and values * (stop - start) > most:
+                is_usual = widths[: len(first)].count(width) > 0.6 * len(first)
+                best = first if is_usual else lines[max(0, start - 1) : stop][:_SAMPLE_ROWS]
+                most = values * (stop - start)
+        if most and best is first:
+            break
+    return best
+
+
+def _names_only_column(sample: str, expected: Expectations | None) -> bool:
+    """Whether the whole first line is the name of the one column that a model reads."""
+    first = name_key(sample.partition("\n")[0].strip('"'))
+    return expected is not None and expected.named and [*map(name_key, expected.kinds)] == [first]
 
 
 def _likely_quote(sample: str, content: bytes) -> str:
@@ -106,12 +138,26 @@ def _likely_separator(sample: str, quote: str) -> str | None:
     elif best.separator == "\t" and spaced.agreement == 1 > best.agreement and "\t\t" in sample:
         best = spaced  # tabs were repeated to line the columns up
 
-    if best.agreement < 0.25:
-        return None
-    # Below a lone name, 1,5 or 2025-03-04 10:30 is one value.
-    if best.separator not in lines[0] and all(is_value(line.strip()) for line in lines[1:]):
-        return None
-    return best.separator
+    return None if best.agreement < 0.25 or _is_one_column(lines, best) else best.separator
+
+
+def _is_one_column(lines: list[str], fit: _Fit) -> bool:
+    """Whether the first line is a lone name, above cells that only happen to split."""
+    name, *cells = lines
+    is_spaced = fit.separator == SPACES
+    parts = [line.split(None if is_spaced else fit.separator) for line in lines]
+    if not cells or len(parts[0]) >= max(2, fit.width - is_spaced):
+        return False
+    if all(is_value(cell.strip()) for cell in cells):  # 1,5 or 2025-03-04 10:30
+        return fit.separator not in name or is_spaced
+    # A writer would have quoted commas; and a table's title is followed by names or by numbers.
+    has_names = fit.values > 0 and not any(is_value(part.strip()) for part in parts[1])
+    if fit.separator in ",\t" or fit.values > 0.5 or (has_names and len(parts[1]) == fit.width):
+        return False
+    if is_spaced:
+        return 2 * sum("  " in cell for cell in cells) <= len(cells)
+    is_prose = 2 * sum(f"{fit.separator} " in cell for cell in cells) > fit.agreement * len(cells)
+    return is_prose or fit.agreement < 0.5
 
 
 def _split(sample: str, separator: str, quote: str) -> list[list[str]]:

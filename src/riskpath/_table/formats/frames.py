@@ -179,7 +179,7 @@ def _dict_table(source: Mapping[Any, Any]) -> CellTable:
 
 def _holds_many(value: Any) -> bool:
     is_sequence = isinstance(value, Sequence) and not isinstance(value, str | bytes)
-    return is_sequence or bool(getattr(value, "shape", ()))
+    return is_sequence or bool(getattr(value, "shape", ())) or hasattr(value, "to_pylist")
 
 
 def _is_named_row(source: Any) -> bool:
@@ -210,8 +210,10 @@ def _as_array(source: Any, argument: str) -> Array:
         raise RiskPathError(f"{argument} is a sparse matrix. Pass {argument}.toarray() instead.")
     if isinstance(source, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(source), np.array(None), source.data.astype(object))
+    source = source.to_pylist() if getattr(source, "null_count", 0) else source  # Arrow's arrays
     # As objects, the numbers and missing values of a mixed list stay what they are.
-    return np.asarray(source, dtype=object if isinstance(source, list | tuple) else None)
+    is_mixed = isinstance(source, list | tuple) or (hasattr(source, "isna") and source.isna().any())
+    return np.asarray(source, dtype=object if is_mixed else None)
 
 
 def _describe(source: Any, array: Array) -> str:
@@ -231,15 +233,21 @@ def _frame_cells(name: str, series: "nw.Series[Any]", rows: Ints) -> Cells:
             each.dt.replace_time_zone(None).to_numpy()
             for each in (series, series.dt.convert_time_zone("UTC"))
         )
-        cells = array_cells(name, local, rows)
-        assert isinstance(cells.content, Moments)
+        dates = array_cells(name, local, rows)
+        assert isinstance(dates.content, Moments)
         offsets = (local - utc) / np.timedelta64(1, "s")
-        return replace(cells, content=Moments(cells.content.clock, offsets, zone))
+        return replace(dates, content=Moments(dates.content.clock, offsets, zone))
     if dtype.is_numeric() or dtype.is_temporal():
         array = series.to_numpy()
-        if array.dtype != object:
-            return array_cells(name, array, rows, integer_typed=dtype.is_integer())
-    return object_cells(name, series.to_list(), rows, declared=dtype in (nw.Categorical, nw.Enum))
+        is_integer = dtype.is_integer()
+        is_rounded = is_integer and array.dtype.kind == "f" and (abs(array) >= EXACT_INTEGERS).any()
+        if array.dtype != object and not is_rounded:
+            return array_cells(name, array, rows, integer_typed=is_integer)
+    # Apart from the gaps, for whose sake pandas would turn integers into floats, in bands too.
+    is_missing = series.is_null().to_numpy()
+    present = iter((series.drop_nulls() if is_missing.any() else series).to_list())
+    cells = [None if is_gap else next(present) for is_gap in is_missing.tolist()]
+    return object_cells(name, cells, rows, declared=dtype in (nw.Categorical, nw.Enum))
 
 
 def series_cells(name: str, series: pl.Series, rows: Ints) -> Cells:
@@ -253,7 +261,8 @@ def series_cells(name: str, series: pl.Series, rows: Ints) -> Cells:
         return Cells(name, texts, rows, originals=_TRUTH_VALUES)
     if dtype.is_numeric() or dtype == pl.Null:
         values = series.cast(pl.Float64).to_numpy()
-        if dtype.is_integer() and (np.abs(values) >= EXACT_INTEGERS).any():
+        is_whole = dtype.is_integer() or getattr(dtype, "scale", None) == 0
+        if is_whole and (np.abs(values) >= EXACT_INTEGERS).any():
             return object_cells(name, series.to_list(), rows)
         return Cells(name, values, rows, integer_typed=dtype.is_integer())
     if dtype == pl.Duration:
@@ -335,6 +344,8 @@ def _plain(cell: Any) -> Label | None:
         return cell.total_seconds() / 86_400
     if isinstance(cell, np.generic) and not isinstance(cell, np.datetime64):
         cell = cell.item()
+    if isinstance(cell, Decimal) and cell.as_tuple().exponent == 0 and abs(cell) >= EXACT_INTEGERS:
+        cell = int(cell)
     if not isinstance(cell, Real | Decimal):
         return str(cell)
     try:

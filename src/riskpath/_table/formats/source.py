@@ -42,7 +42,7 @@ _FOREIGN = {
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]": "an unsupported archive",
     rb"\{\\rtf": "a rich-text document",
     rb"(?i:(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table))": "an HTML or XML page",
-    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*\[\s*\[': "JSON",
+    rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"[^"]*"\s*:|\s*\[\s*\[': "one JSON array",
     rb"version https://git-lfs": "a Git LFS pointer, whose content was never fetched",
 }
 
@@ -90,7 +90,9 @@ def format_of(content: bytes) -> Literal["Excel", "Parquet", "text"]:
 
 
 def unsupported(what: str) -> RiskPathError:
-    return RiskPathError(f"The file is {what}. Save the table as CSV, .xlsx, Parquet or ARFF.")
+    return RiskPathError(
+        f"The file is {what}. Save the table as CSV, .xlsx, Parquet, JSON Lines or ARFF."
+    )
 
 
 @contextmanager
@@ -236,10 +238,7 @@ def likely_encoding(content: bytes) -> str:
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise RiskPathError(
-            "The file is not text, or it is UTF-16 that was cut short. "
-            "Save the table as CSV, .xlsx, Parquet or ARFF."
-        )
+        raise unsupported("not text, or it is UTF-16 that was cut short")
     return names[match.encoding]
 
 

@@ -17,11 +17,11 @@ import python_calamine as calamine
 from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.text import counted, listed, printable, quoted
 from riskpath._table import limits
+from riskpath._table.cell_table import Finder
 from riskpath._table.cells import Grid
 from riskpath._table.formats.source import unpacking
 from riskpath._table.formats.workbook_xml import Formulas, Package, address_of
 from riskpath._table.log import Log
-from riskpath._table.names import Finder
 
 _DAY = datetime.timedelta(days=1)
 _DAY_ZERO = datetime.datetime(1899, 12, 31)

@@ -9,34 +9,22 @@ import polars as pl
 from riskpath._core.arrays import Bools, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import counted, quoted
-from riskpath._table.cells import Grid, RawColumn, RawTable, as_mask
+from riskpath._table.cell_table import Cells, CellTable, distinct_names
+from riskpath._table.cells import Grid, as_mask
 from riskpath._table.layout.header import Top, TwoRows
 from riskpath._table.layout.totals import footer_rows
 from riskpath._table.log import Log, row_list
-from riskpath._table.names import distinct_names
 from riskpath._table.settings import NO_HEADER, SPACES, Expectations, Overrides
 
 _PADDING = " \t\r\n\xa0"
 _FEW_ROWS = 200
 
 
-def cut_table(
-    grid: Grid,
-    separator: str | None,
-    overrides: Overrides,
-    expected: Expectations | None,
-    log: Log,
-    *,
-    every_row: bool,
-) -> RawTable:
-    """With `every_row`, a row whose cells are all empty is kept as a row of missing values."""
-    table = Cutter(overrides, expected, log, every_row=every_row).cut(grid, separator)
-    assert table is not None
-    return table
-
-
 class Cutter:
-    """Cuts a file's grids in turn. The first settles the header and the columns."""
+    """Cuts a file's grids in turn. The first settles the header and the columns.
+
+    With `every_row`, a row whose cells are all empty is kept as a row of missing values.
+    """
 
     def __init__(
         self, overrides: Overrides, expected: Expectations | None, log: Log, *, every_row: bool
@@ -50,7 +38,7 @@ class Cutter:
         self.first_row = 0
         self.is_finished = False
 
-    def cut(self, grid: Grid, separator: str | None) -> RawTable | None:
+    def cut(self, grid: Grid, separator: str | None) -> CellTable | None:
         """None for a part of a file that holds no data."""
         is_first = self._top is None
         if self._top is not None:  # with the header above it, a later part looks like a file
@@ -107,7 +95,7 @@ class Cutter:
         self._top = blank if header is None else Grid(grid.cells[[header]], grid.widths[[header]])
         return header, start
 
-    def _table(self, grid: Grid, rows: Ints, width: int, separator: str | None) -> RawTable:
+    def _table(self, grid: Grid, rows: Ints, width: int, separator: str | None) -> CellTable:
         numbered, names = grid.numbered(rows), self._names
         self._log.decide("data rows", f"{numbered[0]}-{numbered[-1]}", "--data-rows")
         cells = _taken(grid.cells, rows)[:width]
@@ -116,11 +104,11 @@ class Cutter:
             kept = _used_columns(cells, names, self._expected, self._log)
             final = distinct_names([names[at] if names else "" for at in kept], self._log)
             self._kept = dict(zip(kept, final, strict=True))
-        columns = [
-            RawColumn(name, cells[at], None if numbers is None else numbers[at])
+        columns = tuple(
+            Cells(name, cells[at], numbered, numbers[at].to_numpy() if numbers else None)
             for at, name in self._kept.items()
-        ]
-        return RawTable(columns, numbered, self._has_header, separator)
+        )
+        return CellTable(columns, numbered, self._has_header, separator, is_file=True)
 
 
 def _has_text(cells: pl.Series) -> Bools:

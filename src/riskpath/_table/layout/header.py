@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from riskpath._table.cell_table import name_key
 from riskpath._table.cells import Grid
 from riskpath._table.layout.shapes import Shape, shape_of
 from riskpath._table.layout.two_rows import chance_of_data, is_survey_wording, joined_names
-from riskpath._table.names import name_key
 
 _MOST_TITLE_ROWS = 100
 _SAMPLE_CELLS = 20_000

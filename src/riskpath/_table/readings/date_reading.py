@@ -44,17 +44,44 @@ _MONTH_NAMES = (
 _MONTHS = {name: at + 1 for at, names in enumerate(_MONTH_NAMES) for name in names.split()}
 MONTH = f"(?:{'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
 
+# Hours ahead of UTC. Where countries share a name, as they do CST, it has its commonest meaning.
+_ZONE_NAMES = {
+    **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2},
+    **{"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "sast": 2, "ist": 5.5, "sgt": 8},
+    **{"hkt": 8, "jst": 9, "kst": 9, "awst": 8, "acst": 9.5, "acdt": 10.5, "aest": 10, "aedt": 11},
+    **{"nzst": 12, "nzdt": 13, "brt": -3, "ast": -4, "adt": -3, "est": -5, "edt": -4, "cst": -6},
+    **{"cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "akst": -9, "akdt": -8, "hst": -10},
+}
+_REGION = r"[ \[]([A-Z][a-z]+(?:/[A-Za-z_-]+)+|US/[A-Za-z]+)\]?$"
 _CLOCK = (
-    r"(?:^|t|,? +(?:at )?)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
-    r"(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))? ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)?"
-    r"(?:(?P<east>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
+    r"(?:^|t|,? +(?:at |- )?|[-:_])(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
+    r"(?::(?P<second>[0-9]{2}(?:[.,:][0-9]+)?))? ?(?P<half>[ap]m)? ?"
+    rf"(?P<name>{'|'.join(_ZONE_NAMES)}|[a-z]{{1,4}}t)?"
+    r"(?: ?(?P<east>[-+])(?P<zone_hour>[0-9]{1,2}?):?(?P<zone_minute>[0-9]{2})?(?: [a-z]{3,5})?)?$"
 )
+_DAY = r"^([0-9a-z]+[-/.][0-9a-z]+[-/.][0-9]+)[-t:_ ]"
+_TIME = r"[0-9]{1,2}:[0-9]{2}(?:[:.,][0-9]+)*(?: ?[ap]m)?"
+# Machines' layouts, each rewritten as a date and then a clock. The letters are in lower case.
+_LAYOUTS = {
+    r"^\[(.*)\]$|^(.*:[0-9].*) \([a-z ]+\)$": "${1}${2}",  # Apache's brackets, JavaScript's zone
+    r"(:[0-9]{2} ?[ap])\.m\.": "${1}m",
+    r"^([0-9]{4}):([0-9]{2}):([0-9]{2}) ": "${1}-${2}-${3} ",  # Exif
+    r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})[-t:_ ]?([0-9]{2})": "${1}-${2}-${3} ${4}",
+    r"^([0-9]{4}-[0-9]{2}-[0-9]{2})[t_ ]([0-9]{2})(z?)$": "${1} ${2}:00${3}",
+    # After a whole date, 10.30.00, 10-30-00, 103000 and 1030 are times too.
+    _DAY + r"([0-9]{2})[-._]?([0-9]{2})[-._]?([0-9]{2})": "${1} ${2}:${3}:${4}",
+    _DAY + r"([0-9]{2})[-._h]?([0-9]{2})": "${1} ${2}:${3}",
+    rf"^([a-z, ]+ [0-9]{{1,2}}) ({_TIME}.*) ([0-9]{{4}})$": "${1} ${3} ${2}",  # ctime
+    rf"^([a-z]{{3}} +[0-9]{{1,2}}) ({_TIME})$": "${1} 2000 ${2}",  # syslog names no year
+    rf"^({_TIME}),? ([0-9a-z]+[-/. ][0-9a-z]+[-/., ]+[0-9]+)$": "${2} ${1}",
+}
 _DECORATION = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|([0-9])(?:st|nd|rd|th)\b| (?:of|de)\b"
 _PART = rf"([0-9]{{1,4}}|{MONTH})"
 _GAP = r"(?:[-/.,] ?|\., | )"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([ T])\d\d:\d\d:\d\d(\.\d+)?(Z?))?")
 _EXCEL_DAY_ZERO = -25_569  # 1899-12-30
 _CENTURY_PIVOT = 69
+_MOST_REGIONS = 600
 
 ANY_ZONE = "any"
 """Times with a zone are moved to UTC, and the others are taken for UTC, with no note."""
@@ -104,8 +131,11 @@ def iso_dates(cells: pl.Series, sample: list[str]) -> Dates | None:
 
 def written_dates(distinct: Distinct) -> Dates:
     """Each cell's values depend on that cell alone."""
-    texts = tidied(distinct.texts).str.to_lowercase()
+    texts = tidied(distinct.texts)
+    regions, texts = texts.str.extract(_REGION), texts.str.replace(_REGION, "").str.to_lowercase()
     is_marker = as_mask(texts.is_in([*markers.AMONG_VALUES, "", "0000-00-00"]))
+    for layout, rewritten in _LAYOUTS.items():
+        texts = texts.str.replace(layout, rewritten)
     time, has_time, offsets = _time_of_day(texts)
     day_texts = _separated(texts.str.replace(_CLOCK, ""))
     parts = day_texts.str.extract_groups(rf"^{_PART}{_GAP}{_PART}(?:{_GAP}{_PART})?\.?$")
@@ -136,6 +166,11 @@ def written_dates(distinct: Distinct) -> Dates:
     is_open = is_numeric & has_day & ~year_first
     looks_right |= has_time & as_mask(day_texts == "")
 
+    for region in filter(is_zone_name, regions.drop_nulls().unique()[:_MOST_REGIONS]):
+        here = as_mask(regions == region) & np.isnan(offsets)
+        days = np.where(is_open, np.fmin(dmy, mdy), settled)
+        offsets[here] = _offsets_in(region, (days * SECONDS_A_DAY + time)[here])
+
     def clock(days: Floats, is_open: Bools = is_open) -> Floats:
         seconds = np.where(is_open, days, settled) * SECONDS_A_DAY + time
         return distinct.spread(np.where(looks_right, seconds, np.nan), np.nan)
@@ -156,10 +191,15 @@ def written_dates(distinct: Distinct) -> Dates:
 
 
 def compact_days(numbers: Floats) -> Floats:
-    """Days from numbers such as 20250304; NaN for others."""
-    is_such = (numbers >= 19000101) & (numbers <= 21001231) & (numbers == np.rint(numbers))
-    digits = np.where(is_such, numbers, 0)
-    return _days(digits // 10_000, digits // 100 % 100, digits % 100, ~is_such)
+    """Days from numbers such as 20250304 or 20250304103000; NaN for others."""
+    is_whole = (numbers >= 1e7) & (numbers < 1e14) & (numbers == np.rint(numbers))
+    digits = np.where(is_whole, numbers, 1e7)
+    digits, time = np.divmod(digits * 100 ** (6 - np.log10(digits) // 2), 10**6)
+    hour, minute, second = time // 10_000, time // 100 % 100, time % 100
+    is_such = is_whole & (digits >= 19000101) & (digits <= 21001231)
+    is_such &= (hour < 24) & (minute < 60) & (second < 60)
+    days = _days(digits // 10_000, digits // 100 % 100, digits % 100, ~is_such)
+    return days + (3600 * hour + 60 * minute + second) / SECONDS_A_DAY
 
 
 def serial_days(numbers: Floats) -> Floats:
@@ -203,7 +243,7 @@ def _time_of_day(texts: pl.Series) -> tuple[Floats, Bools, Floats]:
     parts = texts.str.extract_groups(_CLOCK).struct.unnest()
 
     def number(name: str) -> Floats:
-        return parts[name].str.replace(",", ".").cast(pl.Float64).fill_null(0).to_numpy()
+        return parts[name].str.replace("[,:]", ".").cast(pl.Float64).fill_null(0).to_numpy()
 
     hour, minute, second = number("hour"), number("minute"), number("second")
     is_valid = (hour * 60 + minute <= 24 * 60) & (minute < 60) & (second < 61)
@@ -211,8 +251,10 @@ def _time_of_day(texts: pl.Series) -> tuple[Floats, Bools, Floats]:
     hour = np.where(has_half, hour % 12 + 12 * as_mask(parts["half"] == "pm"), hour)
     zone = (number("zone_hour") * 60 + number("zone_minute")) * 60
     seconds = (hour * 60 + minute) * 60 + second
-    has_zone = (parts["east"].is_not_null() | parts["utc"].is_not_null()).to_numpy()
-    offsets = np.where(has_zone, np.where(as_mask(parts["east"] == "-"), -zone, zone), np.nan)
+    seconds_ahead = {name: 3600.0 * hours for name, hours in _ZONE_NAMES.items()}
+    named = parts["name"].replace_strict(seconds_ahead, default=None)
+    signed = np.where(as_mask(parts["east"] == "-"), -zone, zone)
+    offsets = np.where(parts["east"].is_null(), named.to_numpy(), signed)
     has_time = parts["hour"].is_not_null().to_numpy()
     return np.where(is_valid, seconds, np.nan), has_time, offsets
 

@@ -1,7 +1,6 @@
 """Columns of labels: which spellings are one value, and which mean no value."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,14 +10,13 @@ import polars as pl
 
 from riskpath._core.table import MISSING_CODE, Column, Kind, Label, label_key
 from riskpath._core.text import counted, listed, quoted
-from riskpath._table.cell_table import Cells, Told
+from riskpath._table.cell_table import Cells, Told, tidy_text
 from riskpath._table.cells import Distinct, all_differ, as_mask, spaced_sample
 from riskpath._table.log import Log
 from riskpath._table.readings import markers
 from riskpath._table.readings.number_reading import PLAIN
 
 _UNTIDY = r"[^ -~]|^[ =']| $|  "
-_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x00AD])
 _WRAPPED = re.compile(r"""="(.*)"|'([-+=@].*)""")
 # Typographic marks and full-width letters, and what is typed in their place.
 _LOOK_ALIKES = dict(zip("‘’“”–—", "''\"\"--", strict=True)) | {
@@ -145,7 +143,7 @@ class _ManyLabels(Sequence[str]):
 
 
 def _tidy(text: str) -> str:
-    text = " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+    text = tidy_text(text)
     wrapped = _WRAPPED.fullmatch(text)
     return (wrapped[1] or wrapped[2] or "").strip() if wrapped else text
 
@@ -173,6 +171,8 @@ def _key(text: str) -> str:
 def _loose_key(text: str) -> str | float:
     """A spreadsheet turns 007 into 7, and 1.5 into 1,5; long digits are left alone."""
     key = _key(text)
+    if key.startswith(("(", "[")):  # beside a missing cell, pandas writes (0, 30] as (0.0, 30.0]
+        return re.sub(r"(?<=\d)\.0(?=[,)\]])", "", key)
     digits = {"true": "1", "false": "0"}.get(key, key.replace(",", "."))
     return float(digits) if len(digits) < 15 and PLAIN.fullmatch(digits) else key
 

@@ -44,14 +44,16 @@ _SAMPLE = 64
 _FEW_VALUES = 12
 _MOST_NUMBERED_CLASSES = 20
 _MAY_BE_NUMBER = re.compile(
-    rf"(?:\W|{CURRENCY}){{0,5}}\d[\d\s.,'’]*([eE][-+]?\d+)?(?:(?:\W|{CURRENCY}){{0,4}}| \D{{1,10}})"
+    rf"(?:\W|{CURRENCY}){{0,5}}\d[\d\s.,'’]*([eE][-+]?\d+)?(?:(?:\W|{CURRENCY}){{0,4}}|\D{{1,11}})"
     r"|[-+]?(?i:inf|infinity)|-?\d+ days?,? \+?[\d:.]+"
 )
-_MAY_BE_DATE = re.compile(r"(?=.*\d\d)(\w+[-/.,: 年년]+\w+[-/.,: 月월]*.*|\d\d?[a-zA-Z]{3}\d+)")
+_MAY_BE_DATE = re.compile(
+    r"(?=.*\d\d)\[?(\w+[-/.,: 年년]+\w+.*|\d\d?[a-zA-Z]{3}\d+|\d{8}[tT_]\w+|\d{14}Z)"
+)
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?<!to.)(?:date|datum|fecha|dob)(?![a-z]))|(?<!To)Date$")
 _SERIAL_1950, _SERIAL_2050 = 18_264, 54_789
 _NANOSECONDS_1998, _NANOSECONDS_2103 = 9e17, 4.2e18
-_LONGEST_VALUE = 60
+_LONGEST_VALUE = 80
 
 
 @dataclass(frozen=True)
@@ -207,7 +209,7 @@ def _holds_numbers(cells: Cells, numbers: Numbers, sample: list[str], log: Log) 
         return not (has_excuses or (numbers.markers and may_be_labels))
     if _are_codes(cells, numbers, log):
         return False
-    has_unit = any(sign.isalpha() and sign.islower() for sign in numbers.signs)
+    has_unit = numbers.unit or any(sign.isalpha() and sign.islower() for sign in numbers.signs)
     if not strays and not has_unit:
         return True
     either = np.fmax(numbers.by_mark["."], numbers.by_mark[","])[readable]
@@ -217,15 +219,18 @@ def _holds_numbers(cells: Cells, numbers: Numbers, sample: list[str], log: Log) 
     uses = np.bincount(cells.distinct.codes[words])
     if not is_varied:
         # Among a few numbers, a word that recurs is one more category: 0, 1, 2, 3+.
-        return (
-            count >= 2 * strays and uses.max() <= max(1, count / 100) and strays <= 1 + count / 20
-        )
-    if _are_letter_codes(cells, either, uses):
+        is_slip = uses.max() <= max(1, count / 100) and strays <= 1 + count / 20
+        if count >= 2 * strays and is_slip:
+            return True
+        if numbers.unit:
+            log.decide("read as labels", f"few values, not all in {numbers.unit}", "--type", name)
+        return False
+    if not numbers.unit and _are_letter_codes(cells, either, uses):
         log.decide("read as labels", "letter codes among number codes", "--type", name)
         return False
     if strays <= max(count / 4, count > 1) or (np.count_nonzero(uses) <= 3 and strays < count):
         return True
-    if strays < count:
+    if strays < count or numbers.unit:
         log.note(
             "mixed-column",
             f"Column {quoted(name)} holds {count:,} numbers and {strays:,} other cells, such as "

@@ -34,7 +34,19 @@ _LOOKALIKES = {
     "’": "'",
 }
 _SIGN = rf" ?(%|{CURRENCY}) ?"
-_UNIT = r"[0-9] ([a-zA-Zµ°][a-zA-Z/²³]{0,9})$"
+_UNIT = r"[0-9]( ?[a-zA-Zµ°][a-zA-Z/²³]{0,9})$"
+# With no space before them, these are parts of a code, a rank or a time: 12A, 4th, 9am.
+_NO_UNIT = r"^(?:[A-Z]+[^B]|[^ gm]|st|nd|rd|th|[ap]m)$"
+_SCALES = {
+    **dict.fromkeys(["k", "kb", "thousand", "tsd"], 1e3),
+    **dict.fromkeys(["m", "mb", "mn", "mio", "million"], 1e6),
+    **dict.fromkeys(["b", "g", "gb", "bn", "mrd", "billion"], 1e9),
+    **dict.fromkeys(["t", "tb", "tn", "trillion"], 1e12),
+    **{f"{prefix}ib": 1024.0**power for power, prefix in enumerate("kmgt", start=1)},
+}
+_SCALE = rf"(?i)([0-9]) ?({'|'.join(_SCALES)})(\)?)$"
+_SCALED = "k, M"
+"""As a column's unit: its cells may end in a scale, as 695k and 19M do."""
 # As pandas and Python write a length of time.
 _DURATION = r"^(-?[0-9]+) days?,? \+?([0-9]{1,2}):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?)$"
 _MOST_MARKERS = 50
@@ -114,20 +126,36 @@ def may_hold_thousands(cells: pl.Series) -> bool:
 
 
 def common_unit(texts: pl.Series) -> str | None:
-    """Such as kg, if most of these texts end in it and none in another."""
+    """Such as kg: the commonest unit, if most of these texts end in one."""
     texts = tidied(texts)
     texts = texts.filter(~texts.str.to_lowercase().is_in([*markers.AMONG_VALUES, ""]))
-    units = texts.filter(~texts.str.contains(_SIGN)).str.extract(_UNIT).drop_nulls()
-    is_common = units.str.to_lowercase().n_unique() == 1 and len(units) > len(texts) / 2
-    return units.sort()[0] if is_common else None
+    endings, is_signed = texts.str.replace(_SIGN, "").str.extract(_UNIT), texts.str.contains(_SIGN)
+    if _are_scales(endings.drop_nulls(), bool(is_signed.any())):
+        return _SCALED
+    units = endings.filter(~is_signed & ~endings.str.contains(_NO_UNIT)).str.strip_chars()
+    stems = units.str.to_lowercase().str.replace("(...)s$", "${1}")
+    if len(units) <= len(texts) / 2:
+        return None
+    usual = units.filter(stems == stems.mode().sort()[0])
+    return usual.sort()[0] if len(usual) > len(units) / 3 else None
+
+
+def _are_scales(endings: pl.Series, is_money: bool) -> bool:
+    """Alone, m is metres, 300 K a temperature and 12B a seat; beside k or a currency, not so."""
+    names = endings.str.strip_chars().str.to_lowercase()
+    sizes = names.replace_strict(_SCALES, default=None).drop_nulls()
+    if not len(sizes) or len(sizes) < 0.8 * len(endings):
+        return False
+    is_telling = len(sizes) > 1 and endings.str.contains("^[kKM]$|[mbt]n|illion").all()
+    return is_money or is_telling or sizes.n_unique() > 1
 
 
 def written_numbers(distinct: Distinct, unit: str | None) -> Numbers:
     """Each cell's values depend on that cell alone."""
     texts = tidied(distinct.texts)
     is_marker = as_mask(texts.str.to_lowercase().is_in([*markers.AMONG_VALUES, ""]))
-    bare, signs = _without_signs(texts, unit)
-    point, comma = _parsed(bare, "."), _parsed(bare, ",")
+    bare, signs, scales = _digits(texts, unit)
+    point, comma = (_parsed(bare, mark, scales) for mark in ".,")
     is_nil = signs.is_not_null().to_numpy() & as_mask(bare == "-")  # accountants' zero
     point[is_nil] = comma[is_nil] = 0
     if (is_span := as_mask(texts.str.contains(_DURATION))).any():
@@ -167,8 +195,8 @@ def loose_numbers(cells: pl.Series, mark: str) -> Floats:
     if plain.null_count() == cells.null_count() and mark == ".":
         return plain.to_numpy()
     distinct = Distinct.of(cells)
-    bare = _without_signs(tidied(distinct.texts), common_unit(distinct.texts))[0]
-    return distinct.spread(_parsed(bare, mark), np.nan)
+    bare, _, scales = _digits(tidied(distinct.texts), common_unit(distinct.texts))
+    return distinct.spread(_parsed(bare, mark, scales), np.nan)
 
 
 def tidied(texts: pl.Series) -> pl.Series:
@@ -177,16 +205,22 @@ def tidied(texts: pl.Series) -> pl.Series:
     return texts.str.replace(r"""^="(.*)"$|^'([-+0-9][^']*)$""", "${1}${2}")
 
 
-def _without_signs(texts: pl.Series, unit: str | None) -> tuple[pl.Series, pl.Series]:
-    signs = texts.str.extract(_SIGN)
+def _digits(texts: pl.Series, unit: str | None) -> tuple[pl.Series, pl.Series, Floats | None]:
+    """The bare numbers, the currency, unit or percent sign of each, and its scale."""
+    signs, scales = texts.str.extract(_SIGN), None
     if signs.null_count() < len(signs):
         # A sign between digits, as in 5$3, is not a sign.
         inside = texts.str.contains(f"[0-9]{_SIGN}[0-9]")
         texts = texts.zip_with(inside, texts.str.replace(_SIGN, ""))
-    if unit is not None:
-        bare = texts.str.replace(rf"(?i)([0-9]) ?{pl.escape_regex(unit)}$", "${1}")
+    if unit == _SCALED:
+        suffixes = texts.str.extract(_SCALE, 2).str.to_lowercase()
+        scales = suffixes.replace_strict(_SCALES, default=1.0).fill_null(1.0).to_numpy()
+        texts = texts.str.replace(_SCALE, "${1}${3}")
+    elif unit is not None:
+        either_number = re.sub(r"(?<=\w{3})s?$", "s?", pl.escape_regex(unit), count=1)
+        bare = texts.str.replace(rf"(?i)([0-9]) ?{either_number}$", "${1}")
         texts, signs = bare, signs.set(signs.is_null() & (bare != texts), unit)
-    return texts.str.replace(r"^\(([0-9.,][^()]*)\)$|^([0-9][^-]*)-$", "-${1}${2}"), signs
+    return texts.str.replace(r"^\(([0-9.,][^()]*)\)$|^([0-9][^-]*)-$", "-${1}${2}"), signs, scales
 
 
 def _duration_days(texts: pl.Series) -> Floats:
@@ -194,13 +228,16 @@ def _duration_days(texts: pl.Series) -> Floats:
     return parts @ np.array([86_400, 3600, 60, 1]) / 86_400
 
 
-def _parsed(texts: pl.Series, mark: str) -> Floats:
+def _parsed(texts: pl.Series, mark: str, scales: Floats | None) -> Floats:
     group = r"[,' ]" if mark == "." else r"[.' ]"
     indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
     whole = rf"[0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+{indian}"
     number = rf"^[-+]?(?:(?:{whole})(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
     digits = texts.str.replace_all(group, "").str.replace(",", ".", literal=True)
     values = digits.cast(pl.Float64, strict=False).to_numpy()
+    if scales is not None:  # rounded, since 4.1 × 10⁶ falls a hair short in binary
+        with np.errstate(over="ignore"):
+            values = np.where(scales > 1, np.round(values * scales, 4), values)
     # A trailing comma ends an item of a list, not a number.
     is_number = as_mask(texts.str.contains(number) & ~texts.str.ends_with(","))
     return np.where(is_number, values, np.nan)
@@ -465,6 +502,8 @@ def _describe(cells: Cells, numbers: Numbers, mark: str, marks: frozenset[str], 
         log.decide("decimal mark", f"point, so {numbers.ambiguous} has {has}", "--decimal", name)
     if numbers.markers:
         log.decide("missing markers", listed(sorted(numbers.markers)), "--verbatim", name)
+    if numbers.unit == _SCALED:
+        log.decide("scales", "1k is 1,000 and 1M is 1,000,000", "--type", name)
     if signs := list(numbers.signs):
         log.decide("signs left out", listed(signs), "--type", name)
     if len(signs) > 1:
