@@ -155,8 +155,11 @@ class TestAnybodysModel:
     def test_the_scale_of_the_scores_does_not_matter(self):
         scales = self.logits, 1 / (1 + np.exp(-self.logits)), 600 + 50 * self.logits
         found = [rp.certify_predictions(self.y, scores=s, require="precision>=0.8") for s in scales]
-        assert found[0].met and found[0].claims == found[1].claims == found[2].claims
-        assert found[2].threshold == 600 + 50 * found[0].threshold
+        flagged = [scores >= each.threshold for scores, each in zip(scales, found, strict=True)]
+        assert (flagged[0] == flagged[1]).all() and (flagged[0] == flagged[2]).all()
+        assert found[0]["precision"] == found[1]["precision"] == found[2]["precision"]
+        # A threshold that needs more digits costs the other claims a little.
+        assert np.ptp([each["recall"].lower for each in found]) < 0.015
 
     @pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC])
     def test_a_model_is_asked_for_its_scores(self, kind):

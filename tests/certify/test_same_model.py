@@ -1,5 +1,7 @@
 """The model that is certified must be the one that the user holds, or is told how to build."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,7 @@ def test_a_new_width_is_constant_even_if_the_model_has_a_spread():
     X, y = mixed_frame("regression", 500, seed=1)
     found = rp.certify(model, X, y, require="coverage>=0.9")
     assert f"take each prediction ± {found.threshold!r}." in str(found)
-    assert np.isclose(found.threshold, np.abs(model.predict(X) - y), 1e-12).any()
+    assert np.mean(np.abs(model.predict(X) - y) <= found.threshold) == found["coverage"].observed
 
 
 @pytest.mark.parametrize("loss", ["auc", "brier"])
@@ -83,7 +85,7 @@ def test_a_threshold_works_as_printed_and_in_the_scores_own_type(kind):
 
 def test_further_claims_name_their_class_and_their_cap():
     text = str(rp.certify_predictions(Y, scores=GOOD, claims=["recall", "log-loss"]))
-    assert "recall for '1' at least" in text and "counting no row as more than 7" in text
+    assert "recall for '1' at least" in text and "counting any loss above 7 as 7" in text
 
 
 def test_one_threshold_tells_only_its_class_from_the_rest():
@@ -100,7 +102,10 @@ def test_no_sealed_weight_chooses_the_method():
     weights = np.ones(len(y))
     equal = rp.select(X, y, families="linear", weights=weights)
     weights[equal.sealed_rows[0]] = 1000
-    assert rp.select(X, y, families="linear", weights=weights).certificate == equal.certificate
+    heavy = rp.select(X, y, families="linear", weights=weights).certificate
+    assert heavy.uncapped != equal.certificate.uncapped  # an estimate, and all that may differ
+    claims = (replace(heavy.claims[0], uncapped=equal.certificate.uncapped),)
+    assert replace(heavy, claims=claims, uncapped=equal.certificate.uncapped) == equal.certificate
     assert equal.certificate.weight_cap == 1
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from riskpath._certify.decimals import lowered
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.metric import Answers, Metric, Terms
@@ -34,15 +35,17 @@ _EXAMPLE = "such as 'recall>=0.9' or 'answered-error<=5%'"
 
 @dataclass(frozen=True)
 class Outcome:
+    """The threshold that proves a requirement, if any, and what other claims must pay for it."""
+
     record: Required
     setting: Setting | None = None
     loss_upper: float = 1.0
-    """What is proved of the required metric's loss."""
+    """The bound on the required metric's loss."""
     method: str = ""
-    choices: int = 1
-    """How many settings the scored rows could have given, counting a row's score as one."""
+    choices: float = 1
+    """What other claims divide their δ by, as the rows could have given many thresholds."""
     row: int | None = None
-    """The scored row whose score it is."""
+    """The scored row whose score gave the threshold. Other claims leave it out."""
 
 
 @dataclass(frozen=True)
@@ -118,8 +121,8 @@ class Requirement:
     def _by_rank(
         self, rows: Answers, kept: Ints, terms: Terms, delta: float, record: Required
     ) -> Outcome:
-        """An order statistic of values that are good from the cut up."""
-        side, values = self.metric.only_rows, rows.conformity
+        """The threshold is an order statistic, since lowering it can only help the metric."""
+        side, values, thinned = self.metric.only_rows, rows.conformity, kept
         if side is not None:
             assert rows.scores is not None and terms.positive is not None
             kept = kept[(rows.truth[kept] == terms.positive) == (side == "positive")]
@@ -135,14 +138,12 @@ class Requirement:
             provable = 1 - binomial_upper(hopeless, count, delta)
             return Outcome(replace(record, provable=provable or None, more_rows=more))
         row = int(kept[rank - 1])
-        value = float(values[row])
-        if side == "negative":  # flagged are only the rows that score higher
-            value = _just_above(-value)
-        setting = Setting(record.use, value if terms.classes else -value + 0.0, terms.positive)
+        value, share = _off_the_tie(values[row], values[thinned], may_cross=True)
+        is_negated = side == "negative" or not terms.classes
+        setting = Setting(record.use, -value if is_negated else value, terms.positive)
         upper = min(binomial_upper(rank - 1, count, delta), 1 - self.level)
-        return Outcome(
-            replace(record, of_class=None), setting, upper, "order statistic", len(rows), row
-        )
+        record = replace(record, of_class=None)
+        return Outcome(record, setting, upper, "order statistic", len(rows) / share, row)
 
     def _by_walk(
         self,
@@ -153,16 +154,19 @@ class Requirement:
         known: Answers | None,
         record: Required,
     ) -> Outcome:
-        """A share of hits among the rows from the cut up, which need not rise with the cut."""
+        """Thresholds are tested in turn, since precision need not rise with the threshold."""
         share = self.level if self.metric.more_is_better else 1 - self.level
         scores, hits = _scores_and_hits(rows.take(kept), terms, record.use)
-        planned = None if known is None else _scores_and_hits(known, terms, record.use)
+        planned = None
+        if known is not None:
+            listed, known_hits = _scores_and_hits(known, terms, record.use)
+            planned = lowered(listed, listed, may_cross=True)[0], known_hits
         if (cut := _cuts.precise_cut(scores, hits, share, delta, planned)) is not None:
-            setting = Setting(
-                record.use, max(cut.value, 0.0) if planned else cut.value, terms.positive
-            )
-            row = None if cut.row is None else int(kept[cut.row])
-            choices = cut.choices if row is None else len(rows)
+            value, choices, row = max(cut.value, 0.0), float(cut.choices), None
+            if cut.row is not None:
+                value, part = _off_the_tie(cut.value, scores, may_cross=False)
+                choices, row = len(rows) / part, int(kept[cut.row])
+            setting = Setting(record.use, value, terms.positive)
             return Outcome(record, setting, 1 - share, "fixed sequence", choices, row)
         best = _cuts.best_precision(scores, hits, delta, planned)
         provable = None if best is None or best[1] >= share else self.metric.known(1 - best[1])
@@ -177,10 +181,11 @@ class Requirement:
         return Outcome(scaled(record, float(hits.mean())))
 
 
-def _just_above(score: float) -> float:
-    """NumPy compares float32 scores in float32, where the next float64 would be no higher."""
-    is_single = abs(score) < 1e38 and float(np.float32(score)) == score
-    return float(np.nextafter(np.float32(score) if is_single else score, np.inf))
+def _off_the_tie(score: float, scores: Floats, *, may_cross: bool) -> tuple[float, float]:
+    """A threshold just below one row's score, and the share of δ that other claims keep there."""
+    (value,), (share,) = lowered(np.array([score], float), scores, may_cross=may_cross)
+    # Far from 1, the powers of ten are not exact, and leave noise in the last digits.
+    return float(value if value == score else f"{value:.14g}"), float(share)
 
 
 def _scores_and_hits(rows: Answers, terms: Terms, use: str) -> tuple[Floats, Bools]:
@@ -191,7 +196,7 @@ def _scores_and_hits(rows: Answers, terms: Terms, use: str) -> tuple[Floats, Boo
 
 
 def scaled(record: Required, factor: float) -> Required:
-    """Where that many rows must be gathered for each one that counts."""
+    """With `more_rows` multiplied by the rows that must be gathered for each one that counts."""
     more = record.more_rows
     return record if more is None else replace(record, more_rows=math.ceil(more * factor))
 
