@@ -8,7 +8,7 @@ import pytest
 import riskpath as rp
 from tests.samples import mixed_frame
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(unwatched-claims|missing)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(unwatched-claims|missing|shifted-inputs)")
 
 
 def model_of(task="binary", seed=0, **options):
@@ -37,14 +37,15 @@ def test_batches_and_saving_do_not_move_the_alarm(tmp_path):
     assert [each.name for each in tmp_path.iterdir()] == ["state"]
 
 
+@pytest.mark.filterwarnings("ignore:.*sorted-batch")
 def test_false_alarms_are_rare_at_the_limit():
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(200):
-        watch = rp.Monitor(limit=2, cap=20, confidence=0.9)
-        for _ in range(4):
-            watch.update(20 * (rng.random(1000) < 0.1))
+        watch = rp.Monitor(limit=2, cap=20, confidence=0.7)
+        for size in (100, 200, 400, 800, 1600, 3200):
+            watch.update(np.sort(20 * (rng.random(size) < 0.1))[::-1])
         alarms += watch.alarm_row is not None
-    assert 0 < alarms <= 20
+    assert 0 < alarms <= 60
 
 
 @pytest.mark.parametrize(
@@ -118,8 +119,86 @@ def test_other_certificates_are_refused_by_name(options, named):
         rp.Monitor.of(model)
 
 
+def drawn(rng, rows, signal=3.0, rate=0.3):
+    y, X = (rng.random(rows) < rate).astype(int), rng.normal(size=(rows, 3))
+    X[:, 0] += signal * y
+    return X, y
+
+
+def broken(watch):
+    return [each["loss"] for each in watch.to_dict()["watched"] if each["alarm_row"]]
+
+
+@pytest.mark.parametrize(
+    ("require", "options"),
+    [
+        ("recall>=0.9", {}),
+        ("recall>=0.9", {"loss": "auc"}),
+        ("specificity>=0.9", {"loss": "f1"}),
+        ("precision>=0.8", {}),
+        ("answered-error<=0.03", {}),
+        ("coverage>=0.97", {}),
+        ("coverage>=0.9", {"task": "regression"}),
+    ],
+)
+def test_the_requirement_is_watched(require, options, tmp_path):
+    rng, name = np.random.default_rng(0), require.partition("=")[0][:-1]
+    model = rp.select(*drawn(rng, 4000), families="linear", require=require, **options).model
+    watch, (X, y) = rp.Monitor.of(model), drawn(rng, 2000)
+    watch.observe(X, y)
+    record, claim = watch.to_dict()["watched"][-1], rp.certify(model, X, y)[name]
+    assert (watch.alarm_row, record["loss"], record["rows"]) == (None, name, claim.n)
+    misses = claim.observed if "<" in require else 1 - claim.observed
+    assert record["observed"]["mean"] == pytest.approx(misses)
+    assert sum(each.watch.delta for each in watch._state.watched) == pytest.approx(0.05)
+    watch.save(tmp_path / "state")
+    watch, (X, y) = rp.Monitor.load(tmp_path / "state", model=model), drawn(rng, 1000)
+    watch.observe(X, rng.permutation(y))
+    assert name in broken(watch)
+    assert 2000 < watch.alarm_row < 2400
+
+
+def test_the_alarm_names_a_recall_that_fell_while_the_error_rate_held():
+    rng = np.random.default_rng(0)
+    model = rp.select(*drawn(rng, 4000, rate=0.05), families="linear", require="recall>=0.9").model
+    watch = rp.Monitor.of(model)
+    watch.observe(*drawn(rng, 5000, signal=0, rate=0.005))
+    assert broken(watch) == ["recall"]
+    assert "expected recall has been below the limit of 90%" in " ".join(str(watch).split())
+
+
+def test_the_cap_stands_in_the_verdict():
+    watch = rp.Monitor(limit=1, cap=4)
+    for losses, words in [([0], "No alarm"), ([4] * 50, "ALARM")]:
+        watch.update(losses)
+        verdict = " ".join(str(watch).partition("Limit")[0].split())
+        assert words in verdict
+        assert "mean loss, counting no row as more than 4," in verdict
+
+
+@pytest.mark.filterwarnings("ignore:.*sorted-batch")
+@pytest.mark.parametrize("rate", [0.3, 0.9])
+def test_the_order_within_a_batch_changes_no_verdict(rate):
+    rng, verdicts = np.random.default_rng(0), set()
+    model = rp.select(*drawn(rng, 4000, 2), families="linear", require="precision>=0.8").model
+    X, y = drawn(rng, 1000, 2, rate)
+    for key in (X[:, 0], -X[:, 0], X[:, 1], y, -y, model.predict(X) == y):
+        watch, order = rp.Monitor.of(model), np.argsort(key, kind="stable")
+        watch.observe(X[order], y[order])
+        verdicts.add((tuple(broken(watch)), *(e.watch.wealth for e in watch._state.watched)))
+    ((names, *_),) = verdicts
+    assert names == ("error",) * (rate == 0.9)
+
+
+def test_losses_that_lie_close_together_are_noted():
+    watch = rp.Monitor(limit=0.1)
+    with pytest.warns(UserWarning, match="smaller batches.*sorted-batch"):
+        watch.update(np.repeat([0, 1], [950, 50]))
+    assert watch.alarm_row is None
+
+
 def test_the_claims_that_go_unwatched_are_named():
-    with pytest.warns(UserWarning, match="only the error rate.*'recall'.*subgroups"):
+    with pytest.warns(UserWarning, match="error rate and the recall, not.*'precision'.*subgroups"):
         rp.Monitor.of(model_of(require="recall>=0.8", by="colour"))
 
 
@@ -132,14 +211,12 @@ def test_training_rows_and_other_classes_are_refused(model):
     assert watch.rows == 0
 
 
-def test_rows_without_a_target_are_left_out_and_sorted_rows_are_noted(model):
+def test_rows_without_a_target_are_left_out(model):
     watch, (X, y) = rp.Monitor.of(model), mixed_frame("binary", 50, seed=1)
     watch.observe(X, [None] * 50)
     watch.observe(X[:0], y[:0])
     watch.observe(X, [None] * 10 + y[10:].tolist())
     assert watch.rows == 40
-    with pytest.warns(UserWarning, match="sorted-batch"):
-        watch.observe(X.iloc[np.argsort(y)], np.sort(y))
 
 
 def test_even_a_few_rows_are_recognised_in_another_order(model):

@@ -72,6 +72,18 @@ def test_a_file_read_in_parts_counts_the_same(monitor, monkeypatch):
     assert "repeated-batch" in monitor("rows.csv", state="whole").err
 
 
+def test_sorted_overlapping_exports_count_as_in_python(monitor, models, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
+    rows, watch = batch(1, 2000), rp.Monitor.of(rp.load(models / "0"))
+    monitor(rows[:1200].sort_values("size"))
+    done = monitor(rows[700:].sort_values("y"), "--json", sep=";", decimal=",")
+    for fresh in (rows[:1200], rows[1200:]):
+        watch.observe(fresh.drop(columns="y"), fresh["y"])
+    assert (done.status, json.loads(done.out)["batch"]["repeated"]) == (0, 500)
+    (saved,), (own,) = rp.Monitor.load(tmp_path / "state")._state.watched, watch._state.watched
+    assert (saved.watch.wealth, saved.total) == (own.watch.wealth, own.total)
+
+
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [

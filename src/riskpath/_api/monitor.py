@@ -1,25 +1,22 @@
-"""Watching, for as long as labelled rows arrive, whether a limit on the loss still holds."""
+"""The monitor that users hold, and what it says as sentences and as JSON."""
 
 import os
+import textwrap
 from pathlib import Path
 from typing import Any, Self
 
-from riskpath._certify.monitor.file import read_state, state_bytes, state_checksum
-from riskpath._certify.monitor.losses import (
-    given_losses,
-    observe,
-    require_own_state,
-    state_for,
-    unwatched_notes,
-)
-from riskpath._certify.monitor.state import State, feed
-from riskpath._certify.monitor.text import monitor_record, monitor_summary
-from riskpath._core.errors import RiskPathError
-from riskpath._core.notes import Note, warn_of
-from riskpath._core.text import printable
+import numpy as np
+
+from riskpath._certify.monitor import Batch, Scorer, State, Watched, feed
+from riskpath._certify.monitor_file import read_state, state_bytes
+from riskpath._core.arrays import Floats
+from riskpath._core.errors import RiskPathError, require_share
+from riskpath._core.notes import warn_of
+from riskpath._core.text import amount, confidence_percent, counted, percent, printable
 from riskpath._io.destinations import final_place, require_writable
 from riskpath._io.exclusive import sole_use_of
 from riskpath._io.writing import write_atomically
+from riskpath._metrics.catalogue import metric_named
 from riskpath._model.model import Model
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
@@ -29,99 +26,136 @@ class Monitor:
     """Raises an alarm once the losses prove that their expected value has been above a limit.
 
     While it is within the limit, the chance of ever raising an alarm is at most 1 − `confidence`,
-    however long the monitor runs and however often you look. Its memory does not grow.
+    however long the monitor runs and however a batch is sorted.
 
     Args:
         limit: The highest expected loss that is acceptable.
         cap: The most that one row counts for.
         confidence: The probability that there is never a false alarm.
+
+    Example:
+        >>> watch = rp.Monitor(limit=0.1)
+        >>> watch.update(np.arange(400) % 3 == 0)
+        >>> watch.alarm_row
+        52
     """
 
     def __init__(self, *, limit: float, cap: float = 1.0, confidence: float = 0.95) -> None:
-        self._state = State.start(limit, cap, confidence)
-        self._model: Model | None = None
-        self._on_disk: dict[Path, str] = {}
+        confidence = require_share("confidence", confidence)
+        self._state = State(confidence, None, (Watched.start(None, limit, cap, 1 - confidence),))
+        self._model: tuple[Model, Scorer] | None = None
+        self._on_disk: dict[Path, State] = {}
         self._has_capped = False
 
     @classmethod
     def of(cls, model: Model, *, confidence: float = 0.95) -> Self:
-        """A monitor of the model's certified bound.
+        """A monitor of a model's certified bound on its loss, and of its requirement.
 
-        The certificate can fail too, which adds its δ to the chance of a false alarm.
+        Args:
+            model: A certified model. Its certificate's δ adds to the chance of a false alarm.
+            confidence: The probability of no false alarm on any statistic, if all limits hold.
+
+        Returns:
+            A monitor that has counted no rows.
+
+        Example:
+            >>> X = np.random.default_rng(0).normal(size=(400, 2))
+            >>> y = X.sum(axis=1) > 0
+            >>> watch = rp.Monitor.of(rp.select(X[:300], y[:300], families="linear").model)
+            >>> watch.observe(X[300:], y[300:])
+            >>> watch.rows, watch.alarm_row
+            (100, None)
         """
-        state = state_for(_checked(model)._trained, confidence)
-        warn_of(unwatched_notes(model._trained))
-        return cls._holding(state, model)
+        monitor, scorer = cls(limit=0.5, confidence=confidence), _scorer(model)
+        monitor._state = scorer.start(monitor._state.confidence, log := Log())
+        monitor._model = model, scorer
+        warn_of(log.notes)
+        return monitor
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, model: Model | None = None) -> Self:
-        """Go on from a saved state. To `observe` again, pass the model that it belongs to."""
-        state = read_state(Path(path))
+        """Continue from a saved state.
+
+        Args:
+            path: A file written by `save` or by `riskpath monitor`.
+            model: The model that the state belongs to, which `observe` needs.
+
+        Returns:
+            The monitor as it was saved. `save` has an example.
+        """
+        monitor = cls(limit=0.5)
+        monitor._state = monitor._on_disk[final_place(Path(path))] = read_state(Path(path))
         if model is not None:
-            require_own_state(state, _checked(model)._trained, f"'{printable(path)}'")
-        monitor = cls._holding(state, model)
-        monitor._on_disk[final_place(Path(path))] = state_checksum(state)
+            monitor._model = model, (scorer := _scorer(model))
+            monitor._state = scorer.resume(monitor._state, f"'{printable(path)}'")
         return monitor
 
     @property
     def alarm_row(self) -> int | None:
-        """The row that raised the alarm, counted from 1 over all batches; None if none has."""
-        return self._state.watch.alarm_row
+        """Where the alarm was raised, counted from 1 over all batches; None if there is none."""
+        return self._state.alarm_row
 
     @property
     def rows(self) -> int:
         """How many rows have been counted."""
-        return self._state.watch.rows
+        return self._state.rows
 
     @property
     def limit(self) -> float:
-        return self._state.limit
+        """The limit on the loss, or on the requirement's misses if only that is watched."""
+        return self._state.watched[0].limit
 
     def update(self, losses: Any) -> None:
-        """Count a batch of losses, in the order in which they arose.
+        """Count a batch of losses. Those that were evidently fed before are left out.
 
-        A batch that was fed before is left out with a warning, unless it could recur by chance.
+        Args:
+            losses: One number from 0 up for each row, in any order. The class has an example.
         """
-        rows, cap = given_losses(losses), self._state.cap
-        fed = feed(self._state, [rows])
-        is_capped = not self._has_capped and bool((rows.losses > cap).any())
-        capped = Note("over-cap", f"Losses above the cap count as {cap:g}, now and from now on.")
-        # Where warnings are errors, a batch that raises one must not have been counted.
-        warn_of([*fed.notes, *[capped] * is_capped])
-        self._state, self._has_capped = fed.state, self._has_capped or is_capped
+        values, cap, log = _checked_losses(losses), self._state.watched[0].cap, Log()
+        if is_capped := not self._has_capped and bool((values > cap).any()):
+            log.note("over-cap", f"Losses above the cap count as {cap:g}, now and from now on.")
+        self._count(Batch.of_losses(values), log)
+        self._has_capped |= is_capped
 
     def observe(self, X: Any, y: Any) -> None:
-        """Count the model's losses on a batch of new rows. Rows with no target are left out."""
+        """Count the model's losses on a batch of rows. `of` has an example.
+
+        Args:
+            X: The rows, in any order. Those that were fed before are left out.
+            y: Their true answers. Rows with none are left out, and may be fed again with one.
+        """
         if self._model is None:
-            advice = (
-                "Monitor.load(path, model=model)" if self._state.source else "Monitor.of(model)"
-            )
-            raise RiskPathError(f"This monitor holds no model. Use {advice}, or call update.")
+            advice = "load(path, model=model)" if self._state.source else "of(model)"
+            raise RiskPathError(f"This monitor holds no model. Use Monitor.{advice}, or update.")
         require_one_order(X=X, y=y)
-        table, log = self._model._table(X), Log()
-        truth = as_cells(y, "y", len(table.rows), beside=X)
-        fed = observe(self._state, self._model._trained, [(table, truth)], log)
-        warn_of(log.notes)
-        self._state = fed.state
+        (model, scorer), log = self._model, Log()
+        table = model._table(X)
+        self._count(scorer.batch([(table, as_cells(y, "y", len(table.rows), beside=X))], log), log)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the state. A failed or interrupted save leaves an earlier file as it was.
 
-        It is refused if another run has changed the file since this monitor loaded or saved it.
+        Args:
+            path: The file. It is refused if another run has saved to it since this monitor did.
+
+        Example:
+            >>> rp.Monitor(limit=0.1).save("monitor.json")
+            >>> rp.Monitor.load("monitor.json")
+            <riskpath monitor: limit 0.1, 0 rows, no alarm>
         """
         require_writable(file := Path(path))
-        place = final_place(file)
         with sole_use_of(file):
-            known = self._on_disk.get(place)
-            if known is not None and file.is_file() and state_checksum(read_state(file)) != known:
+            known = self._on_disk.get(place := final_place(file))
+            if known is not None and file.is_file() and read_state(file) != known:
                 raise RiskPathError(
                     f"Another run has saved to '{printable(path)}' meanwhile, and its rows would "
                     "be lost. Load the monitor again and feed it your batches again."
                 )
             write_atomically({file: state_bytes(self._state)})
-        self._on_disk[place] = state_checksum(self._state)
+        self._on_disk[place] = self._state
 
     def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON values. `watched` has each statistic's limit and `alarm_row`."""
         return monitor_record(self._state)
 
     def __str__(self) -> str:
@@ -131,17 +165,100 @@ class Monitor:
         alarm = "no alarm" if self.alarm_row is None else f"alarm at row {self.alarm_row:,}"
         return f"<riskpath monitor: limit {self.limit:g}, {self.rows:,} rows, {alarm}>"
 
-    @classmethod
-    def _holding(cls, state: State, model: Model | None) -> Self:
-        monitor = cls(limit=state.limit, cap=state.cap, confidence=state.confidence)
-        monitor._state, monitor._model = state, model
-        return monitor
+    def _count(self, batch: Batch, log: Log) -> None:
+        state, _ = feed(self._state, batch, log)
+        warn_of(log.notes)  # where warnings are errors, the batch must not have been counted
+        self._state = state
 
 
-def _checked(model: Any) -> Model:
+def _scorer(model: Any) -> Scorer:
     if not isinstance(model, Model):
         raise RiskPathError(
             "A monitor needs a riskpath model, such as s.model or rp.load(path). For any other, "
             "use Monitor(limit=...) and update it with your own losses."
         )
-    return model
+    return Scorer(model._trained)
+
+
+def _checked_losses(losses: Any) -> Floats:
+    try:
+        values = np.asarray(losses)
+        if values.dtype.kind not in "biufO":
+            raise TypeError
+        values = np.atleast_1d(values.astype(float))
+    except (TypeError, ValueError, OverflowError):
+        raise RiskPathError("Losses must be numbers, one for each row.") from None
+    if values.shape[1:] not in ((), (1,)):
+        raise RiskPathError(f"Losses must be one number a row, not of shape {values.shape}.")
+    for row in np.flatnonzero(~(values >= 0))[:1]:
+        raise RiskPathError(
+            f"Losses must be numbers from 0 up, but row {row + 1:,} of this batch has "
+            f"{values.flat[row]:g}. None of the batch was counted."
+        )
+    return values.ravel()
+
+
+def monitor_record(state: State) -> dict[str, Any]:
+    watched = [
+        {"loss": each.metric, "limit": each.limit, "cap": each.cap, "rows": each.watch.rows}
+        | {"alarm_row": each.alarm_row, "observed": {"mean": each.mean(), "kind": "estimate"}}
+        for each in state.watched
+    ]
+    return watched[0] | {
+        "alarm_row": state.alarm_row,
+        "rows": state.rows,
+        "model_hash": state.source and state.source.model_hash,
+        "confidence": state.confidence,
+        "limit_delta": state.source and state.source.delta,
+        "false_alarm": {"upper": _false_alarm(state), "kind": "bound"},
+        "watched": watched,
+    }
+
+
+def batch_record(state: State, before: State) -> dict[str, Any]:
+    observed = {"mean": state.watched[0].mean(before.watched[0]), "kind": "estimate"}
+    return {"rows": state.rows - before.rows, "observed": observed}
+
+
+def monitor_summary(state: State, before: State | None = None) -> str:
+    """The verdict, each statistic's limit and level, and the chance of a false alarm."""
+    verdicts, measures, lines = [], [], []
+    for at, each in enumerate(state.watched):
+        metric = metric_named(each.metric) if each.metric else None
+        measure, text = (metric.measure, metric.text) if metric else ("mean loss", amount)
+        known = metric.known if metric else float
+        cap = f", counting no row as more than {each.cap:,.12g}," if each.cap != 1 else ""
+        past, side = ("below", "least") if metric and metric.more_is_better else ("above", "most")
+        limit = text(each.limit, up=True) if metric else f"{each.limit:g}"
+        origin = " (the certified bound)" if metric else ""
+        if state.source and each.metric != state.source.loss:
+            limit, origin = f"{100 * known(each.limit):.10g}%", " (the requirement)"
+        measures.append(f"the {measure}{cap} is within the limit")
+        if each.alarm_row:
+            verdicts.append(
+                f"ALARM at row {each.alarm_row:,}: with {confidence_percent(state.confidence)} "
+                f"confidence, the expected {measure}{cap} has been {past} the limit of {limit}."
+            )
+        lines.append(("Limit", f"The {measure}{cap} should be at {side} {limit}{origin}."))
+        for label, since in [
+            ("So far", None),
+            *([("Batch", before.watched[at])] if before else []),
+        ]:
+            if (mean := each.mean(since)) is not None:
+                rows = counted(each.watch.rows - (since.watch.rows if since else 0), "row")
+                lines.append((label, f"{text(known(mean))} on {rows} (an estimate)."))
+    verdict = " ".join(verdicts) or f"No alarm. That does not prove that {' or '.join(measures)}."
+    own, both = (
+        percent(round(x, 15), up=True) for x in (1 - state.confidence, _false_alarm(state))
+    )
+    risk = f"The chance of ever raising a false alarm is at most {own} (a bound)."
+    if state.source:
+        risk += f" The certificate can fail too, which adds its δ: {both} if nothing has changed."
+    return "\n".join(
+        textwrap.fill(line, 80, initial_indent=label.ljust(10), subsequent_indent=" " * 10)
+        for label, line in [("Verdict", verdict), *lines, ("Risk", risk)]
+    )
+
+
+def _false_alarm(state: State) -> float:
+    return min(1.0, 1 - state.confidence + (state.source.delta if state.source else 0))

@@ -41,38 +41,33 @@ def monitor(
     """Test a model's certificate on new labelled rows; exit with 3 on an alarm."""
     from dataclasses import asdict
 
-    from riskpath._certify.monitor.file import read_state, state_bytes
-    from riskpath._certify.monitor.losses import (
-        observe,
-        require_own_state,
-        state_for,
-        unwatched_notes,
-    )
-    from riskpath._certify.monitor.text import batch_record, monitor_record, monitor_summary
+    from riskpath._api.monitor import batch_record, monitor_record, monitor_summary
+    from riskpath._certify.monitor import Scorer, feed
+    from riskpath._certify.monitor_file import read_state, state_bytes
     from riskpath._model.model import load
     from riskpath._table.streaming import PartsLog
 
     require_writable(state, inputs=[model, file])
     if is_stream(state):
         raise RiskPathError("--state must name an ordinary file, which the next run can read.")
-    trained, log, name = load(model)._trained, PartsLog(), f"'{printable(state)}'"
-    before = state_for(trained, _CONFIDENCE)
-    log.notes += unwatched_notes(trained)
+    scorer, log, name = Scorer(load(model)._trained), PartsLog(), f"'{printable(state)}'"
+    before = scorer.start(_CONFIDENCE, log)
     with sole_use_of(state), terminal.announcing_compilation():
         if state.exists():
-            require_own_state(before := read_state(state), trained, name)
+            before = scorer.resume(read_state(state), name)
         else:
             log.note("new-monitor", f"Started a new monitor in {name}.")
-        with closing(_labelled_parts(trained, file, target, read, log)) as parts:
-            fed = observe(before, trained, parts, log)
-        write_atomically({state: state_bytes(fed.state)})
+        with closing(_labelled_parts(scorer.model, file, target, read, log)) as parts:
+            after, repeated = feed(before, scorer.batch(parts, log), log)
+        write_atomically({state: state_bytes(after)})
     terminal.show_notes(log.notes)
     if json:
-        more = {"batch": batch_record(fed), "notes": list(map(asdict, log.notes))}
-        print(terminal.to_json(monitor_record(fed.state) | more))
+        batch = batch_record(after, before) | {"repeated": repeated}
+        more = {"batch": batch, "notes": list(map(asdict, log.notes))}
+        print(terminal.to_json(monitor_record(after) | more))
     else:
-        print(monitor_summary(fed.state, fed))
-    if fed.state.watch.alarm_row is not None:
+        print(monitor_summary(after, before))
+    if after.alarm_row is not None:
         raise typer.Exit(_ALARM)
 
 

@@ -263,7 +263,7 @@ class CertificateRecord:
 
     def _unwatchable(self) -> str | None:
         """Why a monitor, which counts one loss a row, cannot test it."""
-        if not (metric := self._metric).is_mean_of_rows:
+        if not (metric := self._metric).is_mean_of_rows and not self.met:
             return f"its certificate is about {metric.measure}, which is no mean of one loss a row"
         if self.groups:
             return "its certificate is about groups, which count equally whatever their size"

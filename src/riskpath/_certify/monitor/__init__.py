@@ -1,1 +1,0 @@
-"""Watching whether a limit on the loss still holds."""

@@ -1,0 +1,139 @@
+"""A monitor's state as a file. docs/monitoring.md describes the format."""
+
+import hashlib
+import json
+from base64 import b64decode, b64encode
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from riskpath._certify.monitor import Source, State, Watched
+from riskpath._certify.repeats import MOST_BATCHES, BatchHash, Memory, unpacked
+from riskpath._core.errors import RiskPathError, require_share, require_whole
+from riskpath._core.text import printable
+from riskpath._io.opening import opened
+from riskpath._metrics.catalogue import metric_named
+from riskpath.bounds._watch import Watch
+
+FORMAT_VERSION = 2
+_FORMAT = "riskpath-monitor"
+_LARGEST = 1 << 23
+_MOST_ROWS = 2**63
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def state_bytes(state: State) -> bytes:
+    record = {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "confidence": state.confidence,
+        "certificate": state.source and asdict(state.source),
+        "rows": state.rows,
+        "watched": [
+            {key: getattr(each, key) for key in ("metric", "limit", "cap", "total", "alarm_row")}
+            | {key: getattr(each.watch, key) for key in ("delta", "rows", "wealth", "row_wealth")}
+            for each in state.watched
+        ],
+        "batches": [
+            [batch.rows, *(f"{each:016x}" for each in batch.hashes), *batch.surprises]
+            for batch in state.memory.batches
+        ],
+        "edges": [[rows, f"{edge:016x}", size] for rows, edge, size in state.memory.edges],
+        "keys": [b64encode(each).decode() for each in state.memory.keys],
+    }
+    return (json.dumps(record | {"checksum": _checksum(record)}, allow_nan=False) + "\n").encode()
+
+
+def read_state(path: Path) -> State:
+    with opened(path, dash_is_piped=False) as file:
+        content = file.read(_LARGEST)
+    try:
+        return _restore(_checked_record(content))
+    except _UnreadableError as error:
+        reason = str(error)
+    except (ValueError, TypeError, LookupError, ArithmeticError):
+        reason = "it is inconsistent"
+    raise RiskPathError(f"Cannot open the monitor '{printable(path)}': {reason}.")
+
+
+def _checksum(record: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+
+
+def _checked_record(content: bytes) -> dict[str, Any]:
+    if not content:
+        raise _UnreadableError("it is empty. To start anew, name a file that does not exist")
+    try:
+        record = json.loads(content)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict) or record.get("format") != _FORMAT:
+        raise _UnreadableError("it is truncated, damaged or not a monitor's state")
+    if (version := require_whole("version", record["format_version"], least=1)) > FORMAT_VERSION:
+        raise _UnreadableError(
+            f"it is in format version {version}, newer than the {FORMAT_VERSION} that this "
+            "riskpath reads. Upgrade riskpath"
+        )
+    if record.pop("checksum") != _checksum(record):
+        raise _UnreadableError("its contents changed after it was saved")
+    return _from_format_1(record) if version == 1 else record
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """It watched one loss, row by row, and remembered whole batches only."""
+    watched = record | {
+        "metric": record["certificate"] and record["certificate"]["loss"],
+        "delta": 1 - record["confidence"],
+        "row_wealth": record["wealth"],
+    }
+    return record | {"watched": [watched], "edges": [], "keys": ["", ""]}
+
+
+def _restore(record: dict[str, Any]) -> State:
+    source = None if record["certificate"] is None else Source(**record["certificate"])
+    if source is not None:
+        require_share("delta", source.delta)
+    rows = require_whole("rows", record["rows"], least=0, most=_MOST_ROWS)
+    watched = tuple(_watched(each, rows) for each in record["watched"])
+    batches = tuple(
+        BatchHash(_size(size), (_word(ordered), _word(unordered)), (_finite(one), _finite(other)))
+        for size, ordered, unordered, one, other in record["batches"][:MOST_BATCHES]
+    )
+    edges = tuple((_size(run), _word(edge), _size(size)) for run, edge, size in record["edges"])
+    by_features, by_identifier = (unpacked(b64decode(each)).tobytes() for each in record["keys"])
+    if not watched:
+        raise ValueError
+    memory = Memory(batches, edges, (by_features, by_identifier))
+    return State(require_share("confidence", record["confidence"]), source, watched, rows, memory)
+
+
+def _watched(record: dict[str, Any], all_rows: int) -> Watched:
+    metric = None if record["metric"] is None else metric_named(record["metric"]).name
+    start = Watched.start(metric, record["limit"], record["cap"], record["delta"])
+    rows, alarm_row = require_whole("rows", record["rows"], least=0, most=all_rows), None
+    if record["alarm_row"] is not None:
+        alarm_row = require_whole("alarm_row", record["alarm_row"], least=1, most=all_rows)
+    if not 0 <= (total := float(record["total"])) <= rows:
+        raise ValueError
+    wealth, row_wealth = (tuple(map(float, record[key])) for key in ("wealth", "row_wealth"))
+    watch = Watch(start.watch.limit, start.watch.delta, rows, wealth, row_wealth, bool(alarm_row))
+    return replace(start, watch=watch, total=total, alarm_row=alarm_row)
+
+
+def _size(value: Any) -> int:
+    return require_whole("rows", value, least=1, most=_MOST_ROWS)
+
+
+def _word(text: Any) -> int:
+    return int(np.uint64(int(text, 16)))
+
+
+def _finite(value: Any) -> float:
+    if not abs(value) < 1e300:
+        raise ValueError
+    return float(value)
