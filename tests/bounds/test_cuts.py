@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from riskpath._core.errors import MOST_ROWS
 from riskpath.bounds import _cuts
-from riskpath.bounds._bound import MOST_ROWS
 from riskpath.bounds._cuts import (
     best_precision,
     precise_cut,

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import riskpath as rp
-from riskpath.bounds._balanced import _chernoff, _mean_of_binomials, balanced_upper, class_uppers
+from riskpath.bounds._holdout import _chernoff, _mean_of_binomials, balanced_upper, class_uppers
 from tests.guarantees.checks import check_coverage, check_isolation
 from tests.samples import mixed_frame
 

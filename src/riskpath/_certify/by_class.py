@@ -5,7 +5,7 @@ import numpy as np
 from riskpath._core.metric import Answers, Terms
 from riskpath._model.encoding.task import MOST_CLASSES
 from riskpath._results.certificate import Recall, Roc
-from riskpath.bounds._balanced import class_uppers
+from riskpath.bounds._holdout import class_uppers
 
 _POINTS_A_CLASS = 25
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from riskpath._certify.decimals import lowered
 from riskpath._core.arrays import Bools, Floats, Ints
-from riskpath._core.errors import RiskPathError, unknown_name
+from riskpath._core.errors import MOST_ROWS, RiskPathError, unknown_name
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import METRICS, metric_named
@@ -18,7 +18,6 @@ from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Required
 from riskpath.bounds import _cuts
-from riskpath.bounds._bound import MOST_ROWS
 from riskpath.bounds._holdout import binomial_upper
 
 _TEXT = re.compile(r"\s*([\w -]+?)\s*(>=?|≥|<=?|≤)\s*(\d*[.,]?\d+)\s*(%?)\s*")

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from riskpath._cli import bound_options as options
@@ -77,10 +78,7 @@ def bound(
         lines += _table("confidence", entries, [_confidence_of(item["delta"]) for item in entries])
 
     if plot is not None:
-        from riskpath.bounds._plot import bounds_figure
-
-        risk = options.chosen_delta(confidence, delta)
-        save_plot(bounds_figure(pairs, risk, rows=size, target=record.get("target")), plot)
+        _draw(plot, pairs, options.chosen_delta(confidence, delta), size, record.get("target"))
     if radius is not None and ramp_loss is None:
         remark("note", "Add --ramp-loss for the margin bound that is rigorous.")
     print(to_json(record) if as_json else "\n".join(lines + _small_print(entries)))
@@ -176,9 +174,7 @@ def samples(
         "plan": _plan(entries, limit, rate, odds, risk),
     }
     if plot is not None:
-        from riskpath.bounds._plot import bounds_figure
-
-        save_plot(bounds_figure(pairs, risk, target=limit), plot)
+        _draw(plot, pairs, risk, None, limit)
     if radius is not None and ramp_loss is None:
         remark("note", "Add --ramp-loss for the margin bound that is rigorous.")
     print(to_json(record) if as_json else "\n".join(_describe(record, capped=cap is not None)))
@@ -272,3 +268,16 @@ def _small_print(entries: Sequence[dict[str, Any]]) -> list[str]:
     if sum(item["rigorous"] for item in entries) > 1:
         notes.append("Each bound holds on its own. Choose one before you see the errors.")
     return [textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in notes]
+
+
+def _draw(
+    file: Path,
+    pairs: list[tuple["Bound", float]],
+    delta: float,
+    rows: int | None,
+    target: float | None,
+) -> None:
+    from riskpath.bounds._plot import bounds_figure
+
+    curves = [theorem._curve(rate, delta) for theorem, rate in pairs]
+    save_plot(bounds_figure(curves, delta, rows=rows, target=target), file)

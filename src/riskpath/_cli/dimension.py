@@ -87,7 +87,7 @@ def dimension(
 
 
 def _plot_growth(system: "SetSystem", result: "Dimension[tuple[int, ...]]", file: Path) -> None:
-    from riskpath.dimension._growth import system_curve
+    from riskpath.dimension._growth_curves import system_curve
     from riskpath.dimension._plots import growth_figure
 
     points = max(_FEWEST_POINTS_DRAWN, 3 * result.value)

@@ -7,6 +7,9 @@ from numbers import Integral, Real
 
 from riskpath._core.text import listed, quoted
 
+# Counts of rows, with four times as many ghost rows, stay exact in floating point.
+MOST_ROWS = 10**15
+
 
 class RiskPathError(ValueError):
     """Bad input or usage. The message says what was wrong and what to do instead.
@@ -38,6 +41,10 @@ def require_whole(name: str, value: object, *, least: int, most: int | None = No
             return whole
     span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
     raise RiskPathError(f"{name} must be a whole number {span}, not {value!r}.")
+
+
+def require_count(name: str, value: object, *, least: int = 0) -> int:
+    return require_whole(name, value, least=least, most=MOST_ROWS)
 
 
 def require_positive(name: str, value: object) -> float:

@@ -179,7 +179,7 @@ class CountsByClass(Average):
     """Unweighted counts on the classes' own rows, which are independent of each other."""
 
     def upper(self, delta: float, rng: Generator) -> tuple[float, str]:
-        from riskpath.bounds._balanced import balanced_upper
+        from riskpath.bounds._holdout import balanced_upper
 
         misses, sizes = np.array([(part.misses, part.rows) for part in self.parts]).T
         return balanced_upper(misses, sizes, delta) if sizes.any() else (1.0, "binomial by class")

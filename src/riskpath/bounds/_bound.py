@@ -3,22 +3,28 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, SupportsFloat
 
-from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
+from riskpath._core.errors import (
+    MOST_ROWS,
+    RiskPathError,
+    require_positive,
+    require_share,
+    require_whole,
+)
 from riskpath._io.cards import card
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from riskpath.bounds._plot import LimitCurve
+
 # Covers the rounding error of a formula, so that a bound errs upwards.
 _SAFETY = 1 + 1e-13
 _LEAST_DELTA = 1e-300
 _ERROR_COUNTS_TRIED = 100
-
-# Counts of rows, with four times as many ghost rows, stay exact in floating point.
-MOST_ROWS = 10**15
 _LARGEST = 1e100
 
 
@@ -166,11 +172,18 @@ class Bound:
             raise RiskPathError("beside must be a list of bounds, such as [vapnik_additive(10)].")
         delta = require_share("delta", delta)
         return bounds_figure(
-            [(each, error_rate) for each in shown],
+            [each._curve(error_rate, delta) for each in shown],
             delta,
             span=None if rows is None else _checked_span(rows),
             target=None if target is None else self._target(target),
         )
+
+    def _curve(self, error_rate: float, delta: float) -> "LimitCurve":
+        from riskpath.bounds._plot import LimitCurve
+
+        rate = self._rate(error_rate)
+        at = partial(self.error, error_rate=rate, delta=delta)
+        return LimitCurve(self.name, self.rigorous, rate * self._adds_to_observed, self.ceiling, at)
 
     def _repr_html_(self) -> str:
         kind = "a bound" if self.rigorous else "a heuristic, and no bound"
@@ -239,7 +252,3 @@ def require_between(name: str, value: object, least: float, most: float = _LARGE
         if least <= number <= most:
             return float(number)
     raise RiskPathError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
-
-
-def require_count(name: str, value: object, *, least: int = 0) -> int:
-    return require_whole(name, value, least=least, most=MOST_ROWS)

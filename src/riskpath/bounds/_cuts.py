@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Bools, Floats, Ints
-from riskpath.bounds._bound import MOST_ROWS
+from riskpath._core.errors import MOST_ROWS
 from riskpath.bounds._holdout import LEAST_TAIL, share_lower, tail_from
 
 # Scores and hits of rows that are neither among the scored rows nor dependent on them.

@@ -1,7 +1,8 @@
 """Bounds against the rows, drawn."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from riskpath._core.arrays import Floats
+from riskpath._core.errors import MOST_ROWS
 from riskpath._core.text import amount, confidence_percent
 from riskpath._io.figure import COLOURS, GREY, new_chart, power_of_ten
-from riskpath.bounds._bound import MOST_ROWS, Bound
 
 _SIZES = 120
 _COLOURS = (*COLOURS, "#882255", "#999933", "#332288")
@@ -22,33 +23,41 @@ _FEWEST_ROWS = 10
 _CLOSE, _SMALL = 0.02, 0.02
 
 
+@dataclass(frozen=True)
+class LimitCurve:
+    """A limit `at` any number of rows. It falls to `floor`, and from `ceiling` up is vacuous."""
+
+    name: str
+    rigorous: bool
+    floor: float
+    ceiling: float
+    at: Callable[[int], float]
+
+
 def bounds_figure(
-    pairs: Sequence[tuple[Bound, float]],
+    curves: Sequence[LimitCurve],
     delta: float,
     *,
     span: tuple[int, int] | None = None,
     rows: int | None = None,
     target: float | None = None,
 ) -> Figure:
-    """Each bound at its observed rate. `rows` and `target` are marked, and in view by default."""
-    ceiling = max(bound.ceiling for bound, _ in pairs)
-    floor = min(_floor(bound, rate) for bound, rate in pairs)
-    low, high = span or _span(pairs, delta, rows, target)
+    """`rows` and `target` are marked, and brought into view unless `span` says otherwise."""
+    ceiling, floor = max(c.ceiling for c in curves), min(c.floor for c in curves)
+    low, high = span or _span(curves, rows, target)
     sizes = _sizes(low, high, floor / ceiling)
     loss = "error" if ceiling == 1 else "loss"
     title = f"Limits on the true {loss}"
-    if any(bound.rigorous for bound, _ in pairs):
+    if any(curve.rigorous for curve in curves):
         title += f"; each bound has {confidence_percent(round(1 - delta, 15))} confidence"
     figure, axes = new_chart(title, "rows m", f"true {loss}, at most")
 
     def shown(value: float) -> str:
         return f"{amount(100 * value)}%" if ceiling == 1 else amount(value)
 
-    values = np.array(
-        [[bound.error(m, error_rate=rate, delta=delta) for m in sizes] for bound, rate in pairs]
-    )
+    values = np.array([[curve.at(size) for size in sizes] for curve in curves])
     for number, index in enumerate(np.argsort(-values[:, -1], kind="stable")):
-        _draw_curve(axes, pairs[index][0], sizes, values[index], number)
+        _draw_curve(axes, curves[index], sizes, values[index], number)
     if floor > 0:
         axes.axhline(floor, color="black", linewidth=1, label=f"observed {loss}, {shown(floor)}")
     if target is not None:
@@ -64,34 +73,27 @@ def bounds_figure(
     else:
         axes.set_ylim(0, min(ceiling, 1.1 * max(values.max(), target or 0)) or ceiling)
     axes.yaxis.set_major_formatter(lambda value, _: shown(value))
-    figure.legend(loc="outside lower center", ncols=2 if len(pairs) == 1 else 3, frameon=False)
+    figure.legend(loc="outside lower center", ncols=2 if len(curves) == 1 else 3, frameon=False)
     return figure
 
 
-def _floor(bound: Bound, rate: float) -> float:
-    """What the limit falls to as the rows grow."""
-    return bound._rate(rate) * bound._adds_to_observed
-
-
-def _span(
-    pairs: Sequence[tuple[Bound, float]], delta: float, rows: int | None, target: float | None
-) -> tuple[int, int]:
+def _span(curves: Sequence[LimitCurve], rows: int | None, target: float | None) -> tuple[int, int]:
     """Powers of ten, from where every curve is vacuous to where every one has settled."""
 
-    def is_settled(bound: Bound, rate: float, size: int) -> bool:
-        enough = _floor(bound, rate) + _CLOSE * bound.ceiling
-        if target is not None and target > _floor(bound, rate):
+    def is_settled(curve: LimitCurve, size: int) -> bool:
+        enough = curve.floor + _CLOSE * curve.ceiling
+        if target is not None and target > curve.floor:
             enough = min(enough, target)
-        return bound.error(size, error_rate=rate, delta=delta) <= enough
+        return curve.at(size) <= enough
 
     def says_nothing(size: int) -> bool:
-        return all(b.error(size, error_rate=rate, delta=delta) >= b.ceiling for b, rate in pairs)
+        return all(curve.at(size) >= curve.ceiling for curve in curves)
 
     low = _FEWEST_ROWS
     while 1000 * low <= MOST_ROWS and says_nothing(10 * low):
         low *= 10
     high = 100 * low
-    while high < MOST_ROWS and not all(is_settled(*pair, high) for pair in pairs):
+    while high < MOST_ROWS and not all(is_settled(curve, high) for curve in curves):
         high *= 10
     if rows is not None:
         low = min(low, 10 ** math.floor(math.log10(max(rows - 1, 1))))
@@ -109,21 +111,21 @@ def _sizes(low: int, high: int, rate: float) -> list[int]:
 
 
 def _draw_curve(
-    axes: Axes, bound: Bound, sizes: Sequence[int], values: Floats, number: int
+    axes: Axes, curve: LimitCurve, sizes: Sequence[int], values: Floats, number: int
 ) -> None:
-    kind = "bound" if bound.rigorous else "heuristic"
-    if min(values) >= bound.ceiling:
+    kind = "bound" if curve.rigorous else "heuristic"
+    if min(values) >= curve.ceiling:
         kind += ", vacuous"
     axes.plot(
         sizes,
         values,
         color=_COLOURS[number % len(_COLOURS)],
-        linestyle="-" if bound.rigorous else "--",
+        linestyle="-" if curve.rigorous else "--",
         linewidth=2,
         marker=_MARKERS[number % len(_MARKERS)],
         markersize=5,
         markevery=(0.03 * (number % 5), 0.15),
-        label=f"{bound.name} ({kind})",
+        label=f"{curve.name} ({kind})",
     )
 
 

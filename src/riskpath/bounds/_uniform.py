@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from riskpath._core.arrays import Floats
-from riskpath._core.errors import RiskPathError
-from riskpath.bounds._bound import require_count
+from riskpath._core.errors import RiskPathError, require_count
 
 _SUMMED_TERMS = 32
 # The two terms of kl nearly cancel, and each is only this precise.

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from riskpath._core.errors import RiskPathError, require_whole
-from riskpath.bounds._bound import fewest_rows, require_count
+from riskpath._core.errors import RiskPathError, require_count, require_whole
+from riskpath.bounds._bound import fewest_rows
 from riskpath.bounds._uniform import log_sauer
 
 _MOST_SHAPE_LEAVES = 64

@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools
-from riskpath._core.errors import RiskPathError
+from riskpath._core.errors import RiskPathError, require_count
 from riskpath._core.text import counted
 from riskpath.bounds import sauer
-from riskpath.bounds._bound import require_count
 from riskpath.dimension._classes import Hypothesis, HypothesisClass, Solver
 from riskpath.dimension._systems import Deadline
 

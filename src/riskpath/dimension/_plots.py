@@ -26,7 +26,7 @@ from riskpath._io.figure import BLUE, GREY, VERMILION, new_chart, new_figure, po
 from riskpath.bounds import sauer_log
 from riskpath.dimension._axis_classes import Intervals, Rectangles, Stumps, Switches, Thresholds
 from riskpath.dimension._classes import Hypothesis, HypothesisClass, as_labels
-from riskpath.dimension._growth import MOST_EVEN_SIZES, GrowthCurve
+from riskpath.dimension._growth_curves import MOST_EVEN_SIZES, GrowthCurve
 from riskpath.dimension._linear_classes import Balls, Hyperplanes, KernelMachines
 from riskpath.dimension._systems import DEFAULT_TIME_LIMIT, Deadline, OutOfTimeError
 

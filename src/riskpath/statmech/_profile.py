@@ -11,10 +11,16 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
 from riskpath._core.arrays import Floats
-from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
+from riskpath._core.errors import (
+    MOST_ROWS,
+    RiskPathError,
+    require_positive,
+    require_share,
+    require_whole,
+)
 from riskpath._core.text import confidence_percent, percent
 from riskpath._io.cards import card
-from riskpath.bounds._bound import MOST_ROWS, require_between
+from riskpath.bounds._bound import require_between
 from riskpath.statmech._checks import as_histogram, as_numbers, require_noise
 
 if TYPE_CHECKING:
