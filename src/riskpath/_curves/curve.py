@@ -19,6 +19,8 @@ FARTHEST_SEARCH = 1000
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """A learning curve: the errors measured at several numbers of training rows."""
+
     rows: Floats
     """Distinct and rising."""
     errors: Floats

@@ -40,6 +40,8 @@ _RECENT_DOUBLINGS, _RECENT_POINTS = 3.1, 5
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
+    """What is expected of a curve: a band at every size, and whether more data will help."""
+
     band: Band
     verdict: str
     gain: tuple[float, float, float]
@@ -144,7 +146,7 @@ def _noise(rates: Floats, spread: Floats) -> Floats:
 
 
 def _continued(odds: Floats) -> Floats:
-    """At AHEAD. Past the prior's horizons the low curve keeps falling, and the others level off."""
+    """The log-odds at AHEAD. Past the prior's horizons only the low curve keeps falling."""
     within = np.column_stack([np.interp(AHEAD, HORIZONS, line) for line in odds.T])
     beyond = np.maximum(AHEAD - HORIZONS[-1], 0)[:, None]
     slopes = np.minimum((odds[-1] - odds[-3]) / 2, [-0.02, 0, np.inf])

@@ -16,6 +16,8 @@ _GHOSTS_PER_ROW = 4
 
 @dataclass(frozen=True)
 class CertifyingPlan:
+    """A split into training and test rows that should certify a goal."""
+
     training_rows: int
     test_rows: int
     error: float

@@ -149,6 +149,8 @@ def activations(layers: Layers, inputs: Floats) -> tuple[Floats, Floats, Floats]
 
 @dataclass(frozen=True, eq=False)
 class Prior:
+    """An ensemble of networks that forecast quantiles of a curve's later errors."""
+
     networks: Sequence[Layers]
     widening: float
     """What the intervals must be stretched by to cover on data sets that the networks never saw."""
@@ -158,7 +160,7 @@ class Prior:
     """Whether sudden drops were common in its curves, as when one outlier leaves an RMSE."""
 
     def forecast(self, windows: Windows) -> tuple[Floats, Floats]:
-        """In log-odds: (curves, horizons, quantiles), and the change as (curves, quantiles)."""
+        """Log-odds of the error as (curves, horizons, quantiles), and their change's quantiles."""
         doublings = np.minimum(windows.doublings, self.most_doublings)
         inputs, unit = replace(windows, doublings=doublings).features()
         outputs = np.mean([activations(layers, inputs)[-1] for layers in self.networks], axis=0)
@@ -169,7 +171,7 @@ class Prior:
 
 @cache
 def shipped_prior(kind: str, *, regression: bool = False) -> Prior:
-    """For a curve "measured" elsewhere, a "pilot" of named families, or a default "search"."""
+    """The prior for a curve "measured" elsewhere, a "pilot" of named families, or a "search"."""
     name = "regression_prior.npz" if regression else "prior.npz"
     with (files(__package__) / name).open("rb") as file, np.load(file) as arrays:
         stacked = [arrays[f"{kind}_{layer}"].astype(float) for layer in range(6)]

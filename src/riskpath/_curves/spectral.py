@@ -31,14 +31,14 @@ _DOUBT_SHARE, _DOUBT_PER_DOUBLING = np.array([-0.7, 0, 0.6]), np.array([-0.04, 0
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """At each threshold κ, from high to low."""
+    """The kernel's degrees of freedom and error floor at each threshold κ, from high to low."""
 
     learnt: Floats
-    """d₁"""
+    """d₁, the degrees of freedom that the rows pay for."""
     overfitted: Floats
-    """d₂"""
+    """d₂, those that amplify the noise."""
     floor: Floats
-    """B"""
+    """B, the squared bias plus the noise."""
 
     def least_error(self, rows: float) -> float:
         """The squared error at the best ridge for this many rows."""
@@ -49,7 +49,7 @@ class Modes:
 
 
 def population_modes(spectrum: Spectrum, left_out: Floats, rows: int) -> Modes:
-    """`left_out` is the leave-one-out squared error at each of the spectrum's ridges."""
+    """Infer the modes from a sample's spectrum and its leave-one-out error at each ridge."""
     free, ridges, eigenvalues = rows - 1, spectrum.ridges, spectrum.eigenvalues
     kept = ridges[:, None] / (eigenvalues + ridges[:, None])
     nulls = max(free - len(eigenvalues), 0)

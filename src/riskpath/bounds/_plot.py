@@ -42,7 +42,7 @@ def bounds_figure(
     rows: int | None = None,
     target: float | None = None,
 ) -> Figure:
-    """`rows` and `target` are marked, and brought into view unless `span` says otherwise."""
+    """Draw the limits against the rows. `rows` and `target` are marked, and in view by default."""
     ceiling, floor = max(c.ceiling for c in curves), min(c.floor for c in curves)
     low, high = span or _span(curves, rows, target)
     sizes = _sizes(low, high, floor / ceiling)

@@ -52,7 +52,7 @@ def relu_network_dimension(features: int, hidden: Sequence[int]) -> int:
 
 
 def _before_falling_short(log_growth: Callable[[int], float], *, least: int) -> int:
-    """If Π(m) < 2^m at any m, the dimension is below that m."""
+    """One less than a size m at which Π(m) < 2^m, and so at least the VC dimension."""
     return fewest_rows(lambda m: m >= least and log_growth(m) * (1 + 1e-12) < m * math.log(2)) - 1
 
 

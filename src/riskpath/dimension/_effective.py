@@ -24,7 +24,7 @@ _RESAMPLES = 200
 
 @dataclass(frozen=True)
 class EffectiveDimension:
-    """An estimate, not a bound; infinite if the estimator still fitted noise on the most rows.
+    """An estimate of the VC dimension, and no bound; infinite if noise was fitted at every size.
 
     `gaps` are the mean gaps measured on two halves of `half_rows` rows each, and `curve` is the
     fitted Φ there: where they differ, the estimator does not behave like a VC class.

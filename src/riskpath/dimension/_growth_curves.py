@@ -30,6 +30,8 @@ class LabellingCount:
 
 @dataclass(frozen=True)
 class GrowthCurve:
+    """Counts of labellings at several sizes, ready to be drawn."""
+
     subject: str
     counts: Sequence[LabellingCount]
     dimension: int | None
@@ -50,7 +52,7 @@ def formula_curve(members: HypothesisClass, points: int, features: int) -> Growt
 def prefix_curve(
     subject: str, counts: Sequence[int], dimension: int | None, *, exact: bool
 ) -> GrowthCurve:
-    """`counts` are of the first point, the first two, and so on."""
+    """The curve of the `counts` of labellings of the first point, the first two, and so on."""
     counted = [
         LabellingCount(size, count, exact or count == 2**size)
         for size, count in enumerate(counts, 1)
@@ -64,7 +66,7 @@ def system_curve(
     points: int,
     known: LabellingCount | None = None,
 ) -> GrowthCurve:
-    """Exact where every set of columns can be tried, or where a greedy one reaches the ceiling."""
+    """A set system's curve: exact where all sets can be tried or a greedy one meets the bound."""
     system = sparse.csr_array(matrix, dtype=np.int64)
     rows, columns = system.shape
     counts = []

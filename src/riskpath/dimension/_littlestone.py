@@ -59,7 +59,7 @@ def littlestone_dimension(
 
 
 class TreeSearch:
-    """Sets of hypotheses are the bits of an integer. What is learnt about each is remembered."""
+    """A search for mistake trees that remembers each set of hypotheses, as an integer's bits."""
 
     def __init__(self, system: Any) -> None:
         self._rows = distinct_rows(system)

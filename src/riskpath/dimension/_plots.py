@@ -275,13 +275,13 @@ def heights(
 
 
 def _scaled(weights: list[Any]) -> list[float]:
-    """Exact weights may be too large for a float."""
+    """Exact weights as floats, divided by the largest since they may overflow."""
     largest = Fraction(max(map(abs, weights))) or 1
     return [float(Fraction(weight) / largest) for weight in weights]
 
 
 def _widest_line(members: Hyperplanes, ones: Floats, zeros: Floats) -> list[float] | None:
-    """Its weights and offset, or None if no direction that is tried parts the labels."""
+    """The weights and offset of the line with the widest margin, or None if none is found."""
     if members.through_origin:
         ones, zeros = np.vstack([ones, -zeros]), np.vstack([-ones, zeros])
     directions = _DIRECTIONS[ones.shape[1]]
@@ -303,7 +303,7 @@ def _roomy_ball(ones: Floats, zeros: Floats, places: Floats, room: float) -> Flo
 
 
 def _exact_ball(hypothesis: Hypothesis, places: Floats) -> Floats:
-    """Expanded, since a ball that is nearly a half-plane has a huge centre and radius."""
+    """The solver's ball's heights, expanded since a nearly flat ball has a huge centre."""
     centre = np.array(hypothesis.parameters["centre"])
     *w, b, c = _scaled(
         [*(2 * centre), hypothesis.parameters["radius_squared"] - centre @ centre, 1]
@@ -321,7 +321,7 @@ def _roomy_box(ones: Floats, zeros: Floats, places: Floats, room: float) -> Floa
 
 
 def _obstacle(members: HypothesisClass, points: Floats, labels: Bools) -> _Obstacle:
-    """For a labelling that is proved to be out of reach."""
+    """Explain a labelling that is proved to be out of reach."""
     ones, zeros = points[labels], points[~labels]
     if (ones[:, None] == zeros).all(axis=2).any():
         return _Obstacle("one point has both labels")

@@ -100,7 +100,7 @@ class Reduced:
 
 
 def reduce(system: Any) -> Reduced:
-    """Copies shatter nothing new, and swapping a point's labels changes nothing."""
+    """Drop copied rows and columns, and swap common labels. Neither changes the dimension."""
     columns = _take(system, distinct_rows(system)).T.tocsr()
     rows = columns.shape[1]
     points = np.arange(columns.shape[0])
@@ -157,6 +157,8 @@ class OutOfTimeError(Exception):
 
 
 class Deadline:
+    """The time at which a search must stop."""
+
     def __init__(self, time_limit: float | None) -> None:
         unlimited = time_limit is None or time_limit == math.inf
         seconds = math.inf if unlimited else require_positive("time_limit", time_limit)

@@ -107,7 +107,7 @@ def _grow_whole(
 def _grow_by_point(
     reduced: Reduced, ceiling: int, deadline: Deadline
 ) -> Iterator[tuple[list[int], int]]:
-    """The same for a sparse system. Points join one by one; each can add 1 to the dimension."""
+    """Ever larger shattered sets of a sparse system. Each new point can add 1 to the size."""
     around = _Surroundings(reduced)
     best = [0]
     for point, count in enumerate(around.counts.tolist()):

@@ -42,6 +42,8 @@ def as_rows(points: ArrayLike, *, keep_exact: bool = False) -> Array:
 
 @dataclass(frozen=True)
 class Kernel(ABC):
+    """A kernel function, with what theory knows of its feature space."""
+
     _name: ClassVar[str]
     _keeps_fractions: ClassVar[bool] = False
 

@@ -300,7 +300,7 @@ class WeightedMajority(Learner):
 
     @property
     def weights(self) -> Floats:
-        """Relative to the best expert's, so that they never all underflow."""
+        """The experts' weights over the best expert's, so that they never all underflow."""
         return self._beta ** (self.expert_mistakes - self.expert_mistakes.min())
 
     @property

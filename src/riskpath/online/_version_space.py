@@ -146,7 +146,7 @@ def as_label(label: Any) -> int:
 
 @dataclass(frozen=True)
 class QueryResult:
-    """What was learnt (a threshold, or a row), from the `labels` of which `points`.
+    """The `hypothesis` that was learnt, a threshold or a row, and the `labels` asked at `points`.
 
     Its true error is at most `error_bound`, if the target is in the class and gave every label.
     """
@@ -291,7 +291,7 @@ def _query(
     shares: Floats,
     random: np.random.Generator,
 ) -> tuple[QueryResult, float]:
-    """Also counts the points drawn: those not in dispute would have taught nothing."""
+    """Query until the version space is exhausted. Also counts all the points that were drawn."""
     space, drawn = VersionSpace(matrix), 0.0
     points: list[int] = []
     labels: list[int] = []

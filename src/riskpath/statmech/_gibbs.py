@@ -180,7 +180,7 @@ def _drawn(errors: Ints, rows: int, beta: float, draws: int, rng: np.random.Gene
 
 
 def _summarised(histogram: Floats, beta: float) -> tuple[Gibbs, Floats]:
-    """Also gives the probability of each number of errors."""
+    """The Gibbs distribution without draws, and the probability of each number of errors."""
     rows, shells = len(histogram) - 1, np.flatnonzero(histogram)
     log_prior = special.log_softmax(np.log(histogram[shells]))
     log_probabilities = special.log_softmax(log_prior - min(beta, 1e6) * (shells - shells[0]))

@@ -35,10 +35,11 @@ _MOST_POISSON_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Limit:
-    """If `rigorous`, the true error exceeds `value` with probability at most `delta`.
+    """An upper limit on the true error, which says whether it is proved.
 
-    That assumes independent rows and a class that was fixed before them. Otherwise the same
-    formula was given estimated inputs, and guarantees nothing.
+    If `rigorous`, the true error exceeds `value` with probability at most `delta`. That assumes
+    independent rows and a class that was fixed before them. Otherwise the same formula was given
+    estimated inputs, and guarantees nothing.
     """
 
     value: float

@@ -21,6 +21,8 @@ _SHORTEST_HALVING_STAGE = 20_000
 
 
 class Walker(NamedTuple):
+    """The state of a walk: a committee's weights, and its members' sums on every row."""
+
     inputs: Array
     """(inputs, words)"""
     is_row: Array

@@ -154,7 +154,7 @@ def run_trials(
 
 
 def _kept(file: Path) -> Findings | None:
-    """None if the file is absent, damaged or edited."""
+    """A finished trial's findings, or None if its file is absent, damaged or edited."""
     try:
         stored = json.loads(file.read_bytes())
         return (
