@@ -6,7 +6,6 @@ import warnings
 
 import numpy as np
 import sklearn
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
 import riskpath as rp
@@ -23,13 +22,6 @@ def table(classes, *, rows=90, columns=4, seed=0, coarse=False):
     signal = X[:, 0] + X[:, 1] * X[:, -1] + rng.normal(size=rows) / 2
     X = X.round() if coarse else X
     return X, signal.argsort().argsort() * classes // rows if classes else signal
-
-
-def logistic(l1_share, **options):
-    """In the words of the installed scikit-learn."""
-    if SKLEARN < (1, 8):
-        options["penalty"] = {0: "l2", 1: "l1"}.get(l1_share, "elasticnet")
-    return LogisticRegression(l1_ratio=l1_share, random_state=0, **options)
 
 
 def weights_for(y):

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -21,7 +22,7 @@ def failures(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert len(results) > 45
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    # Repeating a row changes which rows are sealed, and which share a fold.
+    # Repeating a row changes which rows share a fold.
     assert "Not equal" in str(failed.pop("check_sample_weight_equivalence_on_dense_data"))
     return failed
 
@@ -42,7 +43,9 @@ def test_a_frame_gets_what_select_gives(frame):
     X, y = table(3, rows=150)
     rows = frame({"size": X[:, 0], "side": np.where(X[:, 1] > 0, "left", "right")})
     y = np.array(["c", "a", "b"])[y]
-    fitted = pickle.loads(pickle.dumps(rp.RiskPathClassifier(families="tree").fit(rows, y)))
+    fitted = pickle.loads(
+        pickle.dumps(rp.RiskPathClassifier(families="tree", certify=True).fit(rows, y))
+    )
     selection = rp.select(rows, y, families="tree")
     assert fitted.certificate_ == selection.certificate is not None
     assert fitted.selection_.level == selection.level
@@ -55,7 +58,7 @@ def test_a_class_seen_only_in_sealed_rows_keeps_its_column():
     X, y = table(2)
     y = 5 + y
     y[rp.select(X, y, families="linear").sealed_rows[0]] = 1
-    fitted = rp.RiskPathClassifier(families="linear").fit(X, y)
+    fitted = rp.RiskPathClassifier(families="linear", certify=True).fit(X, y)
     chances = fitted.predict_proba(X)
     assert fitted.classes_.tolist() == [1, 5, 6]
     assert not chances[:, 0].any()
@@ -68,9 +71,32 @@ def test_they_work_in_a_pipeline_and_in_cross_validation(kind, classes, least):
     assert cross_val_score(pipeline, *table(classes, rows=200), cv=2).mean() > least
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_rows_that_an_earlier_step_saw_are_not_certified(kind):
+    fitted = make_pipeline(SelectKBest(k=2), kind(families="linear")).fit(*table(3))[-1]
+    assert fitted.certificate_ is None and fitted.selection_.certificate is None
+    assert not len(fitted.selection_.sealed_rows)
+
+
+@pytest.mark.parametrize("options", [{"require": "recall>=0.9"}, {"claims": ["auc"]}])
+def test_a_claim_needs_the_certificate_to_be_asked_for(options):
+    with pytest.raises(rp.RiskPathError, match="Pass certify=True"):
+        rp.RiskPathClassifier(**options).fit(*table(2))
+
+
+@pytest.mark.parametrize(("kind", "classes"), [(KINDS[0], 2), (KINDS[1], 0)])
+def test_pandas_columns_are_paired_by_position(kind, classes):
+    X, y = table(classes)
+    given = {"y": y, "sample_weight": 1.0 + np.arange(90) % 3, "groups": np.arange(90) // 2}
+    reversed_index = {name: pd.Series(each, np.arange(90)[::-1]) for name, each in given.items()}
+    rows = pd.DataFrame(X, columns=list("abcd"))
+    plain, indexed = (kind(families="linear").fit(rows, **each) for each in (given, reversed_index))
+    np.testing.assert_array_equal(plain.predict(rows), indexed.predict(rows))
+
+
 def test_groups_and_times_reach_select():
     X, y = table(0, rows=180)
-    estimator = rp.RiskPathRegressor(families="linear")
+    estimator = rp.RiskPathRegressor(families="linear", certify=True)
     assert estimator.fit(X, y, groups=np.arange(180) // 3).certificate_.n <= 30
     assert estimator.fit(X, y, time=np.arange(180)).certificate_ is None
 
@@ -91,7 +117,7 @@ def test_weights_and_claims_reach_select():
     given = {"by": np.arange(300) % 2}
     options = {"families": "linear", "positive": 0, "claims": ["recall"], "refit": True}
     weights = 1 + np.arange(300) % 3
-    fitted = rp.RiskPathClassifier(**options).fit(X, y, weights, **given)
+    fitted = rp.RiskPathClassifier(certify=True, **options).fit(X, y, weights, **given)
     assert fitted.certificate_ == rp.select(X, y, weights=weights, **options, **given).certificate
     assert fitted.certificate_ != rp.select(X, y, **options, **given).certificate
     assert fitted.selection_.refit is not None
@@ -101,13 +127,15 @@ def test_an_abstention_is_none_and_scores_as_a_mistake():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 1))
     y = np.where(X[:, 0] + 0.5 * rng.normal(size=1500) > 0, 7, 3)
-    fitted = rp.RiskPathClassifier(families="linear", require="answered-error<=0.1").fit(X, y)
+    fitted = rp.RiskPathClassifier(
+        families="linear", certify=True, require="answered-error<=0.1"
+    ).fit(X, y)
     assert fitted.predict([[-3], [0], [3]]).tolist() == [3, None, 7]
     assert fitted.score([[-3], [0], [3], [3]], [3, 3, 7, 3]) == 0.5
 
 
 def test_a_required_coverage_gives_sets_and_intervals():
-    options = {"families": "linear", "require": "coverage>=0.8"}
+    options = {"families": "linear", "require": "coverage>=0.8", "certify": True}
     X, y = table(3, rows=300)
     sets = rp.RiskPathClassifier(**options).fit(X, y).predict_set(X)
     assert sets[np.arange(300), y].mean() > 0.8

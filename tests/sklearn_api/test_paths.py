@@ -63,7 +63,6 @@ EXACT = {
     linear_model.Ridge: (PENALTIES, {"fit_intercept": [True, False], "solver": ["auto", "svd"]}),
     linear_model.Lasso: (SHRINKINGS, DESCENT),
     linear_model.ElasticNet: (SHRINKINGS, DESCENT | {"l1_ratio": [0.5, 0.05, 0.0]}),
-    svm.LinearSVC: (COSTS, WEIGHTED | {"intercept_scaling": [1, 5.0], "max_iter": [1000, 3]}),
     KernelRidge: (
         PENALTIES,
         {"kernel": ["rbf", "linear", "poly", "laplacian"], "gamma": [None, 0.3]},
@@ -94,9 +93,9 @@ KERNEL = {
     "gamma": ["scale", "auto", 0.3],
     "tol": [1e-6],
 }
-DUELS = {"break_ties": [False, True]}
+TIES = {"break_ties": [False, True]}
 ITERATIVE = {
-    svm.SVC: (COSTS, KERNEL | WEIGHTED | DUELS),
+    svm.SVC: (COSTS, KERNEL | WEIGHTED | TIES),
     svm.SVR: (COSTS, KERNEL | {"epsilon": [0.1, 0.0, 0.5]}),
     linear_model.LogisticRegression: (
         COSTS,
@@ -324,7 +323,7 @@ def test_logistic_regression_agrees_on_scaled_indicators():
     assert compare(estimator, dict([COSTS]), X, y, scoring="neg_log_loss", cv=2).route_ == "path"
 
 
-def test_support_vector_duels_are_laid_out_as_scikit_learns():
+def test_support_vector_pairs_are_laid_out_as_scikit_learns():
     estimator = svm.SVC(decision_function_shape="ovo", tol=1e-6, class_weight={1: 3})
     scoring = make_scorer(
         lambda y, d: (d @ np.arange(6)).std(), response_method="decision_function"
@@ -354,6 +353,66 @@ def test_sparse_ridge_stops_where_conjugate_gradients_stop(columns):
     X = sparse.random(120, columns, density=0.04, format="csr", random_state=0)
     y, estimator = table(0, rows=120)[1] + 5, linear_model.Ridge(tol=0.02)
     assert compare(estimator, {"alpha": [0.1, 1, 10]}, X, y, cv=2).route_ == "path"
+
+
+BOOSTERS = [kind for kind in EXACT if re.match("LGBM|XGB", kind.__name__)]
+
+
+@pytest.mark.parametrize("kind", BOOSTERS, ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("least_gain", [1.0, 1e9])
+def test_boosting_rounds_that_find_no_split_still_count(kind, least_gain):
+    options = {"subsample": 0.6, "colsample_bytree": 0.3, "n_jobs": 1, "random_state": 0}
+    if kind.__name__.startswith("LGBM"):
+        options |= {"min_split_gain": least_gain, "subsample_freq": 1, "verbose": -1}
+    else:
+        options["gamma"] = least_gain
+    classes = 2 if is_classifier(estimator := kind(**options)) else 0
+    grid, scoring = {"n_estimators": [1, 5, 15, 40]}, "neg_log_loss" if classes else None
+    search = compare(estimator, grid, *table(classes, rows=200), cv=2, scoring=scoring)
+    assert search.route_ == "path"
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "float32"])
+@pytest.mark.parametrize(
+    ("estimator", "values", "tolerance"),
+    [
+        (linear_model.Ridge(), PENALTIES, 1e-12),
+        (linear_model.Lasso(), SHRINKINGS, 1e-9),
+        (KernelRidge(), ("alpha", [1e-3, 0.05, 0.5, 100]), 3e-5),
+        (linear_model.LogisticRegression(class_weight="balanced"), COSTS, 1e-7),
+        (ensemble.RandomForestRegressor(random_state=0), SIZES, 1e-12),
+    ],
+    ids=["ridge", "lasso", "kernel ridge", "logistic", "forest"],
+)
+def test_weights_of_a_narrow_type_agree(estimator, values, tolerance, dtype):
+    X, y = table(2 if is_classifier(estimator) else 0)
+    fit = {"sample_weight": (40 * weights_for(y)).clip(0, 250).astype(dtype)}
+    scoring = "neg_log_loss" if is_classifier(estimator) else None
+    options = {"fit": fit, "cv": 2, "scoring": scoring, "tolerance": tolerance}
+    assert compare(estimator, dict([values]), X, y, **options).route_ != "refit"
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("first", [None, "passthrough", StandardScaler()], ids=str)
+@pytest.mark.parametrize("classes", [0, 3])
+def test_cosine_neighbours_score_their_training_rows_alike(classes, first, weights):
+    kind = neighbors.KNeighborsClassifier if classes else neighbors.KNeighborsRegressor
+    estimator, name = kind(metric="cosine", weights=weights), "n_neighbors"
+    if first is not None:
+        estimator, name = Pipeline([("first", first), ("last", estimator)]), f"last__{name}"
+    grid = [{name: [1, 2, 4, 9]}, {name: [3], name.replace("n_neighbors", "leaf_size"): [5]}]
+    data = table(classes, rows=120, coarse=True)
+    assert compare(estimator, grid, *data, cv=2, return_train_score=True).route_ == "mixed"
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [svm.LinearSVC(random_state=0)]
+    + [linear_model.LogisticRegression(solver=s, random_state=0) for s in ("liblinear", "saga")],
+    ids=["LinearSVC", "liblinear", "saga"],
+)
+def test_liblinear_and_saga_are_refitted(estimator):
+    assert compare(estimator, dict([COSTS]), *table(2), cv=2, tolerance=0).route_ == "refit"
 
 
 def test_adaboost_takes_the_same_medians_at_every_size():

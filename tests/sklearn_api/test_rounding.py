@@ -4,17 +4,27 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
-from riskpath._sklearn.paths.svm_verdicts import doubtful_rows, has_doubtful_order
+from riskpath._sklearn.paths.svm import doubtful_rows, has_doubtful_order
 from tests.sklearn_api.comparing import compare, table
 
 IRIS, SPECIES = load_iris(return_X_y=True)
 TUMOURS, DIAGNOSES = (each[:240] for each in load_breast_cancer(return_X_y=True))
 X, y = table(0)
 POWERS = np.vander(np.linspace(0, 30, 90)[X[:, 0].argsort().argsort()], 13)
+AWKWARD = {
+    "scales": lambda X: X * np.geomspace(1e-4, 1e4, X.shape[1]),
+    "far from zero": lambda X: X + 1e3,
+    "twins": lambda X: np.hstack([X, X[:, :2], X[:, :1] + 1e-7 * X[:, 1:2], X[:, :1] * 0 + 3]),
+    "indicators": lambda X: np.hstack(
+        [np.eye(15)[(3 * each + 7).clip(0, 14).astype(int)] for each in X.T[:2]]
+    ),
+    "float32": lambda X: (X * np.geomspace(0.1, 100, X.shape[1])).astype(np.float32),
+    "wide": lambda X: np.sin(X @ np.random.default_rng(0).normal(size=(X.shape[1], 70))),
+}
 
 
 def test_svc_agrees_on_a_grid_of_every_width_and_cost():
@@ -41,8 +51,8 @@ def test_svr_agrees_with_a_wide_kernel_or_tiny_targets(estimator, costs, unit):
     compare(estimator, {"C": costs}, X, unit * y, cv=2)
 
 
-def test_a_close_duel_matters_only_if_it_could_change_the_winner():
-    # The duels are 0-1, 0-2 and 1-2. In the last row each class wins one, clearly.
+def test_a_close_pair_matters_only_if_it_could_change_the_winner():
+    # The pairs are 0-1, 0-2 and 1-2. In the last row each class wins one, clearly.
     margins = np.array([[[1, 1, 1e-4], [1e-4, 1, 1], [-1, 1e-4, 1], [1, -1, 1]]])
     doubtful = doubtful_rows(3, margins, np.full((1, 1, 3), 1e-3))
     assert doubtful.tolist() == [[False, True, False, False]]
@@ -74,6 +84,16 @@ def test_ridge_by_svd_keeps_directions_that_a_gram_matrix_loses():
     twins = np.column_stack([X[:, 1], X[:, 1] + 1e-8 * X[:, 0]])
     search = compare(Ridge(solver="svd"), {"alpha": [1e-15, 1]}, twins, y, tolerance=1e-6)
     assert search.route_ == "path"
+
+
+@pytest.mark.parametrize("change", AWKWARD)
+@pytest.mark.parametrize("estimator", [Lasso(), ElasticNet(l1_ratio=0.2)], ids=["lasso", "net"])
+@pytest.mark.parametrize("seeds", [[0], pytest.param(range(1, 6), marks=pytest.mark.slow)])
+def test_coordinate_descent_agrees_on_awkward_columns_and_extreme_grids(estimator, change, seeds):
+    grid, tolerance = {"alpha": np.logspace(-8, 8, 5)}, 1e-3 if change == "float32" else 1e-6
+    for seed in seeds:
+        columns, targets = table(0, columns=6, seed=seed)
+        compare(estimator, grid, AWKWARD[change](columns), targets, cv=2, tolerance=tolerance)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """`select` as a scikit-learn classifier and regressor."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,7 +17,63 @@ from riskpath._core.table import label_key
 from riskpath._table.formats.frames import as_cells
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Selecting(BaseEstimator):  # type: ignore[misc]
+    families: Any = "auto"
+    rule: Any = "cv"
+    loss: str = "auto"
+    claims: str | Sequence[str] = ()
+    require: str | None = None
+    refit: bool = False
+    confidence: float = 0.95
+    attempts: int = 1
+    certify: bool | str = False
+    effort: str = "normal"
+    blend: bool | None = None
+    keep: Sequence[str] = ()
+    store_rows: bool | None = None
+    random_state: int = 0
+    n_jobs: int | None = None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        by: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        unlabelled: Any = None,
+    ) -> Self:
+        """Choose and fit a model. Rows are paired by position, whatever a pandas index says.
+
+        Args:
+            X: An array or a data frame.
+            y: Each row's target.
+            sample_weight: `select`'s `weights`.
+            by, groups, time, unlabelled: As for `select`.
+
+        Returns:
+            The estimator itself.
+        """
+        if not self.certify and (self.require or len(self.claims or ()) or by is not None):
+            raise RiskPathError(
+                "require=, claims= and by= need sealed rows. Pass certify=True, but only if no "
+                "earlier step of a pipeline learns from the rows."
+            )
+        X, y = self._checked_pair(X, y)
+        self._select(
+            X,
+            y,
+            weights=_checked_weights(sample_weight),
+            by=_by_position(by, X),
+            groups=_by_position(groups, X),
+            time=_by_position(time, X),
+            unlabelled=unlabelled,
+        )
+        return self
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -45,11 +101,9 @@ class _Selecting(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(X, y)
         return X, y
 
-    def _select(self, X: Any, y: Any, sample_weight: Any, **given: Any) -> None:
-        # One number, as scikit-learn allows, weighs every row alike.
-        is_even = sample_weight is None or isinstance(sample_weight, int | float)
-        weights = None if is_even else _checked_weights(sample_weight)
-        self.selection_ = select(X, y, weights=weights, **given, **self.get_params(deep=False))
+    def _select(self, X: Any, y: Any, **given: Any) -> None:
+        task = "classification" if is_classifier(self) else "regression"
+        self.selection_ = select(X, y, task=task, **given, **self.get_params(deep=False))
         self.certificate_ = self.selection_.certificate
 
     def _ask(self, method: str, X: Any) -> Any:
@@ -57,8 +111,16 @@ class _Selecting(BaseEstimator):  # type: ignore[misc]
         return getattr(self.selection_.model, method)(self._checked_rows(X, reset=False))
 
 
-def _checked_weights(given: Any) -> Floats:
+def _by_position(column: Any, X: Any) -> Any:
+    """A pandas column under X's index, so that `select` does not object to its own."""
+    are_pandas = hasattr(column, "iloc") and hasattr(X, "iloc")
+    return column.set_axis(X.index) if are_pandas and len(column) == len(X) else column
+
+
+def _checked_weights(given: Any) -> Floats | None:
     """`select` checks the rest; these are the errors that scikit-learn's callers expect."""
+    if given is None or isinstance(given, int | float):  # one number weighs every row alike
+        return None
     weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.ndim != 1:
         raise RiskPathError(f"sample_weight needs one number for each row, not {weights.shape}.")
@@ -67,89 +129,44 @@ def _checked_weights(given: Any) -> Floats:
     return weights
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
-    """Chooses, fits and certifies a classifier. The parameters are those of `riskpath.select`.
+    """`riskpath.select` as a scikit-learn classifier.
+
+    Args:
+        certify: True seals some rows in `fit` and proves a bound on them. That is sound only if
+            nothing has learnt from those rows: no earlier step of a pipeline, and no search over
+            this estimator's parameters. By default every row trains, and nothing is certified.
+        families, rule, loss, costs, positive, claims, require, refit, confidence, attempts, effort,
+            blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
 
     Attributes:
         selection_: What `select` returned.
-        certificate_: Its certificate, or None. It does not cover a pipeline whose earlier steps
-            learnt from the rows, since they saw the sealed ones.
+        certificate_: Its certificate, or None.
         classes_: The classes, in the order of `predict_proba`'s columns.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(200, 2))
+        >>> model = rp.RiskPathClassifier(families="linear", certify=True).fit(X, X[:, 0] > 0)
+        >>> model.predict([[2, 0], [-2, 0]]).tolist(), model.certificate_.upper < 0.2
+        ([True, False], True)
     """
 
-    def __init__(
-        self,
-        *,
-        families: Any = "auto",
-        rule: Any = "cv",
-        loss: str = "auto",
-        costs: Mapping[Any, float] | None = None,
-        positive: Any = None,
-        claims: str | Sequence[str] = (),
-        require: str | None = None,
-        refit: bool = False,
-        confidence: float = 0.95,
-        attempts: int = 1,
-        certify: bool | str = True,
-        effort: str = "normal",
-        blend: bool | None = None,
-        keep: Sequence[str] = (),
-        store_rows: bool | None = None,
-        random_state: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.families = families
-        self.rule = rule
-        self.loss = loss
-        self.costs = costs
-        self.positive = positive
-        self.claims = claims
-        self.require = require
-        self.refit = refit
-        self.confidence = confidence
-        self.attempts = attempts
-        self.certify = certify
-        self.effort = effort
-        self.blend = blend
-        self.keep = keep
-        self.store_rows = store_rows
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    costs: Mapping[Any, float] | None = None
+    positive: Any = None
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        by: Any = None,
-        groups: Any = None,
-        time: Any = None,
-        unlabelled: Any = None,
-    ) -> Self:
-        """`sample_weight` is `select`'s `weights`, and the other options are as there."""
-        X, y = self._checked_pair(X, y)
+    def _select(self, X: Any, y: Any, **given: Any) -> None:
         check_classification_targets(y)
         classes = np.unique(y)
         if len(classes) < 2:
             raise RiskPathError("y has only one class, so there is nothing to predict.")
         # Every label is a class here, however it is spelled.
         labels = replace(as_cells(y, "y"), declared="category") if y.dtype.kind in "OUS" else y
-        self._select(
-            X,
-            labels,
-            sample_weight,
-            task="classification",
-            by=by,
-            groups=groups,
-            time=time,
-            unlabelled=unlabelled,
-        )
+        super()._select(X, labels, **given)
         self.classes_ = classes
-        return self
 
     def predict(self, X: Any) -> Array:
-        """None where the model abstains, as it may after `require="answered-error<=..."`."""
+        """Each row's class; None where the model abstains, after `require="answered-error..."`."""
         labels, model = self._ask("predict", X).tolist(), self.selection_.model
         place_of = dict(zip(model.classes, self._places(), strict=True)) | {None: -1}
         answers = (
@@ -164,7 +181,7 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         return float(np.average(predicted == column_or_1d(y), weights=sample_weight))
 
     def predict_proba(self, X: Any) -> Floats:
-        """Estimates, which no certificate covers. A class seen only in sealed rows gets 0."""
+        """(rows, classes) estimated probabilities. A class seen only in sealed rows gets 0."""
         return self._for_all_classes(self._ask("predict_proba", X))
 
     def predict_set(self, X: Any) -> Bools:
@@ -184,73 +201,28 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
 
 
 class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
-    """Chooses, fits and certifies a regressor. The parameters are those of `riskpath.select`.
+    """`riskpath.select` as a scikit-learn regressor.
+
+    Args:
+        certify: True seals some rows in `fit` and proves a bound on them. That is sound only if
+            nothing has learnt from those rows: no earlier step of a pipeline, and no search over
+            this estimator's parameters. By default every row trains, and nothing is certified.
+        families, rule, loss, claims, require, refit, confidence, attempts, effort,
+            blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
 
     Attributes:
         selection_: What `select` returned.
-        certificate_: Its certificate, or None. It does not cover a pipeline whose earlier steps
-            learnt from the rows, since they saw the sealed ones.
+        certificate_: Its certificate, or None.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(200, 2))
+        >>> model = rp.RiskPathRegressor(families="linear").fit(X, 3 * X[:, 0])
+        >>> model.predict([[1, 0]]).round(1).tolist(), model.certificate_
+        ([3.0], None)
     """
 
-    def __init__(
-        self,
-        *,
-        families: Any = "auto",
-        rule: Any = "cv",
-        loss: str = "auto",
-        claims: str | Sequence[str] = (),
-        require: str | None = None,
-        refit: bool = False,
-        confidence: float = 0.95,
-        attempts: int = 1,
-        certify: bool | str = True,
-        effort: str = "normal",
-        blend: bool | None = None,
-        keep: Sequence[str] = (),
-        store_rows: bool | None = None,
-        random_state: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.families = families
-        self.rule = rule
-        self.loss = loss
-        self.claims = claims
-        self.require = require
-        self.refit = refit
-        self.confidence = confidence
-        self.attempts = attempts
-        self.certify = certify
-        self.effort = effort
-        self.blend = blend
-        self.keep = keep
-        self.store_rows = store_rows
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        by: Any = None,
-        groups: Any = None,
-        time: Any = None,
-        unlabelled: Any = None,
-    ) -> Self:
-        """`sample_weight` is `select`'s `weights`, and the other options are as there."""
-        self._select(
-            *self._checked_pair(X, y),
-            sample_weight,
-            task="regression",
-            by=by,
-            groups=groups,
-            time=time,
-            unlabelled=unlabelled,
-        )
-        return self
-
     def predict(self, X: Any) -> Array:
+        """The predicted number for each row of X."""
         return self._ask("predict", X)
 
     def predict_interval(self, X: Any) -> tuple[Floats, Floats]:

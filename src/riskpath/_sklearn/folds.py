@@ -156,7 +156,8 @@ class _Fold:
             raise UnfaithfulError(f"{type(last_step(estimator)).__name__} takes no weights")
         if not np.any(weights := np.asarray(weights)):
             raise UnfaithfulError("a fold has no weight")
-        return weights
+        # As scikit-learn converts them. NumPy would take the roots of bytes in float16.
+        return weights if weights.dtype == np.float32 else weights.astype(float)
 
     def _refit(self, params: Params) -> Outcome:
         scoring, start = self.search.scoring, time.perf_counter()

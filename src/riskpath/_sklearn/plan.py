@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from riskpath._sklearn.paths.catalogue import recipe_for
+from riskpath._sklearn.paths import recipe_for
 from riskpath._sklearn.paths.contract import Recipe, is_count
 from riskpath._sklearn.paths.reducers import REDUCERS
 

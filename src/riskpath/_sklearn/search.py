@@ -2,15 +2,17 @@
 
 import math
 import time
+import warnings
+from collections import Counter
 from dataclasses import dataclass
 from inspect import getattr_static
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import (
     GridSearchCV,
     ParameterGrid,
@@ -23,10 +25,8 @@ from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from riskpath._engine.parallel import active_cluster, run_jobs
-from riskpath._sklearn.folds import FoldReport, Search, run_batch
-from riskpath._sklearn.paths.contract import is_count
+from riskpath._sklearn.folds import FoldReport, Outcome, Search, run_batch
 from riskpath._sklearn.plan import Batch, Params, configured, plan_batches
-from riskpath._sklearn.results import cv_results, report_failures
 from riskpath._sklearn.scoring import Scoring
 from riskpath._sklearn.weights import SampleWeights, are_only_weights, routed_weights
 
@@ -51,29 +51,29 @@ class _Plan:
     split_params: Params
 
 
-class _FollowsPaths:
-    """Stands before one of scikit-learn's searches among a class's bases."""
+class _FollowsPaths(BaseEstimator):  # type: ignore[misc]
+    """Comes before one of scikit-learn's searches among a class's bases, and replaces its `fit`."""
 
     _peer: ClassVar[type]
-    estimator: Any
-    scoring: Any
-    n_jobs: Any
-    refit: Any
-    cv: Any
-    verbose: Any
-    pre_dispatch: Any
-    error_score: Any
-    return_train_score: Any
 
     def _candidates(self) -> list[Params]:
-        """Empty if the search's own options are not as they should be."""
+        """The settings to try, in scikit-learn's order."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """Score every candidate and refit the best. The arguments are `GridSearchCV.fit`'s."""
+        """Score every candidate and refit the best.
+
+        Args:
+            X: The rows, in any form that the estimator takes.
+            y: Their targets.
+            **params: As for `GridSearchCV.fit`, such as `groups` and `sample_weight`.
+
+        Returns:
+            The search itself.
+        """
         plan = self._plan_or_reason(X, y, params)
         if isinstance(plan, str):
-            super().fit(X, y, **params)  # type: ignore[misc]
+            super().fit(X, y, **params)
             self._set_route([], [plan])
         else:
             self._follow(plan, *indexable(X, y))
@@ -90,12 +90,15 @@ class _FollowsPaths:
         for hook in _HOOKS:
             if getattr_static(self, hook, None) is not getattr_static(self._peer, hook, None):
                 return f"{type(self).__name__} has its own {hook}"
+        self._validate_params()
         scoring = Scoring.checked(self.estimator, self.scoring, self.error_score)
+        if scoring.several:
+            self._check_refit_for_multimetric(scoring.given)
         if not are_only_weights(self.estimator, params):
             return "the estimator is given metadata other than weights"
         if y is None:
             return "there is no target"
-        if not self._has_usual_options(scoring) or not (candidates := self._candidates()):
+        if not self._has_usual_options() or not (candidates := self._candidates()):
             return "an option of the search has no path"
         if reason := self._unusual_estimator(candidates):
             return reason
@@ -106,31 +109,19 @@ class _FollowsPaths:
         if len(batches) == len(candidates) and active_cluster() is None:  # nothing to share
             return "; ".join(dict.fromkeys(str(batch.groups[0].reason) for batch in batches))
         # Which scorers get weights differs between versions, so scikit-learn is asked.
-        routed = self._get_routed_params_for_fit(params)  # type: ignore[attr-defined]
+        routed = self._get_routed_params_for_fit(params)
         weights = routed_weights(self.estimator, routed, len(targets), scoring.several)
         if isinstance(weights, str):
             return weights
         return _Plan(candidates, batches, scoring, weights, dict(routed.splitter.split))
 
-    def _has_usual_options(self, scoring: Scoring) -> bool:
-        return (
-            not isinstance(self.scoring, set)
-            and not isinstance(self.cv, str)
-            and not (isinstance(self.cv, Integral) and int(self.cv) < 2)
-            and isinstance(self.n_jobs, Integral | None)
-            and isinstance(self.verbose, Integral)
-            and int(self.verbose) >= 0
-            and isinstance(self.pre_dispatch, Integral | str)
-            and isinstance(self.return_train_score, bool | np.bool_)
-            and (isinstance(self.error_score, Real) or self.error_score == "raise")
-            and (isinstance(self.refit, bool | np.bool_ | str) or callable(self.refit))
-            and (not scoring.several or self._can_choose_among(list(scoring.given)))
-            and not get_config()["array_api_dispatch"]
-            and not getattr(self, "_skl_callbacks", None)
+    def _has_usual_options(self) -> bool:
+        return not (
+            isinstance(self.scoring, set)
+            or isinstance(self.cv, str)
+            or get_config()["array_api_dispatch"]
+            or getattr(self, "_skl_callbacks", None)
         )
-
-    def _can_choose_among(self, metrics: list[str]) -> bool:
-        return self.refit is False or callable(self.refit) or self.refit in metrics
 
     def _unusual_estimator(self, candidates: list[Params]) -> str | None:
         if type(self.estimator) is Pipeline:
@@ -168,21 +159,17 @@ class _FollowsPaths:
         reports = [report for fold in folds for report in fold]
         by_fold = [{i: each for r in fold for i, each in r.outcomes.items()} for fold in folds]
         outcomes = [fold[index] for index in range(len(plan.candidates)) for fold in by_fold]
-        report_failures(outcomes, self.error_score)
+        _report_failures(outcomes, self.error_score)
 
         metrics = next((list(each.test) for each in outcomes if isinstance(each.test, dict)), None)
         self.multimetric_ = metrics is not None
-        if metrics is not None and not self._can_choose_among(metrics):
-            raise ValueError(
-                "For multi-metric scoring, the parameter refit must be set to a scorer key, a "
-                f"callable or False, not {self.refit!r}."
-            )
+        if metrics is not None:
+            self._check_refit_for_multimetric(metrics)
         self.scorer_ = (
             plan.scoring.scorers if plan.scoring.several else plan.scoring.scorers["score"]
         )
-        results = cv_results(
-            plan.candidates, outcomes, metrics or ["score"], self.return_train_score
-        )
+        records = [_as_record(outcome, metrics) for outcome in outcomes]
+        results = self._format_results(plan.candidates, len(splits), records)
         if self.refit or not self.multimetric_:
             self._choose(results)
         if self.refit:
@@ -209,15 +196,9 @@ class _FollowsPaths:
         return [reports[fold :: len(splits)] for fold in range(len(splits))]
 
     def _choose(self, results: dict[str, Any]) -> None:
-        if callable(self.refit):
-            index = self.refit(results)
-            if not isinstance(index, Integral):
-                raise TypeError("best_index_ returned is not an integer")
-            if not 0 <= int(index) < len(results["params"]):
-                raise IndexError("best_index_ index out of range")
-        else:
-            metric = self.refit if self.multimetric_ else "score"
-            index = results[f"rank_test_{metric}"].argmin()
+        metric = self.refit if self.multimetric_ else "score"
+        index = self._select_best_index(self.refit, metric, results)
+        if not callable(self.refit):
             self.best_score_ = results[f"mean_test_{metric}"][index]
         self.best_index_, self.best_params_ = index, results["params"][index]
 
@@ -236,39 +217,86 @@ class _FollowsPaths:
         self.route_reason_ = " ".join(sentences)
 
 
+def _report_failures(outcomes: list[Outcome], error_score: Any) -> None:
+    """The opening words are GridSearchCV's, since users filter warnings by them."""
+    failures = Counter(outcome.failure for outcome in outcomes if outcome.failure is not None)
+    details = "Pass error_score='raise' to stop at the first.\n" + "".join(
+        f"\n{count} fits failed with the following error:\n{failure}"
+        for failure, count in failures.items()
+    )
+    if failures.total() == len(outcomes):
+        raise ValueError(f"\nAll the {len(outcomes)} fits failed.\n{details}")
+    if failures:
+        message = (
+            f"\n{failures.total()} fits failed out of a total of {len(outcomes)}.\n"
+            f"Their scores are set to {error_score}. {details}"
+        )
+        warnings.warn(message, FitFailedWarning, stacklevel=4)
+
+
+def _as_record(outcome: Outcome, metrics: list[str] | None) -> dict[str, Any]:
+    """What GridSearchCV keeps of one fit. A failed one has the same score for every metric."""
+    test, train = (
+        each if metrics is None or isinstance(each, dict) else dict.fromkeys(metrics, each)
+        for each in (outcome.test, outcome.train)
+    )
+    times = {"fit_time": outcome.fit_time, "score_time": outcome.score_time}
+    return times | {"test_scores": test, "train_scores": train}
+
+
 class PathSearchCV(_FollowsPaths, GridSearchCV):  # type: ignore[misc]
     """A drop-in for `GridSearchCV` that shares one fit among the values of a path parameter.
 
-    The parameters, methods and attributes are `GridSearchCV`'s. The path parameters, of a bare
-    estimator or of a pipeline's last step, are `ccp_alpha` of trees; `n_neighbors`; `alpha` of
-    `Ridge`, `Lasso`, `ElasticNet` and `KernelRidge`; `C` of `LogisticRegression`, `LinearSVC`,
-    `SVC` and `SVR`; and `n_estimators` or `max_iter` of forests and boosting. Those of an earlier
-    step are `n_components` of `PCA` and `k` of `SelectKBest`. Whatever a path cannot reproduce is
-    refitted as usual.
+    Path parameters are those such as `n_neighbors`, `ccp_alpha`, `alpha`, `C` and `n_estimators`,
+    where one fit holds the answers for many values; the manual lists them. Whatever a path cannot
+    reproduce is refitted as usual. The other methods and attributes are `GridSearchCV`'s.
+
+    Args:
+        estimator: A scikit-learn estimator or pipeline.
+        param_grid: The values to try, by parameter; or a list of such grids.
+        scoring, n_jobs, refit, cv, verbose, pre_dispatch, error_score, return_train_score:
+            As for `GridSearchCV`.
 
     Attributes:
         route_: "path" if every score came from a path, "refit" if none did, otherwise "mixed".
         route_reason_: Which paths were followed, and why anything was refitted.
+
+    Example:
+        >>> from sklearn.linear_model import Ridge
+        >>> X = np.random.default_rng(0).normal(size=(50, 2))
+        >>> search = rp.PathSearchCV(Ridge(), {"alpha": [0.1, 10, 1000]}).fit(X, X[:, 0])
+        >>> search.best_params_, search.route_
+        ({'alpha': 0.1}, 'path')
     """
 
     _peer = GridSearchCV
 
     def _candidates(self) -> list[Params]:
-        is_usual = isinstance(self.param_grid, dict | list)
-        return list(ParameterGrid(self.param_grid)) if is_usual else []
+        return list(ParameterGrid(self.param_grid))
 
 
 class RandomizedPathSearchCV(_FollowsPaths, RandomizedSearchCV):  # type: ignore[misc]
     """A drop-in for `RandomizedSearchCV`, with the paths and the attributes of `PathSearchCV`.
 
     It draws the same candidates. Those that differ only in a path parameter share a fit.
+
+    Args:
+        estimator: A scikit-learn estimator or pipeline.
+        param_distributions: A distribution or a list of values, by parameter.
+        n_iter: How many candidates to draw.
+        random_state: Seeds the draws. The other options are `PathSearchCV`'s.
+
+    Example:
+        >>> from sklearn.linear_model import Ridge
+        >>> X = np.random.default_rng(0).normal(size=(50, 2))
+        >>> search = rp.RandomizedPathSearchCV(Ridge(), {"alpha": np.logspace(-3, 3)}, n_iter=5)
+        >>> search.fit(X, X[:, 0]).route_
+        'path'
     """
 
     _peer = RandomizedSearchCV
 
     def _candidates(self) -> list[Params]:
-        if not (isinstance(self.param_distributions, dict | list) and is_count(self.n_iter)):
-            return []
         drawn = ParameterSampler(
             self.param_distributions, self.n_iter, random_state=self.random_state
         )

@@ -17,7 +17,7 @@ Side: TypeAlias = Literal["train", "test"]
 
 
 class Stage:
-    """The rows after some fitted steps. Each call gives a copy, since a step may overwrite it."""
+    """The rows after some fitted steps. Each fit gets a copy, since a step may overwrite it."""
 
     def __init__(
         self, steps: list[Any], training: Callable[[], Any], scored: Callable[[Side], Any]
@@ -38,6 +38,20 @@ class Stage:
         return Stage(self.steps + steps, training, lambda side: copy.deepcopy(scored(side)))
 
 
+def _raw_stage(X: Any, rows: dict[Side, Ints]) -> Stage:
+    """GridSearchCV scores the very array that it fitted, and cosine distances can tell."""
+    fitted: list[Any] = []
+
+    def training() -> Any:
+        fitted[:] = [_safe_indexing(X, rows["train"])]
+        return fitted[0]
+
+    def scored(side: Side) -> Any:
+        return fitted.pop() if side == "train" and fitted else _safe_indexing(X, rows[side])
+
+    return Stage([], training, scored)
+
+
 class EarlierSteps:
     """For the candidates of one batch, whose earlier steps differ at most in one reducer's size."""
 
@@ -49,14 +63,8 @@ class EarlierSteps:
         weights: SampleWeights,
         reduction: Reduction | None,
     ) -> None:
-        self._y, self._weights, self._reduction = (
-            _safe_indexing(y, rows["train"]),
-            weights,
-            reduction,
-        )
-        self.start = Stage(
-            [], lambda: _safe_indexing(X, rows["train"]), lambda side: _safe_indexing(X, rows[side])
-        )
+        self._y = _safe_indexing(y, rows["train"])
+        self._weights, self._reduction, self.start = weights, reduction, _raw_stage(X, rows)
         self._head: Stage | None = None
         self._reducer: Reducer | str | None = None
         self._latest: tuple[Hashable, Stage] | None = None
@@ -105,5 +113,7 @@ class EarlierSteps:
         if not estimator.steps[len(stage.steps) : stop]:
             return stage
         part = estimator[len(stage.steps) : stop]
+        if all(step is None or step == "passthrough" for _, step in part.steps):
+            return Stage(stage.steps + part.steps, stage.training, stage.scored)
         output = part.fit_transform(stage.training(), self._y, **self._weights.for_steps(part))
         return stage.followed_by(part.steps, output)

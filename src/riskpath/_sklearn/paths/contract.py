@@ -33,6 +33,8 @@ Columns: TypeAlias = tuple[int, ...]
 
 @dataclass(frozen=True)
 class FittedPath:
+    """One fit that stands for the estimator at several values of a parameter."""
+
     values: Sequence[Any]
     """The parameter's values that it serves, in rising order."""
     answers: Answers
@@ -45,6 +47,8 @@ class FittedPath:
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to fit one kind of estimator's path. `obstacle` gives a reason if it has none."""
+
     parameter: str
     accepts: Callable[[Any], bool]
     fit: Callable[[Any, Any, Array, Weights, list[Any]], FittedPath]
@@ -82,7 +86,7 @@ def with_params(estimator: Any, **params: Any) -> Any:
 
 
 def as_matrix(X: Any) -> Floats:
-    """Dense, for paths that have no use for zeros."""
+    """X as a dense float64 matrix, unless it is too sparse to fill in."""
     if not sparse.issparse(X):
         return check_array(X, dtype=np.float64, order="C")
     if math.prod(X.shape) > min(_MOST_CELLS_FILLED, _MOST_CELLS_PER_VALUE * X.nnz):
@@ -91,7 +95,7 @@ def as_matrix(X: Any) -> Floats:
 
 
 def as_rows(X: Any, dtype: Any = np.float64) -> Any:
-    """Dense or sparse, as it came."""
+    """X as a checked array, which is sparse if X is."""
     rows = check_array(X, accept_sparse="csr", dtype=dtype)
     return sparse.csr_array(rows) if sparse.issparse(rows) else rows
 
@@ -106,13 +110,13 @@ def precision_of(X: Any) -> float:
 
 
 def served_among(values: list[Any], is_served: Bools, why: str) -> tuple[list[Any], str | None]:
-    """A FittedPath's `values` and `shortfall`."""
+    """The values that a path can serve, and the reason if it cannot serve all."""
     if not is_served.any():
         raise UnfaithfulError(why)
     return list(compress(values, is_served)), None if is_served.all() else why
 
 
-def rehearse(estimator: Any, X: Any, y: Array) -> None:
+def check_options(estimator: Any, X: Any, y: Array) -> None:
     """Let scikit-learn object to the options and the targets, by a fit on a few rows."""
     if is_classifier(estimator):
         check_classification_targets(y)

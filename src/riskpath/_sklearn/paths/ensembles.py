@@ -1,6 +1,6 @@
 """Forests and boosting: the smaller ensembles are the first members of the largest."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -86,19 +86,24 @@ def _medians(estimator: Any, X: Any, y: Array, weights: Weights, sizes: list[int
     return FittedPath(sizes, answers)
 
 
-def _rounds(
-    first: Callable[[int], dict[str, Any]],
-    estimator: Any,
-    X: Any,
-    y: Array,
-    weights: Weights,
-    sizes: list[int],
-) -> FittedPath:
-    """`first` gives the keywords that make a prediction stop after so many rounds."""
+def _lightgbm(estimator: Any, X: Any, y: Array, weights: Weights, sizes: list[int]) -> FittedPath:
+    """LightGBM drops a round that finds no split, so we count what it has kept after each."""
+    kept: list[int] = []
+    counting = [lambda state: kept.append(state.model.current_iteration())]
+    model = with_params(estimator, n_estimators=sizes[-1])
+    model.fit(X, y, sample_weight=weights, callbacks=counting)
+
+    def answers(X: Any, method: str) -> Iterator[Array]:
+        return (getattr(model, method)(X, num_iteration=kept[size - 1]) for size in sizes)
+
+    return FittedPath(sizes, answers, getattr(model, "classes_", None))
+
+
+def _xgboost(estimator: Any, X: Any, y: Array, weights: Weights, sizes: list[int]) -> FittedPath:
     model = with_params(estimator, n_estimators=sizes[-1]).fit(X, y, sample_weight=weights)
 
     def answers(X: Any, method: str) -> Iterator[Array]:
-        return (getattr(model, method)(X, **first(int(size))) for size in sizes)
+        return (getattr(model, method)(X, iteration_range=(0, int(size))) for size in sizes)
 
     return FittedPath(sizes, answers, getattr(model, "classes_", None))
 
@@ -125,15 +130,5 @@ FOREST = Recipe("n_estimators", is_count, _forest)
 STAGES = Recipe("n_estimators", is_count, partial(_staged, "n_estimators"))
 ITERATIONS = Recipe("max_iter", is_count, partial(_staged, "max_iter"))
 MEDIANS = Recipe("n_estimators", is_count, _medians)
-LIGHTGBM = Recipe(
-    "n_estimators",
-    is_count,
-    partial(_rounds, lambda size: {"num_iteration": size}),
-    _lightgbm_obstacle,
-)
-XGBOOST = Recipe(
-    "n_estimators",
-    is_count,
-    partial(_rounds, lambda size: {"iteration_range": (0, size)}),
-    _xgboost_obstacle,
-)
+LIGHTGBM = Recipe("n_estimators", is_count, _lightgbm, _lightgbm_obstacle)
+XGBOOST = Recipe("n_estimators", is_count, _xgboost, _xgboost_obstacle)

@@ -15,15 +15,15 @@ from riskpath._sklearn.paths.contract import (
     Recipe,
     Weights,
     as_matrix,
+    check_options,
     is_positive,
     or_ones,
     precision_of,
-    rehearse,
     served_among,
     unsupported,
     with_params,
 )
-from riskpath._sklearn.paths.ridge import most_amplification, penalised_factor
+from riskpath._sklearn.paths.least_squares import most_amplification, penalised_factor
 from riskpath.families._kernel_ridge.shifted import ShiftedSystem
 
 _POLYNOMIAL = ("poly", "polynomial")
@@ -34,7 +34,7 @@ _RESIDUAL = 1e-8  # as a share of the targets' variation
 
 def _fit(estimator: Any, X: Any, y: Array, weights: Weights, alphas: list[float]) -> FittedPath:
     points = as_matrix(X)
-    rehearse(with_params(estimator, alpha=alphas[-1]), X, y)
+    check_options(with_params(estimator, alpha=alphas[-1]), X, y)
     settings = {name: getattr(estimator, name) for name in ("gamma", "degree", "coef0")}
 
     def kernel(rows: Floats) -> Floats:
@@ -46,7 +46,7 @@ def _fit(estimator: Any, X: Any, y: Array, weights: Weights, alphas: list[float]
         gram *= roots
         gram *= roots[:, None]
         y *= roots
-    is_served = spread * np.array(alphas, float) > _least_alpha(estimator, X, gram)
+    is_served = spread * np.array(alphas, float) > _least_alpha(estimator, X, weights, gram)
     served, shortfall = served_among(alphas, is_served, ROUNDING_DECIDES)
     ridges = np.array(served, float)
     duals, is_solved = _by_lanczos(gram, y, ridges, _RESIDUAL * spread)
@@ -62,9 +62,11 @@ def _fit(estimator: Any, X: Any, y: Array, weights: Weights, alphas: list[float]
     return FittedPath(served, answers, None, shortfall)
 
 
-def _least_alpha(estimator: Any, X: Any, gram: Floats) -> float:
+def _least_alpha(estimator: Any, X: Any, weights: Weights, gram: Floats) -> float:
     """Rounding moves the eigenvalues by about a unit of the Gram matrix's longest row."""
     points, precision = as_matrix(X), precision_of(X)
+    if weights is not None:  # KernelRidge scales the matrix in the weights' own precision
+        precision = max(precision, float(np.finfo(weights.dtype).eps))
     units = 1.0
     if estimator.kernel == "rbf":  # distances come from expanded squares, in float64
         gamma = 1 / points.shape[1] if estimator.gamma is None else estimator.gamma

@@ -5,11 +5,16 @@ its default solver, every value takes that solver's own steps, all in one pass o
 Along those steps rounding can grow until it decides the fit. Such values are left to scikit-learn.
 """
 
-from collections.abc import Sequence
-from functools import partial
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._sklearn.paths.contract import (
@@ -23,48 +28,74 @@ from riskpath._sklearn.paths.contract import (
     as_rows,
     is_positive,
     or_ones,
+    served_among,
     unsupported,
     with_params,
 )
-from riskpath._sklearn.paths.linear_classifiers import (
-    Solved,
-    class_weights,
-    first_steps,
-    model_of,
-    size_of,
-    warn_of_stopping,
-)
-from riskpath._sklearn.paths.lockstep import End, minimise_together
+from riskpath._sklearn.paths.lbfgs import End, minimise_together
 from riskpath._sklearn.paths.log_loss import LogLoss
-from riskpath._sklearn.paths.proximal_newton import L1_LOGISTIC
-from riskpath._sklearn.paths.retracing import retrace
-from riskpath._sklearn.paths.saga import SAGA, l1_share
-from riskpath._sklearn.paths.trust_region import L2_LOGISTIC
 from riskpath.families._linear.logistic import logistic_path
 
 # How far two fits' log-odds may differ on the training rows, as a root mean square.
 _AGREEMENT = 0.01
-# The same, for a run and its shadow: the same run with its rounding stirred.
+# The same, for a run and its repeat with tiny random errors added.
 _STEADY, _RIGID = 0.003, 1e-7
-_STIRRING = 8  # in rounding units
+_NOISE = 8  # in rounding units
 _LBFGS = ("lbfgs", "auto")
 _NEWTON = ("newton-cg", "newton-cholesky")
 _MOST_COEFFICIENTS = 1 << 21  # over all runs; L-BFGS keeps some thirty copies
+_BALANCES_BY_WEIGHT = "sample_weight" in signature(compute_class_weight).parameters
+
+
+@dataclass(frozen=True)
+class Solved:
+    """The models along a path. Each is (outputs, columns + 1), the intercept last."""
+
+    fitted: Any
+    """One of scikit-learn's own fits, for its classes and its precision."""
+    models: list[Floats]
+    is_steady: Bools
+    shortfall: str | None = None
+
+    def path(self, values: list[Any], order: int = 1) -> FittedPath:
+        """`order` is -1 if the models run against the values."""
+        is_served, classes = self.is_steady[::order], self.fitted.classes_
+        served, unsteady = served_among(values, is_served, "rounding would move some of the fits")
+        # Log loss clips probabilities at their type's precision, so the type matters.
+        models = np.array(self.models[::order], self.fitted.coef_.dtype)[is_served]
+
+        def answers(X: Any, method: str) -> Iterator[Array]:
+            rows = as_rows(X, [np.float64, np.float32])
+            return (_answer(_log_odds(rows, model), classes, method) for model in models)
+
+        return FittedPath(served, answers, classes, unsteady or self.shortfall)
+
+
+def _answer(scores: Floats, classes: Array, method: str) -> Array:
+    if method == "decision_function":
+        return scores
+    if method == "predict":
+        return classes[(scores > 0) * 1 if scores.ndim == 1 else scores.argmax(axis=1)]
+    if scores.ndim == 1:
+        positive = expit(scores)
+        return np.column_stack([1 - positive, positive])
+    return softmax(scores, axis=1)
+
+
+def _model_of(fitted: Any) -> Floats:
+    return np.column_stack([fitted.coef_, np.broadcast_to(fitted.intercept_, len(fitted.coef_))])
+
+
+def _log_odds(rows: Any, model: Floats) -> Floats:
+    scores = rows @ model[:, :-1].T + model[:, -1]
+    return scores[:, 0] if len(model) == 1 else scores
 
 
 def _fit(estimator: Any, X: Any, y: Array, weights: Weights, values: list[float]) -> FittedPath:
     # Each C keeps its type, which on float32 rows decides how scikit-learn's own fits round.
     costs = [1 / alpha for alpha in values[::-1]] if _uses_alpha(estimator) else values
-    if estimator.solver in _LBFGS:
-        solved = _by_lbfgs(estimator, X, y, weights, costs)
-    elif estimator.solver in _NEWTON:
-        solved = _by_newton(estimator, X, y, weights, costs)
-    elif estimator.solver == "liblinear" and len(np.unique(y)) > 2:
-        raise UnfaithfulError("liblinear has no path for more than two classes")
-    else:
-        by_liblinear = L1_LOGISTIC if l1_share(estimator) else L2_LOGISTIC
-        solver = SAGA if estimator.solver == "saga" else by_liblinear
-        solved = retrace(solver, partial(_at_cost, estimator), X, y, weights, costs)
+    solve = _by_lbfgs if estimator.solver in _LBFGS else _by_newton
+    solved = solve(estimator, X, y, weights, costs)
     return solved.path(values, -1 if _uses_alpha(estimator) else 1)
 
 
@@ -92,61 +123,72 @@ def _by_lbfgs(
     subsets: Sequence[Columns] = (),
 ) -> Solved:
     """With `subsets`, each run moves only its own columns. The last must have them all."""
-    fitted, rows = first_steps(_at_cost(estimator, costs[-1]), X, y, weights), as_rows(X)
+    # A short real fit checks the options and the targets, and shows the steps to expect.
+    fitted = _at_cost(estimator, costs[-1]).set_params(max_iter=min(estimator.max_iter, 2))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fitted.fit(X, y, sample_weight=weights)
     if len(costs) * fitted.coef_.size > _MOST_COEFFICIENTS:
         raise UnfaithfulError("there are too many coefficients to hold every run at once")
-    labels = np.searchsorted(fitted.classes_, y)
-    masses = class_weights(fitted, y, weights)[labels] * or_ones(weights, len(y))
+    rows, labels = as_rows(X), np.searchsorted(fitted.classes_, y)
+    masses = or_ones(weights, len(y))
+    given = {"sample_weight": masses} if _BALANCES_BY_WEIGHT else {}
+    by_class = compute_class_weight(fitted.class_weight, classes=fitted.classes_, y=y, **given)
+    masses = by_class[labels] * masses
     # For each run and column, the penalty; NaN holds the column at zero.
     penalties = np.outer(1 / (masses.sum() * np.array(costs, float)), np.ones(rows.shape[1]))
     for run, kept in enumerate(subsets):
         penalties[run, np.delete(np.arange(rows.shape[1]), kept)] = np.nan
     loss = LogLoss(rows, labels, masses, estimator.fit_intercept)
     (early,) = _minima(loss, penalties[-1:], np.zeros(1, bool), fitted)
-    if not _agree(rows, early.point, model_of(fitted)):
+    if not _agree(rows, early.point, _model_of(fitted)):
         raise UnfaithfulError(OTHER_STEPS)
 
     fitted.set_params(max_iter=estimator.max_iter)
-    ends, is_steady = _shadowed_minima(loss, rows, penalties, fitted)
-    warn_of_stopping(fitted, "lbfgs", is_steady & [not end.converged for end in ends])
+    ends, is_steady = _checked_minima(loss, rows, penalties, fitted)
+    if stopped := np.sum(is_steady & [not end.converged for end in ends]):
+        message = (
+            f"lbfgs failed to converge in {fitted.max_iter} iterations for {stopped} of "
+            f"{len(ends)} fits. Raise max_iter, or scale the columns."
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return Solved(fitted, [end.point for end in ends], is_steady)
 
 
-def _shadowed_minima(
+def _checked_minima(
     loss: LogLoss, rows: Floats, penalties: Floats, model: Any
 ) -> tuple[list[End], Bools]:
     """Each run's end, and whether it is steady under rounding.
 
     Rounding grows with the steps, with the columns and as the penalty falls. So the last run, if
-    its shadow hardly moves, spares those that are not much longer a shadow of their own.
+    its noisy repeat hardly moves, spares those that are not much longer a repeat of their own.
     """
-    is_shadow = np.arange(len(penalties) + 1) == len(penalties)
-    *ends, last = _minima(loss, np.vstack([penalties, penalties[-1]]), is_shadow, model)
+    is_noisy = np.arange(len(penalties) + 1) == len(penalties)
+    *ends, last = _minima(loss, np.vstack([penalties, penalties[-1]]), is_noisy, model)
     vouches = _agree(rows, ends[-1].point, last.point, _RIGID)
     unsure = [at for at, end in enumerate(ends[:-1]) if not vouches or end.steps > 1.5 * last.steps]
-    shadows = _minima(loss, penalties[unsure], np.ones(len(unsure), bool), model)
+    repeats = _minima(loss, penalties[unsure], np.ones(len(unsure), bool), model)
     is_steady = np.array([np.isfinite(end.point).all() for end in ends])
-    for at, shadow in zip([*unsure, -1], [*shadows, last], strict=True):
-        is_steady[at] = _agree(rows, ends[at].point, shadow.point, _STEADY)
+    for at, repeat in zip([*unsure, -1], [*repeats, last], strict=True):
+        is_steady[at] = _agree(rows, ends[at].point, repeat.point, _STEADY)
     return ends, is_steady
 
 
-def _minima(loss: LogLoss, penalties: Floats, is_shadow: Bools, model: Any) -> list[End]:
+def _minima(loss: LogLoss, penalties: Floats, is_noisy: Bools, model: Any) -> list[End]:
     """`model` is a fit of scikit-learn's, whose limits and precision the runs take on."""
     shape, precision = loss.label_moments.shape, model.coef_.dtype
-    stirrings = is_shadow[:, None, None] * _STIRRING * float(np.finfo(precision).eps)
+    noise_sizes = is_noisy[:, None, None] * _NOISE * float(np.finfo(precision).eps)
     is_held, rng = np.isnan(penalties)[:, None], np.random.default_rng(0)
     penalties = np.nan_to_num(penalties)
 
     def objectives(runs: list[int], points: Floats) -> tuple[Floats, Floats]:
-        noise = 1 + stirrings[runs] * rng.standard_normal(shape)
+        noise = 1 + noise_sizes[runs] * rng.standard_normal(shape)
         models = points.reshape(-1, *shape) * noise
         losses, gradients = loss(models)
-        pull = penalties[runs, None] * models[:, :, :-1]
-        gradients[:, :, :-1] = np.where(is_held[runs], 0, gradients[:, :, :-1] + pull)
-        losses += (pull * models[:, :, :-1]).sum(axis=(1, 2)) / 2
+        shrinkage = penalties[runs, None] * models[:, :, :-1]
+        gradients[:, :, :-1] = np.where(is_held[runs], 0, gradients[:, :, :-1] + shrinkage)
+        losses += (shrinkage * models[:, :, :-1]).sum(axis=(1, 2)) / 2
         # A loss in float32 can stop falling, and so end the run, long before the optimum.
-        losses = np.where(is_shadow[runs], losses.astype(precision), losses)
+        losses = np.where(is_noisy[runs], losses.astype(precision), losses)
         return losses, (gradients * noise).reshape(points.shape)
 
     size = loss.label_moments.size
@@ -161,7 +203,7 @@ def _by_newton(estimator: Any, X: Any, y: Array, weights: Weights, values: list[
     theirs: list[Floats] = []
     for level in reversed(range(len(values))):
         model = _at_cost(estimator, values[level]).fit(X, y, sample_weight=weights)
-        theirs.insert(0, model_of(model))
+        theirs.insert(0, _model_of(model))
         optima = optima or _optima(rows, labels, weights, values)
         if level < len(optima) and _agree(rows, optima[level], theirs[0]):
             break
@@ -182,21 +224,15 @@ def _optima(rows: Floats, labels: Ints, weights: Weights, values: list[float]) -
 
 
 def _agree(rows: Any, first: Floats, second: Floats, within: float = _AGREEMENT) -> bool:
-    return size_of(rows, first - second) <= within
+    return bool(np.sqrt(np.mean(_log_odds(rows, first - second) ** 2)) <= within)
 
 
 def _obstacle(estimator: Any) -> str | None:
-    if estimator.solver in ("liblinear", "saga"):
-        options: dict[str, tuple[Any, ...]] = {
-            "penalty": ("l2", "l1", "elasticnet", "deprecated"),
-            "dual": (False,),
-        }
-    else:
-        options = {
-            "solver": _LBFGS + _NEWTON,
-            "penalty": ("l2", "deprecated"),
-            "l1_ratio": (0, None),
-        }
+    options: dict[str, tuple[Any, ...]] = {
+        "solver": _LBFGS + _NEWTON,
+        "penalty": ("l2", "deprecated"),
+        "l1_ratio": (0, None),
+    }
     if estimator.solver in _NEWTON:
         options |= {"class_weight": (None,), "fit_intercept": (True,)}
     return unsupported(estimator, **options, multi_class=("deprecated", "auto"))

@@ -5,43 +5,97 @@ A value of C is left to LIBSVM wherever that slack could move a score.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
-from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._sklearn.paths.contract import (
     FittedPath,
     Recipe,
     UnfaithfulError,
     Weights,
     as_matrix,
+    check_options,
     is_positive,
     or_ones,
-    rehearse,
     served_among,
     unsupported,
     with_params,
 )
-from riskpath._sklearn.paths.svm_kernel import Kernel
-from riskpath._sklearn.paths.svm_verdicts import (
-    MOST_DOUBTFUL_ROWS,
-    doubtful_rows,
-    has_doubtful_order,
-    verdicts,
-)
 from riskpath.families._svm.duals import dual_path
 from riskpath.families._svm.smo import TOLERANCE
 
+_MOST_ROWS = 16_000  # a Gram matrix of 1 GB
+_CELLS_AT_ONCE = 1 << 17
+_SINGLE, _DOUBLE = 2.0**-24, 2.0**-53
 _TIGHTEST = 1e-7
 _ROUNDING = 1e-10
 # How far one weight may magnify the kernel's rounding: in margins, and in the targets' deviation.
 _MOST_IN_MARGINS, _MOST_IN_DEVIATIONS = 2e-3, 1e-4
 _MOST_SLACK = 0.03  # as a share of a regression's residuals
+_MOST_DOUBTFUL_ROWS = 0.005
+_MOST_DOUBTFUL_PAIRS = 0.01
 _MAGNIFIED = "at some C, the kernel's rounding would move the fit"
 _UNSETTLED = "at some C the answers are not settled to within tol"
+
+
+@dataclass(frozen=True)
+class _SvmKernel:
+    """An estimator's kernel, between any rows and these points."""
+
+    estimator: Any
+    points: Floats
+
+    def blocks(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Kernel values in float32, as LIBSVM holds them, for a few rows at a time."""
+        name, gamma, points = self.estimator.kernel, self.gamma(), self.points
+        if name == "rbf":  # −γ‖a − b‖² as one product
+            centre = points.mean(axis=0)
+            rows, points = rows - centre, points - centre
+            rows = np.column_stack([2 * rows, -np.vecdot(rows, rows), -np.ones(len(rows))])
+            points = np.column_stack([points, np.ones(len(points)), np.vecdot(points, points)])
+        across = np.ascontiguousarray(points.T) * (1.0 if name == "linear" else gamma)
+        step = max(64, _CELLS_AT_ONCE // len(points))
+        for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+            values = rows[part] @ across
+            if name == "poly":
+                values += self.estimator.coef0
+                values **= self.estimator.degree
+            if name != "rbf" and not np.abs(values).max() < 1e15:
+                raise UnfaithfulError("the kernel's values are too large")
+            values = values.astype(np.float32)
+            if name == "rbf":  # subnormal values would be slow
+                np.exp(np.clip(values, -60, 0, out=values), out=values)
+            yield part, values
+
+    def gram(self) -> Floats:
+        if len(self.points) > _MOST_ROWS:
+            raise UnfaithfulError(f"a fold has more than {_MOST_ROWS:,} rows")
+        gram = np.empty((len(self.points),) * 2, np.float32)
+        for part, values in self.blocks(self.points):
+            gram[part] = values
+        return gram
+
+    def rounding(self) -> float:
+        """About how far our kernel values and LIBSVM's may be apart."""
+        name, longest = self.estimator.kernel, float(np.vecdot(self.points, self.points).max())
+        if name == "rbf":  # LIBSVM expands the square without centring
+            return _SINGLE + _DOUBLE * 4 * self.gamma() * longest
+        if name == "poly":
+            return (
+                _SINGLE * (self.gamma() * longest + self.estimator.coef0) ** self.estimator.degree
+            )
+        return _SINGLE * longest
+
+    def gamma(self) -> float:
+        gamma, columns = self.estimator.gamma, self.points.shape[1]
+        if gamma == "scale":
+            return 1 / (columns * variance) if (variance := float(self.points.var())) else 1.0
+        return 1 / columns if gamma == "auto" else float(gamma)
 
 
 def _duals(
@@ -71,16 +125,18 @@ def _slack(betas: Floats, kernel_rounding: float, tol: float) -> Floats:
     return 2 * (tol + kernel_rounding * np.linalg.norm(betas, axis=1))
 
 
-def _kernel_among(estimator: Any, X: Any, rows: Ints) -> Kernel:
+def _kernel_among(estimator: Any, X: Any, rows: Ints) -> _SvmKernel:
     """Rows without weight are left out of the fit, but count towards `gamma="scale"`."""
     points = as_matrix(X)
-    return Kernel(with_params(estimator, gamma=Kernel(estimator, points).gamma()), points[rows])
+    return _SvmKernel(
+        with_params(estimator, gamma=_SvmKernel(estimator, points).gamma()), points[rows]
+    )
 
 
 def _fit_regressor(
     estimator: Any, X: Any, y: Array, weights: Weights, values: list[float]
 ) -> FittedPath:
-    rehearse(with_params(estimator, C=values[0]), X, y)
+    check_options(with_params(estimator, C=values[0]), X, y)
     weights = or_ones(weights, len(y))
     rows = np.flatnonzero(weights)
     kernel, y, weights = _kernel_among(estimator, X, rows), y[rows].astype(float), weights[rows]
@@ -104,7 +160,7 @@ def _fit_regressor(
 def _fit_classifier(
     estimator: Any, X: Any, y: Array, weights: Weights, values: list[float]
 ) -> FittedPath:
-    rehearse(with_params(estimator, C=values[0]), X, y)
+    check_options(with_params(estimator, C=values[0]), X, y)
     classes, labels = np.unique(y, return_inverse=True)
     weights = compute_sample_weight(estimator.class_weight, y) * or_ones(weights, len(y))
     rows = np.flatnonzero(weights > 0)
@@ -118,7 +174,7 @@ def _fit_classifier(
     values, magnified = served_among(values, is_steady, _MAGNIFIED)
     costs = np.array(values, float)
     members = [slice(*span) for span in pairwise(starts)]
-    # For each row, its weights in the duel with each other class.
+    # For each row, its weights against each other class.
     betas = np.zeros((len(order), len(classes), len(costs)))
     gram, intercepts, slacks = kernel.gram(), [], []
     for one, other in combinations(range(len(classes)), 2):
@@ -137,18 +193,18 @@ def _fit_classifier(
     ones, others = np.triu_indices(len(classes), 1)
 
     def margins(block: Floats) -> Floats:
-        """(costs, rows, duels)"""
+        """(costs, rows, pairs)"""
         sums = np.array([np.tensordot(block[:, rows], betas[rows], 1) for rows in members])
         return (sums[ones, :, others] + sums[others, :, ones]).T + np.array(intercepts).T[:, None]
 
     def answers(X: Any, method: str) -> Iterator[Array | UnfaithfulError]:
         parts, doubts = [], []
         for _, block in kernel.blocks(as_matrix(X)):
-            duels = margins(block)[is_served]
-            parts.append(verdicts(estimator, classes, duels, method))
-            doubts.append(doubtful_rows(len(classes), duels, slack))
+            found = margins(block)[is_served]
+            parts.append(_outputs(estimator, classes, found, method))
+            doubts.append(doubtful_rows(len(classes), found, slack))
         for answer, doubtful, most in zip(np.hstack(parts), np.hstack(doubts), slack, strict=True):
-            is_unsettled = doubtful.mean() > MOST_DOUBTFUL_ROWS or (
+            is_unsettled = doubtful.mean() > _MOST_DOUBTFUL_ROWS or (
                 method == "decision_function" and has_doubtful_order(answer, most.max())
             )
             yield UnfaithfulError(_UNSETTLED) if is_unsettled else answer
@@ -173,3 +229,44 @@ def _obstacle(estimator: Any) -> str | None:
 
 CLASSIFIER = Recipe("C", is_positive, _fit_classifier, _obstacle)
 REGRESSOR = Recipe("C", is_positive, _fit_regressor, _obstacle)
+
+
+def _outputs(estimator: Any, classes: Array, margins: Floats, method: str) -> Array:
+    """From one-vs-one margins: (costs, rows, pairs), positive where the earlier class wins."""
+    if method == "decision_function" and len(classes) == 2:
+        return -margins[..., 0]
+    if method == "decision_function" and estimator.decision_function_shape == "ovo":
+        return margins
+    ones, others = _sides(len(classes))
+    votes = (margins > 0).astype(float) @ (ones - others) + others.sum(axis=0)
+    if method == "decision_function" or estimator.break_ties:
+        leads = margins @ (ones - others)
+        votes += leads / (3 * (np.abs(leads) + 1))
+    return classes[votes.argmax(axis=-1)] if method == "predict" else votes
+
+
+def doubtful_rows(classes: int, margins: Floats, slack: Floats) -> Bools:
+    """(costs, rows): whether LIBSVM, with margins `slack` away, could pick another class."""
+    is_close = np.abs(margins) <= slack
+    doubtful = np.asarray(is_close.any(axis=-1))
+    ones, others = _sides(classes)
+    is_open, is_won = is_close[doubtful], margins[doubtful] > 0
+    sure = (is_won & ~is_open) @ ones + (~is_won & ~is_open) @ others
+    at_stake = is_open @ (ones + others)
+    can_lead = sure + at_stake >= sure.max(axis=1, keepdims=True)
+    doubtful[doubtful] = (can_lead.sum(axis=1) > 1) & (can_lead * at_stake).any(axis=1)
+    return doubtful
+
+
+def has_doubtful_order(scores: Floats, slack: float) -> bool:
+    """Whether many pairs of rows could swap places. `scores` is (rows,) or (rows, columns)."""
+    rows = len(scores)
+    columns = np.sort(scores.reshape(rows, -1).T)
+    reached = np.mean([np.searchsorted(each, each + slack, "right").sum() for each in columns])
+    close_pairs = reached - rows * (rows + 1) / 2
+    return bool(close_pairs > _MOST_DOUBTFUL_PAIRS * rows * (rows - 1) / 2)
+
+
+def _sides(classes: int) -> Floats:
+    """(2, pairs, classes): indicators of each pair's earlier class, and of its later one."""
+    return np.eye(classes)[np.array(np.triu_indices(classes, 1))]

@@ -25,7 +25,7 @@ def _fit(estimator: Any, X: Any, y: Array, weights: Weights, alphas: list[float]
         if method == "predict":
             by_node = by_node[:, 0] if classes is None else classes[by_node.argmax(axis=1)]
         for alpha in alphas:  # at zero, even the splits that gain nothing stay
-            yield by_node[_stand_ins(parents, cut_at, float(alpha))[leaves] if alpha else leaves]
+            yield by_node[_pruned_to(parents, cut_at, float(alpha))[leaves] if alpha else leaves]
 
     return FittedPath(alphas, answers, classes)
 
@@ -77,14 +77,14 @@ def _weakest_links(parents: Ints, left: Ints, right: Ints, costs: Floats) -> Flo
 
 
 @kernel
-def _stand_ins(parents: Ints, cut_at: Floats, alpha: float) -> Ints:
+def _pruned_to(parents: Ints, cut_at: Floats, alpha: float) -> Ints:
     """For each node, its highest ancestor that is a leaf at this alpha, or else itself."""
-    stand_ins = np.arange(len(parents))
+    leaves = np.arange(len(parents))
     for node in range(1, len(parents)):
-        above = stand_ins[parents[node]]
+        above = leaves[parents[node]]
         if cut_at[above] <= alpha:
-            stand_ins[node] = above
-    return stand_ins
+            leaves[node] = above
+    return leaves
 
 
 PRUNING = Recipe("ccp_alpha", is_size, _fit)
