@@ -22,7 +22,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC, SVR, LinearSVC
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
@@ -51,12 +51,7 @@ def ten_sizes(key):
     return lambda columns: {key: np.unique(np.linspace(1, columns, 10).astype(int))}
 
 
-def l1_logistic(solver, share):
-    return LogisticRegression(solver=solver, l1_ratio=share, random_state=0)
-
-
 COSTS = {"C": 2.0 ** np.arange(-3, 9)}
-LINEAR_COSTS = {"C": np.geomspace(1e-3, 10, 10)}
 SHRINKINGS = {"alpha": np.geomspace(1e-4, 1, 20)}
 WORKLOADS = {
     "neighbors": Workload(
@@ -85,9 +80,6 @@ WORKLOADS = {
     ),
     "lasso": Workload(None, Lasso(), SHRINKINGS, 4000, 5),
     "elastic-net": Workload(None, ElasticNet(), SHRINKINGS, 4000, 5),
-    "l1-logistic": Workload(l1_logistic("liblinear", 1), None, LINEAR_COSTS, 4000, 2),
-    "saga": Workload(l1_logistic("saga", 0.5), None, LINEAR_COSTS, 4000, 2),
-    "linear-svc": Workload(LinearSVC(), None, LINEAR_COSTS, 4000, 2),
     "pca": Workload(
         reduced(PCA(svd_solver="covariance_eigh"), LogisticRegression()),
         reduced(PCA(svd_solver="covariance_eigh"), Ridge()),
@@ -144,8 +136,6 @@ def search_on(workload, table):
     X, y = table.matrix(workload.rows)
     if table.task == "regression":
         y = (y - y.mean()) / y.std()
-    if getattr(estimator, "solver", None) == "liblinear" and y.max() > 1:
-        return None
     grid = workload.grid(X.shape[1]) if callable(workload.grid) else workload.grid
     if workload.form == "weighted":
         weights = np.random.default_rng(0).uniform(0.25, 1.75, len(y))
