@@ -58,6 +58,17 @@ def certify(
         groups: For each row, the patient, customer or the like that it belongs to; or the name
             of that column.
         random_state: Seeds the order of the rows, and the choice of one from each group.
+
+    Returns:
+        The certificate, whose `upper` is the bound.
+
+    Example:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X = np.random.default_rng(0).normal(size=(600, 2))
+        >>> y = X[:, 0] > 0
+        >>> model = LogisticRegression().fit(X[:300], y[:300])
+        >>> rp.certify(model, X[300:], y[300:]).upper < 0.05
+        True
     """
     own = model._trained if isinstance(model, Model) else None
     request = Request.checked(
@@ -109,8 +120,29 @@ def certify_predictions(
         y: The true classes or values.
         predicted: The model's classes or values.
         scores: Its scores, on any scale on which more means likelier: one column for the positive
-            class, or one for each class, named after it or in sorted order. The Brier score and
-            the log loss need probabilities. With scores alone, the loss "auto" is AUC.
+            class, or one for each class, named after it or in sorted order. The Brier score and the
+            log loss need probabilities. With scores alone, the loss "auto" is AUC.
+        loss: As for `certify`.
+        costs: As for `certify`.
+        cap: As for `certify`.
+        positive: As for `certify`.
+        weights: As for `certify`.
+        claims: As for `certify`.
+        by: As for `certify`.
+        require: As for `certify`.
+        confidence: As for `certify`.
+        attempts: As for `certify`.
+        groups: As for `certify`.
+        random_state: As for `certify`.
+
+    Returns:
+        The certificate, whose `upper` is the bound.
+
+    Example:
+        >>> y = np.random.default_rng(0).integers(2, size=100)
+        >>> predicted = np.append(1 - y[:12], y[12:])
+        >>> round(rp.certify_predictions(y, predicted).upper, 3)
+        0.187
     """
     request = Request.checked(
         loss=loss,

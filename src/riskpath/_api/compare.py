@@ -29,9 +29,29 @@ def compare(
 ) -> Comparison:
     """Bound the difference between two models, from the same rows that neither has ever seen.
 
-    `first` and `second` are their predictions, or their scores as in `certify_predictions`. The
-    loss "auto" is the error rate for classes, AUC for scores, and for numbers the absolute error,
-    which needs a `cap`. The other arguments are as for `certify`.
+    Args:
+        y: The true classes or values.
+        first: One model's predictions, or its scores as in `certify_predictions`.
+        second: The other's.
+        loss: The metric. "auto" is the error rate for classes, AUC for scores, and for numbers the
+            absolute error, which needs a `cap`.
+        costs: As for `certify`.
+        cap: As for `certify`.
+        positive: As for `certify`.
+        weights: As for `certify`.
+        groups: As for `certify`.
+        confidence: As for `certify`.
+        random_state: As for `certify`.
+
+    Returns:
+        An interval, from `lower` to `upper`, for the first model's metric less the second's.
+
+    Example:
+        >>> rng = np.random.default_rng(0)
+        >>> y = rng.integers(2, size=500)
+        >>> first, second = y ^ (rng.random(500) < 0.1), y ^ (rng.random(500) < 0.3)
+        >>> rp.compare(y, first, second).upper < 0
+        True
     """
     request = Request.checked(
         loss=loss,

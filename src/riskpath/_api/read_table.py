@@ -54,6 +54,14 @@ def read_table(
         types: For some columns, "number", "category", "date" or "text".
         missing: Further texts that mean no value, or a dict of them by column.
         verbatim: Columns whose labels stay as written, NA and letter case too.
+
+    Returns:
+        The table, with a typed column for each of the file's.
+
+    Example:
+        >>> np.savetxt("sizes.csv", [[1, 2.5], [3, 4.5]], "%g", ";", header="a;b", comments="")
+        >>> rp.read_table("sizes.csv").rows()
+        [(1, 2.5), (3, 4.5)]
     """
     flags = {name: value for name, value in locals().items() if name != "path"}
     cells = file_cells(Path(path), checked_overrides(**flags), log := Log())

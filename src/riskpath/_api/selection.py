@@ -111,7 +111,14 @@ class Selection:
         return record | {"certificate": certificate} | bulky
 
     def summary(self, *, details: bool = False) -> str:
-        """What the command prints. `details` adds every setting, and what each rule would pick."""
+        """What the command prints.
+
+        Args:
+            details: Add every setting, and what each rule would pick.
+
+        Returns:
+            The text.
+        """
         has_refit = self.refit is not None
         return selection_summary(
             self._record, self.certificate, has_refit=has_refit, details=details
@@ -126,14 +133,27 @@ class Selection:
         return found
 
     def report(self, path: str | os.PathLike[str], *, forecast: bool = True) -> None:
-        """Write one self-contained HTML page. The forecast takes about as long as `select` did."""
+        """Write one self-contained HTML page.
+
+        Args:
+            path: The file to write.
+            forecast: Include the forecast, which takes about as long as `select` did.
+        """
         require_writable(Path(path))
         found = self._background.forecast(self._record) if forecast else None
         page = self._page(found, self._background.origin(self.model))
         write_atomically({Path(path): page.encode()})
 
     def plot(self, ax: "Axes | None" = None, *, family: str | None = None) -> "Axes":
-        """Draw one of `paths`, by default the best, on `ax` or a new figure. Returns the axes."""
+        """Draw one family's scores along its levels.
+
+        Args:
+            ax: The Matplotlib axes to draw on. By default a new figure is made.
+            family: A key of `paths`. By default it is the best path.
+
+        Returns:
+            The axes.
+        """
         from riskpath._report.charts.curves import draw_titled_path
         from riskpath._report.charts.style import users_axes
 
