@@ -293,8 +293,8 @@ def test_a_model_counts_what_differs_in_new_rows():
     assert model.notes(X) == []
     new = X[["age", "size", "colour", "noise"]][:5].assign(colour=["pink"] * 2 + ["red"] * 3, a=1)
     assert {note.code: note.message for note in model.notes(new)} == {
-        "unseen-category": "Column 'colour' holds a category that training never saw in 2 rows: "
-        "'pink' in row 1, 'pink' in row 2.",
+        "unseen-category": "Column 'colour' holds a category that training never saw, or saw just "
+        "once, in 2 rows: 'pink' in row 1, 'pink' in row 2.",
         "extra-columns": "Ignored 1 column that the model was not trained on: 'a'.",
         "reordered-columns": "Matched 2 columns by name, as their order differs from training.",
     }

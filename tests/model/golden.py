@@ -32,6 +32,7 @@ CASES = {
     "extra-trees": ("regression", rp.families.ExtraTrees(trees=2, folds=2, levels=[10])),
     "mlp": ("binary", rp.families.MLP(units=4, folds=2, levels=[20])),
     "metric": ("binary", rp.families.KernelRidge(levels=[0.01])),
+    "synthetic": ("regression", rp.families.KernelRidge(synthetic=True, centres=20, levels=[0.01])),
 }
 REQUIREMENTS = {
     "threshold": ("binary", "recall>=0.7"),
@@ -85,6 +86,7 @@ def write_missing():
         if path.exists():
             continue
         model = rp.select(*sample(ROWS.get(name, 100)), **options).model
+        path.parent.mkdir(exist_ok=True)
         model.save(path)
         rows = sample(12, seed=1)[0].round(3)
         expected = {

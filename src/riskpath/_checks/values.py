@@ -1,15 +1,22 @@
-"""Values that a model can do little with: infinities, and classes with hardly a row."""
+"""Values that a model can do little with: infinities, wild targets, and very rare classes."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from riskpath._core.arrays import Ints
+from riskpath._core.arrays import Floats, Ints
+from riskpath._core.dataset import Dataset
 from riskpath._core.notes import Note
 from riskpath._core.table import LARGEST_NUMBER, Label, Table
 from riskpath._core.text import counted, listed, quoted
 
 _RARE = 2
+# Wild targets are few, and lie this many times the other targets' range away from them.
+_WILD_SHARE, _WILD_GAP, _FEWEST_VARYING = 0.01, 10, 20
+# More of them might be a real kind of row, which a model could learn.
+_MOST_CLIPPED = 5
 
 
 def infinite_notes(table: Table, rows: Ints | slice) -> list[Note]:
@@ -24,6 +31,44 @@ def infinite_notes(table: Table, rows: Ints | slice) -> list[Note]:
         if not column.is_coded
         and (count := int(np.count_nonzero(np.abs(column.values[rows]) > LARGEST_NUMBER)))
     ]
+
+
+def tamed(data: Dataset, name: str, rows: Ints, *, may_clip: bool) -> tuple[Dataset, list[Note]]:
+    """The data with a few wild targets clipped. `rows` are the numbers that users know rows by."""
+    if data.classes or (tame := _tame_range(data.targets)) is None:
+        return data, []
+    clipped = data.targets.clip(*tame)
+    wild = np.flatnonzero(data.targets != clipped)
+    first = wild[rows[wild].argmin()]
+    message = (
+        f"The target {quoted(name)} is far from its other values ({tame[0]:g} to {tame[1]:g}) in "
+        f"{counted(len(wild), 'training row')}, as with {data.targets[first]:g} in row "
+        f"{rows[first]:,}. Look for a typing mistake or another unit."
+    )
+    if may_clip and len(wild) <= _MOST_CLIPPED:
+        # Altered rows prove nothing, so no bound on the training rows can pay for them.
+        data = replace(data, targets=clipped, reading_nats=math.inf)
+        message += (
+            " The fits and the estimates take such a value for the nearer end of that range; "
+            "sealed rows are scored as they are."
+        )
+    return data, [Note("wild-target", message, name)]
+
+
+def _tame_range(targets: Floats) -> tuple[float, float] | None:
+    """The range of a regression's targets without the few wild ones; None if none is wild."""
+    ordered, most = np.sort(targets), max(2, int(_WILD_SHARE * len(targets)))
+    if len(ordered) - np.count_nonzero(ordered == np.median(ordered)) < _FEWEST_VARYING + 2 * most:
+        return None  # among mostly equal targets, the few others are what there is to predict
+    low, high = ordered[most], ordered[-1 - most]
+    while True:  # take in whatever is within reach of the range so far
+        reach = _WILD_GAP * (high - low)
+        near = ordered[(ordered >= low - reach) & (ordered <= high + reach)]
+        if len(near) == len(ordered):
+            return None
+        if (near[0], near[-1]) == (low, high):
+            return float(low), float(high)
+        low, high = near[0], near[-1]
 
 
 def rare_class_notes(name: str, classes: Sequence[Label], targets: Ints) -> list[Note]:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.deferred import Later
@@ -15,11 +15,11 @@ from riskpath._io.writing import write_atomically
 from riskpath._model.coefficients import coefficients
 from riskpath._model.file.loading import read_model
 from riskpath._model.file.saving import model_bytes
+from riskpath._model.parts import Part
 from riskpath._model.profile import shift_notes
 from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
 from riskpath._model.tree_text import tree_text
-from riskpath._model.without_rows import without_rows
 from riskpath._report.certificate import Certificate
 from riskpath._results.json_values import as_json
 from riskpath._results.selection import SelectionRecord
@@ -40,9 +40,13 @@ class Model:
 
     @classmethod
     def _of(cls, trained: Trained, record: SelectionRecord, *, store_rows: bool) -> "Model":
-        """The model takes the record along as plain JSON, which any later version can open."""
-        trained = replace(trained, selection=Later(partial(as_json, record)))
-        return cls(trained if store_rows else without_rows(trained))
+        """Nothing is left out that decides a prediction, so the certificate still holds."""
+        trained = replace(trained, selection=Later(partial(_stored_record, record)))
+        if store_rows:
+            return cls(trained)
+        if any(part.holds_training_rows for part in cast(Part, trained.predictor).walk()):
+            raise RiskPathError("The chosen model contains training rows. Name other families.")
+        return cls(replace(trained, fingerprints=None, profile=None))
 
     @property
     def task(self) -> str:
@@ -140,6 +144,12 @@ class Model:
         log.notes += shift_notes(self._trained.profile, self._trained.encoder.columns, features)
         warn_of(log.notes)
         return features
+
+
+def _stored_record(record: SelectionRecord) -> dict[str, Any]:
+    """As plain JSON, which any later version can open. Notes and diagnostics may quote cells."""
+    stored: dict[str, Any] = as_json(replace(record, notes=(), diagnostics=cast(Any, None)))
+    return {key: value for key, value in stored.items() if key not in ("notes", "diagnostics")}
 
 
 def load(path: str | os.PathLike[str]) -> Model:

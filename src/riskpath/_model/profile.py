@@ -15,7 +15,7 @@ from riskpath._core.dataset import UNSEEN_CATEGORY, Dataset
 from riskpath._core.notes import Note
 from riskpath._core.randomness import stream
 from riskpath._core.text import counted, quoted
-from riskpath._model.encoding.encoder import Feature
+from riskpath._model.encoding.encoder import Feature, rounded_range
 from riskpath._model.parts import Part, require, require_array, require_within
 
 _FAR = 0.3
@@ -161,7 +161,11 @@ def _number_cuts(ordered: Floats, present: Ints, deciles: Floats) -> Floats:
     inner = np.where(least < most, (below + at(_up_to(ordered, below))) / 2, np.inf)
     with np.errstate(invalid="ignore"):
         margin = 0.05 * (most - least) + 1e-6 * np.maximum(np.abs(least), np.abs(most))
-        return np.hstack([np.nextafter(least - margin, -np.inf), inner, most + margin])
+        ends = np.hstack([np.nextafter(least - margin, -np.inf), most + margin])
+    for column in np.flatnonzero(np.isfinite(ends).all(axis=1) & (margin[:, 0] > 1e-100)):
+        low, high = ends[column]
+        ends[column] = rounded_range(low, high, 2 * margin[column, 0])
+    return np.hstack([ends[:, :1], inner, ends[:, 1:]])
 
 
 def _counts(ordered: Floats, cuts: Floats) -> Ints:

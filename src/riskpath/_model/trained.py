@@ -38,7 +38,6 @@ class Trained:
     fingerprints: Fingerprints | None
     """None if the user would have no rows stored."""
     profile: Profile | None = field(default=None, kw_only=True)
-    """None in that case too, and in format 1."""
     cap: float | None = None
     """Where a certificate stops counting absolute error; fixed on the training rows."""
     selection: Deferred[dict[str, Any]] = Deferred(dict)
@@ -49,6 +48,8 @@ class Trained:
     positive: int | None = None
     spread: Spread | None = None
     setting: Setting | None = None
+    former_hashes: dict[str, str] = field(default_factory=dict)
+    """For a model from an older file: by its hash today, the hash that it was certified under."""
 
     @property
     def is_tree(self) -> bool:
@@ -97,7 +98,7 @@ class Trained:
             return self.target.values(raw[:, 0])
         if self.weighing is None:
             return decide(raw, self.predictor.link)
-        if self.weighing.is_calibrated:
+        if self.weighing.calibrated:
             return cheapest(self.chances(raw), self.weighing.matrix)
         return decide_by_cost(raw, self.predictor.link, self.weighing.matrix)
 

@@ -1,7 +1,6 @@
 """How a model decides when mistakes do not all count the same."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -28,15 +27,19 @@ class StatedCost(Part):
 
 @dataclass(frozen=True, eq=False)
 class Weighing(Part):
-    """By the predictor's own probabilities, as in models of format 1."""
-
     kind = "weighing"
-    is_calibrated: ClassVar[bool] = False
 
     loss: str
     matrix: Floats
     """(true, predicted): the model answers the class with the least expected entry."""
     stated: tuple[StatedCost, ...]
+    calibrated: bool = True
+    """Whether it expects by the calibrated probabilities, or by the predictor's own."""
+
+    @classmethod
+    def of(cls, loss: Metric, prices: Floats) -> "Weighing":
+        mistakes = loss.terms.costs.mistakes if loss.terms.costs else ()
+        return cls(loss.name, prices, tuple(StatedCost(*mistake) for mistake in mistakes))
 
     @property
     def costs(self) -> Costs | None:
@@ -52,13 +55,4 @@ class Weighing(Part):
             each.check(columns, classes)
 
 
-@dataclass(frozen=True, eq=False)
-class CalibratedWeighing(Weighing):
-    """By the probabilities that `predict_proba` gives."""
-
-    kind, is_calibrated = "calibrated-weighing", True
-
-    @classmethod
-    def of(cls, loss: Metric, prices: Floats) -> "CalibratedWeighing":
-        mistakes = loss.terms.costs.mistakes if loss.terms.costs else ()
-        return cls(loss.name, prices, tuple(StatedCost(*mistake) for mistake in mistakes))
+CalibratedWeighing = Weighing

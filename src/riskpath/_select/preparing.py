@@ -8,7 +8,7 @@ from riskpath._checks.imbalance import imbalance_notes
 from riskpath._checks.order import times_of
 from riskpath._checks.review import review
 from riskpath._checks.stand_ins import stand_in_notes
-from riskpath._checks.values import infinite_notes, rare_class_notes
+from riskpath._checks.values import infinite_notes, rare_class_notes, tamed
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
@@ -29,6 +29,7 @@ from riskpath._table.cell_table import Cells, Training
 from riskpath._table.log import Log
 from riskpath._table.readings.learning import Reading, learn_readings
 from riskpath._table.readings.price import REGRESSION_NATS, reading_nats, without_guesses
+from riskpath.rules._bounds import SRM, Occam
 
 # Of the largest. Less would be lost in rounding.
 _LEAST_WEIGHT = 1e-15
@@ -53,7 +54,6 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     column = target.read(answers, Log())
     rows = training.order[~column.missing()[training.order]]
     encoder, table, column_notes = fit_encoder(given, table, readings[:width], rows, options)
-    assert encoder.readings is not None
 
     features = encoder.matrix(dict(zip(table.names, table.columns, strict=True)), table.rows)
     data = Dataset(
@@ -85,6 +85,9 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     notes += infinite_notes(table, in_order)
     loss = _loss(target, data, options)
     require_logarithms(loss, target.name, data.targets)
+    is_proved = isinstance(options.rule, SRM | Occam)
+    data, wild = tamed(data, target.name, answers.rows[rows], may_clip=not is_proved)
+    notes += wild
     notes += [] if options.loss else imbalance_notes(data, loss, target.name)
     return Problem(
         data, encoder, target, loss, Fingerprints.of(hashes), notes, table.rows - len(rows)

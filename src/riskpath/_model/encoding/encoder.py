@@ -1,5 +1,6 @@
 """From a table's cells to the matrix that predictors read."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -20,7 +21,6 @@ from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.log import WRITTEN_OTHERWISE, Log
 from riskpath._table.matching import arranged, column_places
 from riskpath._table.readings.date_reading import ANY_ZONE, DateReading
-from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading, learn_readings
 from riskpath._table.readings.strays import shown_cells
 from riskpath._table.settings import Expectations
@@ -29,6 +29,8 @@ UNSEEN = "unseen-category"
 
 # Columns are interleaved a block at a time, which stays in the cache.
 _ROWS_AT_ONCE = 2048
+# A number may lie this many times its column's training range outside that range.
+_REACH = 5
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,11 @@ class Feature:
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
-    """The training rows' categories, commonest first."""
+    """Those that recur in the training rows, commonest first. Any other counts as unseen."""
     cycle: Cycle | None = None
     """Set if the feature is a date's place in that cycle, rather than the date."""
+    limits: tuple[float, float] | None = None
+    """The least and the most that a number counts as, which lie far outside the training range."""
 
     @property
     def title(self) -> str:
@@ -54,7 +58,9 @@ class Feature:
         return WEEKDAYS if self.cycle == "weekday" else self.categories
 
     @classmethod
-    def fit(cls, column: Column, rows: Ints) -> "Feature":
+    def fit(cls, column: Column, rows: Ints, *, limited: bool) -> "Feature":
+        if column.kind == "number" and limited:
+            return cls(column.name, "number", limits=_limits(column.values[rows]))
         if column.kind != "category":
             return cls(column.name, column.kind)
         counts: Counter[str] = Counter()
@@ -62,13 +68,18 @@ class Feature:
         per_code = np.bincount(codes[codes != MISSING_CODE])
         for code in np.flatnonzero(per_code).tolist():
             counts[label_key(column.labels[code])] += int(per_code[code])
-        ranked = sorted(counts, key=lambda key: (-counts[key], key))
+        # A category of one row teaches little, and may well be a name.
+        recurring = (key for key, count in counts.items() if count > 1)
+        ranked = sorted(recurring, key=lambda key: (-counts[key], key))
         return cls(column.name, "category", tuple(ranked))
 
     def encode(self, column: Column) -> Floats:
         if self.kind == "text":
             lengths = [max(1, len(str(label))) for label in column.coded().labels]
             return np.log2([*lengths, np.nan])[column.coded().values]
+        if self.limits:
+            values = numbers_of(column)
+            return np.where(np.abs(values) > LARGEST_NUMBER, np.nan, values.clip(*self.limits))
         if self.kind != "category":
             return place_in(self.cycle, numbers_of(column)) if self.cycle else numbers_of(column)
         column = column.coded()
@@ -83,16 +94,24 @@ class Encoder:
     offered: tuple[str, ...]
     """Every column of the training table in order, used or not: how arrays are matched."""
     named: bool
-    readings: Mapping[str, Reading] | None
-    """Of the columns that are used. A model of format 1 has none: see `settled_on`."""
+    readings: Mapping[str, Reading]
+    """Of the columns that are used. One that is lacking is learnt from the rows at hand."""
     texts: Mapping[str, int] = field(default_factory=dict)
     """The columns whose words are read, and how many numbers each is packed into."""
 
     @classmethod
     def fit(
-        cls, table: Table, rows: Ints, used: Mapping[str, Reading], worded: Collection[str] = ()
+        cls,
+        table: Table,
+        rows: Ints,
+        used: Mapping[str, Reading],
+        worded: Collection[str] = (),
+        *,
+        limited: bool = True,
     ) -> "Encoder":
-        features = tuple(Feature.fit(each, rows) for each in table.columns if each.name in used)
+        features = tuple(
+            Feature.fit(each, rows, limited=limited) for each in table.columns if each.name in used
+        )
         cyclic = tuple(
             Feature(each.name, "date", cycle=cycle)
             for each in table.columns
@@ -137,8 +156,7 @@ class Encoder:
     def encode(self, table: CellTable, target: Target, log: Log) -> Floats:
         """Any rows from any source. What a row becomes depends on no other row."""
         table = self._used(table, target, log)
-        readings = self.settled_on(table, log).readings
-        assert readings is not None
+        readings = self._settled_on(table, log).readings
         columns = {
             cells.name: _read(cells, readings[cells.name], table, log) for cells in table.columns
         }
@@ -172,20 +190,17 @@ class Encoder:
             encoded[:, span.start : span.stop] = pack(column, span.stop - span.start)
         return encoded
 
-    def settled_on(self, table: CellTable, log: Log) -> "Encoder":
-        """With readings. Format 1 kept only types and labels, so its rest comes from these rows."""
-        if self.readings is not None:
-            return self
-        present = [each for each in self.columns if table.find(each.name) is not None]
-        valued = [
+    def _settled_on(self, table: CellTable, log: Log) -> "Encoder":
+        """With the readings that it lacks, as these rows suggest them."""
+        unread = [
             table.column(each.name).telling(kind=each.kind)
-            for each in present
-            if each.kind != "category"
+            for each in self.columns
+            if each.name not in self.readings and table.find(each.name) is not None
         ]
-        readings: dict[str, Reading] = {
-            each.name: LabelReading.of(dict.fromkeys(each.categories)) for each in present
-        }
-        for cells, found in zip(valued, learn_readings(table.of(valued), log), strict=True):
+        if not unread:
+            return self
+        readings = dict(self.readings)
+        for cells, found in zip(unread, learn_readings(table.of(unread), log), strict=True):
             if isinstance(found, DateReading):
                 found = replace(found, zone=ANY_ZONE)
             readings[cells.name] = found
@@ -193,8 +208,8 @@ class Encoder:
 
     def completed_by(self, table: CellTable, log: Log) -> "Encoder":
         """With what training left open and this file shows: the order of its dates."""
-        if self.readings is None:
-            return self.settled_on(table, log)
+        if len(self.readings) < len(self.columns):
+            return self._settled_on(table, log)
         readings = dict(self.readings)
         unordered = {
             name: reading
@@ -254,11 +269,34 @@ def _note_strangers(
     if feature.kind == "category":
         if (unseen := encoded == UNSEEN_CATEGORY).any():
             count, shown = counted(int(unseen.sum()), "row"), shown_cells(cells, unseen)
-            message = f"Column {name} holds a category that training never saw in {count}: {shown}."
+            what = "a category that training never saw, or saw just once,"
+            message = f"Column {name} holds {what} in {count}: {shown}."
             log.note(UNSEEN, message, feature.name)
     elif not column.is_coded and (infinite := np.abs(column.values) > LARGEST_NUMBER).any():
         message = f"Column {name} has {shown_cells(cells, infinite)}; such values count as missing."
         log.note("infinite", message, feature.name)
+    if feature.limits and (is_far := np.abs(encoded - numbers_of(column)) > 0).any():
+        low, high = feature.limits
+        message = (
+            f"Column {name} has {shown_cells(cells, is_far)}, far outside its training range. "
+            f"Such values count as {low:.15g} or {high:.15g}, and their predictions are guesses."
+        )
+        log.note("out-of-range", message, feature.name)
+
+
+def _limits(values: Floats) -> tuple[float, float] | None:
+    values = values[np.abs(values) <= LARGEST_NUMBER]
+    if not len(values) or (span := float(np.ptp(values))) < 1e-100:
+        return None
+    return rounded_range(values.min() - _REACH * span, values.max() + _REACH * span, span)
+
+
+def rounded_range(low: float, high: float, margin: float) -> tuple[float, float]:
+    """Widened by less than `margin` to round ends, from which no training value follows."""
+    power = math.floor(math.log10(margin))
+    ends = math.floor(low / 10.0**power), math.ceil(high / 10.0**power)
+    least, most = (float(f"{end}e{power}") for end in ends)
+    return min(least, float(low)), max(most, float(high))
 
 
 def possible_features(table: Table) -> int:

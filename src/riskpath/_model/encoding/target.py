@@ -42,7 +42,7 @@ class Target:
     classes: tuple[Label, ...] = ()
     """In sorted order; empty for regression."""
     reading: Reading | None = None
-    """None in a model of format 1, and for answers that no model of ours is about."""
+    """None where none was learnt: the classes, or the cells themselves, then decide."""
     floor: float | None = None
     """No prediction is lower."""
 

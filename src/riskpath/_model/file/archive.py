@@ -14,7 +14,7 @@ from riskpath._core.arrays import Array
 from riskpath._core.errors import RiskPathError
 from riskpath._model.parts import require
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FORMAT = "riskpath-model"
 _MANIFEST = "model.json"
 _LARGEST_UNPACKED = 2 << 30

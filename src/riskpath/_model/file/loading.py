@@ -18,16 +18,17 @@ from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.packed_text import MOST_WIDTH
 from riskpath._model.encoding.target import Target
 from riskpath._model.file import archive
+from riskpath._model.file.migrations import former_hash, upgraded
 from riskpath._model.file.saved_certificate import restore_certificate
 from riskpath._model.file.saved_readings import restore_reading
-from riskpath._model.file.saving import model_hash
+from riskpath._model.file.saving import content_hash, model_hash
 from riskpath._model.parts import InconsistentError, Part, require
 from riskpath._model.predictors.catalogue import PREDICTOR_PARTS, PREDICTORS
 from riskpath._model.profile import Profile
 from riskpath._model.setting import Setting
 from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
-from riskpath._model.weighing import CalibratedWeighing, StatedCost, Weighing
+from riskpath._model.weighing import StatedCost, Weighing
 
 _SomePart = TypeVar("_SomePart", bound=Part)
 _OTHER_PARTS: tuple[type[Part], ...] = (
@@ -35,7 +36,6 @@ _OTHER_PARTS: tuple[type[Part], ...] = (
     Profile,
     Calibration,
     Weighing,
-    CalibratedWeighing,
     StatedCost,
     Spread,
     Setting,
@@ -59,6 +59,7 @@ def read_model(path: Path) -> Trained:
 
 
 def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
+    former, record = former_hash(record, arrays), upgraded(record)
     encoder = _restore_encoder(record)
     target = _restore_target(record)
 
@@ -82,10 +83,15 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         certificate,
         calibration=_optional_part(Calibration, record, arrays, *shape),
         weighing=_optional_part(Weighing, record, arrays, *shape),
-        positive=record.get("positive"),
+        positive=record["positive"],
         spread=_optional_part(Spread, record, arrays, *shape),
         setting=_optional_part(Setting, record, arrays, *shape),
+        profile=_optional_part(Profile, record, arrays, len(encoder.columns), 0),
+        former_hashes=dict(record["former_hashes"]),
     )
+    if former is not None:
+        model = replace(model, former_hashes={content_hash(model): former})
+    require(_all_of(str, model.former_hashes.values()), "a hash is not text")
     require(target.classes or not (model.calibration or model.weighing), "a part is out of place")
     is_class = type(model.positive) is int and 0 <= model.positive < len(target.classes)
     require(model.positive is None or is_class, "the positive class is unknown")
@@ -93,18 +99,7 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         require(costs.among(target.classes) == costs, "the costs are about other classes")
     if certificate is not None:
         require(certificate.model_hash == model_hash(model), "the certificate is another model's")
-    return replace(model, profile=_restore_profile(record, arrays, len(encoder.columns)))
-
-
-def _restore_profile(
-    record: dict[str, Any], arrays: dict[str, Array], columns: int
-) -> Profile | None:
-    if record.get("profile") is None:
-        return None
-    if not isinstance(profile := _restore_part(record["profile"], arrays), Profile):
-        raise InconsistentError("a part is in the wrong place")
-    profile.check(columns, 0)
-    return profile
+    return model
 
 
 def _optional_part(
@@ -115,7 +110,7 @@ def _optional_part(
     classes: int,
 ) -> _SomePart | None:
     """A part that a model may lack, kept under the name of its kind."""
-    if record.get(part.kind) is None:
+    if record[part.kind] is None:
         return None
     restored = _restore_part(record[part.kind], arrays)
     if not isinstance(restored, part):
@@ -126,7 +121,7 @@ def _optional_part(
 
 def _restore_encoder(record: dict[str, Any]) -> Encoder:
     features = tuple(
-        Feature(column["name"], column["kind"], tuple(column["categories"]), column["cycle"])
+        Feature(**{key: tuple(v) if isinstance(v, list) else v for key, v in column.items()})
         for column in record["columns"]
     )
     offered = tuple(record["offered_columns"])
@@ -137,11 +132,17 @@ def _restore_encoder(record: dict[str, Any]) -> Encoder:
         cycles = [None, *PERIODS] if feature.kind == "date" else [None]
         require(feature.cycle in cycles, "a column has an unknown cycle")
         require(_all_of(str, feature.categories), "a category is not text")
-    if (readings := record.get("readings")) is not None:
-        readings = {name: restore_reading(each) for name, each in readings.items()}
-        kinds = {name: each.kind for name, each in readings.items()}
-        require(kinds == {each.name: each.kind for each in features}, "the readings differ")
-    texts = dict(record.get("texts", {}))
+        require(isinstance(feature.categories, tuple), "the categories are not a list")
+        if feature.limits is not None:
+            low, high = feature.limits
+            is_range = _all_of(float, feature.limits) and low < high
+            require(is_range and feature.kind == "number", "a column's limits make no sense")
+    readings = {name: restore_reading(each) for name, each in record["readings"].items()}
+    kinds = {each.name: each.kind for each in features}
+    require(
+        all(kinds.get(name) == each.kind for name, each in readings.items()), "a reading is amiss"
+    )
+    texts = dict(record["texts"])
     coded = {each.name for each in features if each.kind in ("category", "text")}
     require(coded >= set(texts), "a text is not among the columns")
     require(
@@ -151,7 +152,7 @@ def _restore_encoder(record: dict[str, Any]) -> Encoder:
 
 
 def _restore_target(record: dict[str, Any]) -> Target:
-    reading, floor = record.get("target_reading"), record.get("floor")
+    reading, floor = record["target_reading"], record["floor"]
     reading = None if reading is None else restore_reading(reading)
     target = Target(record["target"], tuple(record["classes"]), reading, floor)
     require(_all_of(str, [target.name]), "the target's name is not text")

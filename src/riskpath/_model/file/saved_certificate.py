@@ -15,9 +15,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "costs": None if costs is None else tuple(map(dict, costs)),
         "recalls": tuple(Recall(**recall) for recall in stated.get("recalls", ())),
         "disagreement": (gap := stated.get("disagreement")) and Disagreement(**gap),
-        # Format 1 said so only among the assumptions.
-        "groups": stated.get("groups", "new group" in stated["assumptions"][0]),
-        "claims": tuple(_claim(claim) for claim in stated.get("claims") or [_only_claim(stated)]),
+        "claims": tuple(_claim(claim) for claim in stated["claims"]),
         "required": (wish := stated.get("required")) and Required(**wish),
         "roc": (curve := stated.get("roc")) and _roc(curve),
     }
@@ -36,12 +34,6 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
 
 def _claim(stated: dict[str, Any]) -> Claim:
     return Claim(**stated | {"classes": tuple(stated.get("classes", ()))})
-
-
-def _only_claim(stated: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 held one bound, on a loss."""
-    same = {key: stated[key] for key in ("upper", "observed", "n", "method", "delta", "cap")}
-    return same | {"metric": stated["loss"], "where": None, "lower": 0.0}
 
 
 def _roc(stated: dict[str, Any]) -> Roc:

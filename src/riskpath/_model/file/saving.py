@@ -21,7 +21,7 @@ def model_bytes(model: Trained) -> bytes:
         "written_by": installed_version(),
         "cap": model.cap,
         "positive": model.positive,
-        "calibration": model.calibration and model.calibration.flatten("calibration", arrays),
+        "former_hashes": model.former_hashes,
         "fingerprints": model.fingerprints and model.fingerprints.flatten("fingerprints", arrays),
         "certificate": model.certificate and asdict(model.certificate),
         "profile": model.profile and model.profile.flatten("profile", arrays),
@@ -32,6 +32,11 @@ def model_bytes(model: Trained) -> bytes:
 
 def model_hash(model: Trained) -> str:
     """Identifies everything that decides the model's predictions."""
+    current = content_hash(model)
+    return model.former_hashes.get(current, current)
+
+
+def content_hash(model: Trained) -> str:
     return archive.checksum(*_function(model))
 
 
@@ -46,16 +51,12 @@ def _function(model: Trained) -> tuple[dict[str, Any], dict[str, Array]]:
         "classes": target.classes,
         "weighing": model.weighing and model.weighing.flatten("weighing", arrays),
         "predictor": cast(Part, model.predictor).flatten("predictor", arrays),
-    }
-    if encoder.readings is None:  # from format 1, whose certificates hash no more than this
-        return record, arrays
-    if encoder.texts:
-        record["texts"] = dict(encoder.texts)
-    return record | {
         "readings": {name: reading_record(each) for name, each in encoder.readings.items()},
+        "texts": dict(encoder.texts),
         "target_reading": target.reading and reading_record(target.reading),
         "floor": target.floor,
         "setting": model.setting and model.setting.flatten("setting", arrays),
         "spread": model.spread and model.spread.flatten("spread", arrays),
         "calibration": model.calibration and model.calibration.flatten("calibration", arrays),
-    }, arrays
+    }
+    return record, arrays

@@ -84,7 +84,7 @@ class Vocabulary(Part):
         rows = ngrams.words.shape[0]
         terms, pieces = ngrams.terms, ngrams.pieces
         # A piece counts once for each distinct word of a row that holds it.
-        uses = _uses(pieces.matrix, _uses(ngrams.words))
+        uses = _uses(pieces.matrix, _uses(ngrams.words)) * _recurs(pieces.matrix, ngrams.words)
         return cls(
             span.start,
             span.stop,
@@ -117,6 +117,19 @@ def _uses(matrix: Sparse, weights: Array | None = None) -> Array:
     """For each column, how many rows have an entry in it."""
     each = None if weights is None else np.repeat(weights, np.diff(matrix.indptr))
     return np.bincount(matrix.indices, each, matrix.shape[1])
+
+
+def _recurs(pieces: Sparse, words: Sparse) -> Array:
+    """For each piece, whether the words that hold it occur in two rows or more."""
+    rows = np.repeat(np.arange(words.shape[0]), np.diff(words.indptr))
+    holders = np.repeat(np.arange(pieces.shape[0]), np.diff(pieces.indptr))
+    extremes = []
+    for signed in (rows, -rows):  # the last row, and minus the first
+        of_word, of_piece = (np.full(each.shape[1], -words.shape[0]) for each in (words, pieces))
+        np.maximum.at(of_word, words.indices, signed)
+        np.maximum.at(of_piece, pieces.indices, of_word[holders])
+        extremes.append(of_piece)
+    return extremes[0] > -extremes[1]
 
 
 def _squared_lengths(matrix: Sparse, sizes: Floats) -> Floats:

@@ -37,16 +37,17 @@ class TargetMeans:
         totals = self._totals(cells)
         masses, sums = totals[0], totals[1:]
         prior = _prior_rows(masses, sums, float(np.square(self.responses).mean(axis=1).sum()))
-        means = sums / (masses + prior)
+        means, counts = sums / (masses + prior), np.bincount(cells)
         if len(keys) <= _FEW_CELLS:
-            lookup = Lookup(sources, keys, means.astype(np.float16))
-            return lookup, lookup.values.astype(np.float64)[:, cells]
+            lookup = _recurring(sources, keys, means, counts)
+            return lookup, lookup.read(self.data.features)
         are_small = len(keys) * _SMALL_CELL > len(cells)
         others = self._earlier(cells) if are_small else self._in_other_parts(cells)
         crossed = others[1:] / (others[0] + prior)
-        counts = np.bincount(cells)
-        lookup = Lookup(sources, keys, np.vstack([means, np.log1p(counts)]).astype(np.float16))
-        return lookup, np.vstack([crossed, np.log(counts)[cells]]).astype(np.float16).astype(float)
+        lookup = _recurring(sources, keys, np.vstack([means, np.log1p(counts)]), counts)
+        # Without a row, a cell of two would not have been kept.
+        own = np.vstack([crossed, np.log(counts)[cells]]) * (counts[cells] > 2)
+        return lookup, own.astype(np.float16).astype(float)
 
     def combinations(self, singles: Floats, most: int) -> list[tuple[int, ...]]:
         """Pairs, and triples around the best pairs, that explain what `singles` leaves over.
@@ -92,6 +93,13 @@ class TargetMeans:
         totals = self._totals(visit_of)
         before = np.cumsum(totals, axis=1) - totals
         return before[:, visit_of] - before[:, np.searchsorted(visits, cells * len(cells))]
+
+
+def _recurring(columns: Ints, keys: Array, values: Floats, counts: Ints) -> Lookup:
+    """Without the cells of one row, which would tell that row's categories and its target."""
+    if not (kept := counts > 1).any():
+        return Lookup(columns, np.zeros(1, np.uint32), np.zeros((len(values), 1), np.float16))
+    return Lookup(columns, keys[kept], values[:, kept].astype(np.float16))
 
 
 def _responses(data: Dataset) -> Floats:

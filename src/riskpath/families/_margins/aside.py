@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from riskpath._core.dataset import Dataset
+from riskpath._core.dataset import UNSEEN_CATEGORY, Dataset
 from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import Standardizer
 
@@ -21,10 +21,13 @@ def fitted_aside(data: Dataset, count: int, fit: Callable[[Dataset], Inputs]) ->
     """`fit` on the first rows, with their categories numbered in order of appearance.
 
     The usual codes rank the categories by their counts in all the rows, which would break ties.
+    A category that occurs once here counts as unseen, since later rows decide whether it is kept.
     """
     aside = data.take(np.arange(count))
     features, categories, codes = aside.features.copy(), aside.categories.copy(), {}
     for column in np.flatnonzero(categories):
+        seen, counts = np.unique(features[:, column], return_counts=True, equal_nan=False)
+        features[np.isin(features[:, column], seen[counts == 1]), column] = UNSEEN_CATEGORY
         known = features[:, column] >= 0
         values, first, places = np.unique(
             features[known, column], return_index=True, return_inverse=True

@@ -13,7 +13,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._numerics.jit import borrowing_kernel, kernel
-from riskpath.families._trees.presort import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from riskpath.families._trees.presort import MISSING_RANK, RANK_SHIFT, ROW_MASK, UNSEEN_RANK
 
 # The smaller child is grown first, so the stack is never deeper than log₂(rows) + 1.
 _STACK_DEPTH = 40
@@ -213,7 +213,7 @@ def grow(
             if value != value:
                 is_left, any_missing = best_missing_left, True
             elif counting is not None and categories[best_column]:
-                is_left = side_of_code[np.int64(value)] == 1
+                is_left = value >= 0 and side_of_code[np.int64(value)] == 1
             else:
                 is_left = not value >= above
                 below = max(below, value if is_left else -np.inf)
@@ -463,17 +463,24 @@ def _name_lighter_side(
     members: Ints,
     named: int,
 ) -> tuple[int, bool]:
-    """The lighter side goes left and is listed, so unknown categories follow the crowd."""
+    """The lighter side goes left and is listed, so unknown categories follow the crowd.
+
+    If training rows hold such categories, the side without them is listed.
+    """
     prefix_mass = 0.0
     for slot in range(length):
         prefix_mass += buckets[order[slot], _MASS]
+    lists_prefix = 2 * prefix_mass <= mass
     for slot in range(count):
-        buckets[order[slot], _KEY] = (slot < length) == (2 * prefix_mass <= mass)
+        if buckets[order[slot], _RANK] == UNSEEN_RANK:
+            lists_prefix = slot >= length
+    for slot in range(count):
+        buckets[order[slot], _KEY] = (slot < length) == lists_prefix
     missing_left = False
     for bucket in range(count):
         code, is_left = np.int64(buckets[bucket, _RANK]), buckets[bucket, _KEY] == 1
-        if code == MISSING_RANK:
-            missing_left = is_left
+        if code >= UNSEEN_RANK:
+            missing_left = is_left  # missing values come last
             continue
         side_of_code[code] = is_left
         if is_left:

@@ -10,6 +10,7 @@ from riskpath._core.dataset import Dataset
 RANK_SHIFT = 32
 ROW_MASK = (1 << RANK_SHIFT) - 1
 MISSING_RANK = (1 << 31) - 1
+UNSEEN_RANK = MISSING_RANK - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ def _entries(values: Floats, is_category: bool) -> Ints:
     present = int(np.searchsorted(ordered, np.nan))
     ranks = np.full(len(rows), MISSING_RANK, np.int64)
     if is_category:
-        ranks[:present] = ordered[:present]
+        ranks[:present] = np.where(ordered[:present] < 0, UNSEEN_RANK, ordered[:present])
     elif present:
         ranks[0] = 1
         ranks[1:present] = 1 + np.cumsum(ordered[1:present] != ordered[: present - 1])

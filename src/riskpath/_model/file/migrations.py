@@ -1,0 +1,53 @@
+"""The records of older formats, rewritten as today's. Nothing else knows those formats."""
+
+from typing import Any
+
+from riskpath._core.arrays import Array
+from riskpath._model.file import archive
+
+_HASHED_IN_1 = {"columns", "offered_columns", "named_columns", "target", "classes"}
+_HASHED_IN_1 |= {"weighing", "predictor"}
+_ADDED_IN_2 = {"readings", "texts", "target_reading", "floor", "setting", "spread", "calibration"}
+
+
+def former_hash(record: dict[str, Any], arrays: dict[str, Array]) -> str | None:
+    """The hash by which certificates and monitors know the model, if its format is an older one."""
+    if record["format_version"] == archive.FORMAT_VERSION:
+        return None
+    keys = _HASHED_IN_1 | _ADDED_IN_2 if "readings" in record else _HASHED_IN_1
+    hashed = {name: array for name, array in arrays.items() if name.partition(".")[0] in keys}
+    return archive.checksum({key: record[key] for key in keys & set(record)}, hashed)
+
+
+def upgraded(record: dict[str, Any]) -> dict[str, Any]:
+    if record["format_version"] < 3:
+        # A model of format 1 that was saved again has the number 2, but still no readings.
+        record = _from_2(record if "readings" in record else _from_1(record))
+    return record
+
+
+def _from_1(record: dict[str, Any]) -> dict[str, Any]:
+    """It knew only the labels of categories, so the other columns' readings stay open."""
+    readings = {
+        column["name"]: {
+            "type": "category",
+            "labels": list(dict.fromkeys(column["categories"])),
+            "missing": [],
+        }
+        for column in record["columns"]
+        if column["kind"] == "category"
+    }
+    if (stated := record["certificate"]) is not None:
+        same = {key: stated[key] for key in ("upper", "observed", "n", "method", "delta", "cap")}
+        claim = same | {"metric": stated["loss"], "where": None, "lower": 0.0}
+        stated = {"claims": [claim], "groups": "new group" in stated["assumptions"][0]} | stated
+    lacking = ("target_reading", "floor", "positive", "setting", "spread", "profile")
+    parts = dict.fromkeys((*lacking, "calibration", "weighing", "fingerprints"))
+    return parts | record | {"readings": readings, "certificate": stated}
+
+
+def _from_2(record: dict[str, Any]) -> dict[str, Any]:
+    columns = [column | {"limits": None} for column in record["columns"]]
+    if (costs := record["weighing"]) is not None:
+        costs = costs | {"kind": "weighing", "calibrated": costs["kind"] == "calibrated-weighing"}
+    return {"texts": {}, "former_hashes": {}} | record | {"columns": columns, "weighing": costs}
