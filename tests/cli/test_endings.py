@@ -16,9 +16,9 @@ COMMANDS = get_command(application()).commands
 def with_command(body):
     """The words that run the real entry point on a command with this body."""
     code = (
-        "import sys, time, pathlib; from riskpath._cli import app, warm_up\n"
+        "import sys, time, pathlib; from riskpath._cli import app\n"
         f"def command():\n    {body}\n"
-        "command.__name__ = 'warm_up'; warm_up.warm_up = command; app.main()"
+        "command.__name__ = 'warm_up'; app.warm_up = command; app.main()"
     )
     return [sys.executable, "-c", code, "warm-up"]
 

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 import riskpath as rp
 from riskpath._cli import results_folder
-from riskpath._cli.channels import guarded_channels
+from riskpath._cli.terminal import guarded_channels
 from tests.command import run
 from tests.samples import mixed_frame
 

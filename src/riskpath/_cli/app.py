@@ -1,7 +1,11 @@
-"""The entry point: the list of commands, and how failures end."""
+"""The entry point: the list of commands, the process's settings, and how failures end."""
 
+import atexit
+import gc
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import wraps
@@ -12,15 +16,19 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand, TyperOption
 
-from riskpath._cli.channels import guarded_channels, require_delivered
-from riskpath._cli.process import Terminated, end_by_signal, tune_process
-from riskpath._cli.terminal import remark
+from riskpath._cli.terminal import (
+    JsonFlag,
+    guarded_channels,
+    progress_bar,
+    remark,
+    require_delivered,
+    to_json,
+)
 from riskpath._core.errors import RiskPathError
-from riskpath._core.text import listed
+from riskpath._core.text import listed, printable
 from riskpath._core.version import installed_version
 from riskpath._io.destinations import require_output_elsewhere
 
-# Each is a function in the module of its name, but `samples` is in that of `bound`.
 _COMMANDS = (
     "select",
     "predict",
@@ -35,8 +43,16 @@ _COMMANDS = (
     "study",
     "warm-up",
 )
+# Each is a function in the module of its name, but for these.
+_MODULES = {"samples": "bound", "inspect": "reading", "warm_up": "app"}
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+# LightGBM imports these if it can, for features that we do not use. They take it ten times as long.
+_EXTRAS_OF_LIGHTGBM = ("dask", "matplotlib", "pandas", "pyarrow", "sklearn")
+# Imports and compilers make millions of lasting objects, which the default has searched for
+# cycles over and over.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_SECONDS_TO_CLEAN_UP = 5
 # How C++ libraries, threads, the loader and the system say that they got no memory.
 _NO_MEMORY = (
     "bad_alloc",
@@ -92,7 +108,7 @@ def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
     )
     app.callback()(_riskpath)
     for name in (each.replace("-", "_") for each in names):
-        module = import_module(f"riskpath._cli.{'bound' if name == 'samples' else name}")
+        module = import_module(f"riskpath._cli.{_MODULES.get(name, name)}")
         app.command(cls=_Command)(_sparing_its_inputs(getattr(module, name)))
     return app
 
@@ -114,10 +130,10 @@ def _riskpath(
 
 def main() -> None:
     try:
-        tune_process()
+        _own_process()
         run_command()
-    except Terminated as ending:
-        end_by_signal(*ending.args)
+    except _Terminated as ending:
+        _end_by_signal(*ending.args)
 
 
 def run_command() -> None:
@@ -162,3 +178,61 @@ def _run() -> None:
         if not ending.code:
             require_delivered()
         raise
+
+
+class _Terminated(BaseException):
+    """Unwinds the command after a signal, whose number it holds, so that part files go."""
+
+
+def _own_process() -> None:
+    """What the command may do only because it has its process to itself: savings, and signals."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # nor need they be searched on the way out
+    # Numba words, and colours, an error for each signature that it tries and passes over.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
+    sys.meta_path.insert(0, _PlainLightGBM())
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _terminate)
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_DFL)
+    # A library's callback may swallow the exception.
+    threading.Timer(_SECONDS_TO_CLEAN_UP, _end_by_signal, [number]).start()
+    raise _Terminated(number)
+
+
+def _end_by_signal(number: int) -> NoReturn:
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process ignores that signal
+
+
+class _PlainLightGBM:
+    """While LightGBM is being imported, and only then, its extras seem not to be installed."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        spec = getattr(sys.modules.get("lightgbm"), "__spec__", None)
+        if name in _EXTRAS_OF_LIGHTGBM and getattr(spec, "_initializing", False):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+def warm_up(json: JsonFlag = False) -> None:
+    """Compile the numerical kernels now, as when building an image."""
+    from riskpath._api.warm_up import JOBS
+    from riskpath._numerics.jit import always_compiling
+    from riskpath._numerics.kernel_cache import writable_folder
+
+    if (folder := writable_folder()) is None:
+        raise RiskPathError(
+            "There is nowhere to keep compiled kernels. Set NUMBA_CACHE_DIR to a folder that you "
+            "can write to."
+        )
+    with progress_bar("Compiling") as progress, always_compiling():
+        for done, job in enumerate(JOBS):
+            progress(done, len(JOBS))
+            job()
+    if json:
+        print(to_json({"folder": str(folder)}))
+    else:
+        print(f"The kernels are compiled for this processor, and kept under {printable(folder)}")

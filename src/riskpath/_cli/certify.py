@@ -20,9 +20,7 @@ from riskpath._cli.options import (
     TableFile,
     Truth,
     Weight,
-    only_one,
     stated_costs,
-    subgroup_column,
 )
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
@@ -33,11 +31,11 @@ def certify(
     file: TableFile,
     target: Truth,
     model: Annotated[
-        list[Path] | None,
+        Path | None,
         typer.Option(metavar="FILE", help="A model that has never seen these rows."),
     ] = None,
     predicted: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="The column of any model's predictions.")
+        str | None, typer.Option(metavar="COL", help="The column of any model's predictions.")
     ] = None,
     score: Annotated[
         list[str] | None,
@@ -71,10 +69,9 @@ def certify(
     from riskpath._report.terminal import certificate_summary
     from riskpath._table.log import Log
 
-    path, column = only_one("--model", model), only_one("--predicted", predicted)
-    if (path is None) == (column is None and not score):
+    if (model is None) == (predicted is None and not score):
         raise RiskPathError("Give either --model FILE or --predicted COL, --score COL or both.")
-    own = None if path is None else read_model(path)
+    own = None if model is None else read_model(model)
     request = Request.checked(
         own,
         loss=loss,
@@ -88,13 +85,13 @@ def certify(
         random_state=seed,
     )
     table = read(file, log := Log(), own.expectations if own else None)
-    rows = ScoredFile(table, log, target, group, weight, subgroup_column(by))
+    rows = ScoredFile(table, log, target, group, weight, by)
     with terminal.announcing_compilation():
         if own is not None:
             given = by_own_model(own, rows.rows_for(own), rows.truth, request, log)
         else:
             said = Outputs(
-                None if column is None else rows.said("--predicted", column),
+                None if predicted is None else rows.said("--predicted", predicted),
                 tuple(rows.said("--score", name) for name in score or ()),
             )
             (given,) = by_outputs(rows.truth, [said], request, log, table)

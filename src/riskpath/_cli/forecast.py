@@ -1,15 +1,29 @@
 """`riskpath forecast`."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.options import Cost, Group, Positive, Seed, Weight, stated_costs
+from riskpath._cli.options import (
+    CacheFolder,
+    Cost,
+    Drop,
+    Group,
+    Jobs,
+    Keep,
+    Positive,
+    Scheduler,
+    Seed,
+    Task,
+    Weight,
+    stated_costs,
+    working,
+)
 from riskpath._cli.reading import TableReader, reads_table
-from riskpath._cli.workers import CacheFolder, Jobs, Scheduler, working
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
 
@@ -45,9 +59,7 @@ def forecast(
             metavar="NAME", help="curve; or spectrum, which fits ridge or kernel ridge just once."
         ),
     ] = "curve",
-    task: Annotated[
-        str, typer.Option(metavar="NAME", help="classification, regression or auto.")
-    ] = "auto",
+    task: Task = "auto",
     family: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Try only this family. Repeatable.")
     ] = None,
@@ -59,15 +71,8 @@ def forecast(
     time: Annotated[
         str | None, typer.Option(metavar="COL", help="Score on the rows latest in this column.")
     ] = None,
-    drop: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Ignore this column. Repeatable.")
-    ] = None,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COL", help="Use this column even if it looks like an ID. Repeatable."
-        ),
-    ] = None,
+    drop: Drop = None,
+    keep: Keep = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -83,12 +88,14 @@ def forecast(
     wanted = None if goal is None else checked_goal(_error(goal), is_rate=False)
     result: Forecast
     if target is None:
-        from riskpath._cli.curve_file import forecast_from_file
+        from riskpath._api.extrapolate import forecast_from_table
+        from riskpath._table.log import Log
 
         named = (method, task, loss) != ("curve", "auto", "auto")
         if named or any((family, cost, positive, weight, group, time, keep)):
             raise RiskPathError("Those options are for a table. Name its target with --target.")
-        result = forecast_from_file(file, read, drop or [])
+        cells = replace(read, percent=read.percent or "fraction")(file, log := Log())
+        result = forecast_from_table(cells.without(drop or []), log)
     else:
         from riskpath._api.forecast import forecast_options, run_forecast
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.options import TableFile
+from riskpath._cli.options import ModelFile, TableFile, Truth
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable, quoted
@@ -28,9 +28,9 @@ _CONFIDENCE = 0.95
 
 @reads_table
 def monitor(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskpath file.")],
+    model: ModelFile,
     file: TableFile,
-    target: Annotated[str, typer.Option(metavar="COL", help="The column of true answers.")],
+    target: Truth,
     state: Annotated[
         Path, typer.Option(metavar="FILE", help="What earlier batches showed; made if absent.")
     ],

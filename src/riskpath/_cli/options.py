@@ -1,22 +1,23 @@
-"""Arguments and flags that several commands share."""
+"""Arguments and flags that several commands share, and what applies them."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from riskpath._cli.terminal import remark
 from riskpath._core.errors import RiskPathError
-from riskpath._core.text import listed, quoted
+from riskpath._core.text import quoted
 from riskpath._io.destinations import require_writable
 from riskpath._io.writing import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_Value = TypeVar("_Value")
 
 TableFile = Annotated[
     Path,
@@ -24,6 +25,7 @@ TableFile = Annotated[
         metavar="FILE", help="CSV or other text, Excel, Parquet or ARFF; - for standard input."
     ),
 ]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskpath file.")]
 Target = Annotated[str, typer.Option(metavar="COL", help="The column to predict.")]
 Confidence = Annotated[
     float, typer.Option(metavar="P", help="The probability with which the bound holds.")
@@ -36,6 +38,23 @@ Group = Annotated[
     typer.Option(
         metavar="COL", help="Rows with the same value here belong to one patient or the like."
     ),
+]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Workers; -1 uses every core.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Run on this Dask cluster, such as tcp://HOST:8786."),
+]
+CacheFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Keep finished fits here, so that a stopped run resumes."),
+]
+Task = Annotated[str, typer.Option(metavar="NAME", help="classification, regression or auto.")]
+Drop = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="Ignore this column. Repeatable.")
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="Use this column even if it looks like an ID. Repeatable."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="Seeds every random choice.")]
 Cost = Annotated[
@@ -60,7 +79,7 @@ Claim = Annotated[
     typer.Option(metavar="NAME", help="Bound this metric too, such as recall or auc. Repeatable."),
 ]
 By = Annotated[
-    list[str] | None, typer.Option(metavar="COL", help="Repeat the claims within each value here.")
+    str | None, typer.Option(metavar="COL", help="Repeat the claims within each value here.")
 ]
 Require = Annotated[
     list[str] | None,
@@ -82,22 +101,6 @@ GrowthPlot = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Draw the growth against Sauer's bound: .png, .svg or .pdf."),
 ]
-
-
-def subgroup_column(given: list[str] | None) -> str | None:
-    if given and len(given) > 1:
-        raise RiskPathError("--by takes one column. To cross several, join them into one.")
-    return given[0] if given else None
-
-
-def only_one(flag: str, given: list[_Value] | None) -> _Value | None:
-    """A certificate must not quietly be about the last of several models."""
-    if given and len(set(given)) > 1:
-        raise RiskPathError(
-            f"{flag} names {listed(given)}, but a certificate is about one model. Use "
-            f"riskpath compare, or certify each with --attempts {len(given)}."
-        )
-    return given[0] if given else None
 
 
 def stated_costs(flags: list[str] | None) -> dict[str, float] | None:
@@ -129,3 +132,22 @@ def save_plot(figure: "Figure", file: Path) -> None:
     figure.savefig(image := io.BytesIO(), format=file.suffix[1:].lower(), dpi=_SLIDE_DPI)
     write_atomically({file: image.getvalue()})
     remark("saved", f"the plot in {file}")
+
+
+@contextmanager
+def working(scheduler: str | None, cache: Path | None = None) -> Iterator[None]:
+    """Applies --scheduler and --cache to every job that is run inside the block."""
+    from riskpath._engine.cache import caching
+
+    with ExitStack() as stack:
+        if scheduler is not None:
+            if find_spec("distributed") is None:
+                raise RiskPathError('A cluster needs Dask: pip install "dask[distributed]"')
+            from riskpath._engine.cluster import using_scheduler
+
+            stack.enter_context(using_scheduler(scheduler))
+        warn = partial(remark, "warning")
+        kept = None if cache is None else stack.enter_context(caching(cache, warn))
+        yield
+    if kept is not None and kept.reused:
+        remark("note", f"Finished jobs reused from the cache: {kept.reused:,}.")

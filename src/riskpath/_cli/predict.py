@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.channels import require_delivered
-from riskpath._cli.options import TableFile
+from riskpath._cli.options import ModelFile, TableFile
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
@@ -30,7 +29,7 @@ _FEWEST_TO_CALL_EMPTY = 10
 
 @reads_table
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskpath file.")],
+    model: ModelFile,
     file: TableFile,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here instead of to standard output.")
@@ -62,7 +61,7 @@ def predict(
             return
         for part in parts:
             sys.stdout.buffer.write(part)
-            require_delivered()
+            terminal.require_delivered()
 
 
 def _csv_parts(

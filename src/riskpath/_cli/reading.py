@@ -1,14 +1,16 @@
-"""The flags that say how a table file is written, for every command that reads one."""
+"""The flags that say how a table file is written; and `riskpath inspect`."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from riskpath._cli import terminal
+from riskpath._cli.options import TableFile
 from riskpath._core.errors import RiskPathError
 
 if TYPE_CHECKING:
@@ -88,9 +90,9 @@ class TableReader:
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the flags, in place of its keyword-only parameter `read: TableReader`."""
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "read"]
+    own = [p for p in signature(command).parameters.values() if p.name != "read"]
     flags = [
-        inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=f.type)
+        Parameter(f.name, Parameter.KEYWORD_ONLY, default=None, annotation=f.type)
         for f in fields(TableReader)
     ]
 
@@ -99,6 +101,19 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
         read = TableReader(**{flag.name: arguments.pop(flag.name, None) for flag in flags})
         command(**arguments, read=read)
 
-    with_flags.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+    with_flags.__signature__ = Signature([*own, *flags])  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}
     return with_flags
+
+
+@reads_table
+def inspect(file: TableFile, json: terminal.JsonFlag = False, *, read: TableReader) -> None:
+    """Show how a table file is read, without fitting anything."""
+    from riskpath._table.description import reading_record, record_text
+    from riskpath._table.log import Log
+    from riskpath._table.readings.learning import read_alone
+
+    log = Log()
+    record = reading_record(read_alone(read(file, log), log), log)
+    terminal.show_notes(log.notes)
+    print(terminal.to_json(record) if json else record_text(record))

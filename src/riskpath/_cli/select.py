@@ -10,21 +10,26 @@ from riskpath._cli import results_folder, terminal
 from riskpath._cli.options import (
     Attempts,
     By,
+    CacheFolder,
     Claim,
     Confidence,
     Cost,
+    Drop,
     Group,
+    Jobs,
+    Keep,
     Positive,
     Require,
+    Scheduler,
     Seed,
     TableFile,
     Target,
+    Task,
     Weight,
     stated_costs,
-    subgroup_column,
+    working,
 )
 from riskpath._cli.reading import TableReader, reads_table
-from riskpath._cli.workers import CacheFolder, Jobs, Scheduler, working
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note, gravest_first
 from riskpath._metrics.catalogue import LOSSES
@@ -42,9 +47,7 @@ _SMALL_TREE = 8
 def select(
     file: TableFile,
     target: Target,
-    task: Annotated[
-        str, typer.Option(metavar="NAME", help="classification, regression or auto.")
-    ] = "auto",
+    task: Task = "auto",
     family: Annotated[
         list[str] | None,
         typer.Option(
@@ -106,15 +109,8 @@ def select(
         str | None,
         typer.Option(metavar="COL", help="Validate forward in this column's time; no certificate."),
     ] = None,
-    drop: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="Ignore this column. Repeatable.")
-    ] = None,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COL", help="Use this column even if it looks like an ID. Repeatable."
-        ),
-    ] = None,
+    drop: Drop = None,
+    keep: Keep = None,
     store_rows: Annotated[
         bool | None,
         typer.Option(
@@ -191,7 +187,7 @@ def select(
             groups=group,
             times=time,
             weights=weight,
-            by=subgroup_column(by),
+            by=by,
         )
         shown: list[Note] = []
         with (

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.options import Seed
-from riskpath._cli.workers import Jobs, Scheduler, working
+from riskpath._cli.options import Jobs, Scheduler, Seed, working
 
 _PLAIN_REPORTS = 10
 
