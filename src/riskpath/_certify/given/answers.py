@@ -12,6 +12,7 @@ from riskpath._certify.given.outputs import (
     are_labels,
     class_answers,
     classes_of,
+    empty_predictions,
     for_threshold,
     lone_column_assumptions,
     note_strange_predictions,
@@ -127,16 +128,22 @@ def by_outputs(
     else:
         column = read_answers(truth, task, log, beside=beside)
     labelled = labelled_rows(column)
-    reads = [read_outputs(each, column, task, request.wants_scores, log, beside) for each in said]
+    reads = [
+        read_outputs(each, truth, column, task, request.wants_scores, log, beside) for each in said
+    ]
     task = task or _likely_task(reads, column.take(labelled))
     only_scores = all(read.predicted is None for read in reads)
     loss = request.loss or certifiable(metric_named("auc") if only_scores else loss_for(task, None))
+    empty = empty_predictions(reads, column, log)
     if task == "regression":
         positive_class(request.positive, (), column.values)
-        return [Given(_value_answers(column, read), labelled, Terms(), loss) for read in reads]
+        values = (_value_answers(column, read) for read in reads)
+        return [Given(each, labelled, Terms(), loss, assumptions=empty) for each in values]
 
     metrics, requirement = [loss, *request.wishes.metrics], request.wishes.requirement
-    found = classes_of(column, reads, request.positive, not all(each.is_plain for each in metrics))
+    weighs = not all(each.is_plain for each in metrics)
+    uses_positive = any(each.uses_positive for each in metrics)
+    found = classes_of(column, reads, request.positive, weighs, uses_positive)
     use = requirement.use(Terms(found.target.classes)) if requirement else None
     if use == "threshold":
         found = for_threshold(found, reads)
@@ -151,7 +158,9 @@ def by_outputs(
         note_strange_predictions(read, column, log)
         answers = class_answers(column, read, found, flags_later=use == "threshold")
         _require_enough(read, answers, metrics, use, len(terms.classes))
-        given.append(Given(answers, labelled, terms, loss, None, {}, found.is_picked, taken_as))
+        given.append(
+            Given(answers, labelled, terms, loss, None, {}, found.is_picked, taken_as + empty)
+        )
     return given
 
 

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
+from riskpath._certify.given.score_columns import class_in_name, column_classes, label_codes
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers
 from riskpath._core.table import Column, Label, label_key
 from riskpath._core.text import counted, listed, quoted
 from riskpath._model.encoding.target import (
+    OPPOSITES,
     UNSEEN_CLASS,
     Target,
+    customary_positive,
     is_rarer_class,
     numbers_of,
     positive_class,
@@ -24,14 +28,6 @@ from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.strays import shown_cells
 
-_PAIRS = (
-    {"0", "1"},
-    {"-1", "1"},
-    {"false", "true"},
-    {"no", "yes"},
-    {"n", "y"},
-    {"negative", "positive"},
-)
 _REST = "any other class"
 _LARGEST = 1e300
 _OFTEN = 0.05
@@ -52,15 +48,19 @@ class Outputs:
 
 @dataclass(frozen=True, eq=False)
 class Read:
+    """One model's outputs, as values."""
+
     predicted: Column | None
     scores: Floats | None
     """(rows, columns)"""
     given: Outputs
+    classes: tuple[Label, ...] = ()
+    """The model's own classes, if known or if its scores imply them, in the order of its scores."""
 
     @property
     def is_lone(self) -> bool:
         """Whether it has one column of scores, and does not say for which class."""
-        return self.scores is not None and self.scores.shape[1] == 1 and not self.given.known
+        return self.scores is not None and self.scores.shape[1] == 1 and not self.classes
 
     @property
     def are_chances(self) -> bool:
@@ -71,6 +71,7 @@ class Read:
 
 def read_outputs(
     outputs: Outputs,
+    truth_cells: Cells,
     truth: Column,
     task: str | None,
     wants_scores: bool,
@@ -85,10 +86,39 @@ def read_outputs(
     if cells is not None and truth.is_coded:  # so that both columns spell a class alike
         predicted = LabelReading.of(dict.fromkeys(map(label_key, truth.labels))).read(cells, log)
     elif cells is not None:
-        predicted = read_answers(cells, task, log, beside=beside)
+        predicted = _as_ones_and_zeros(read_answers(cells, task, log, beside=beside), truth)
     columns = [_scores(each, truth, log, beside) for each in scores]
     matrix = np.column_stack(columns) if columns else None
-    return Read(predicted, matrix, replace(outputs, predicted=cells, scores=scores))
+    classes = _respelled(outputs.known, truth)
+    if matrix is not None and len(classes) != max(len(scores), 2):
+        classes = ()
+    if matrix is not None and len(scores) > 1 and not classes:
+        is_file = beside is not None and beside.is_file
+        is_text = isinstance(truth_cells.content, pl.Series) and truth_cells.stored_numbers is None
+        names = [each.name for each in scores]
+        classes = column_classes(names, matrix, truth, is_text=is_text and not is_file)
+    return Read(predicted, matrix, replace(outputs, predicted=cells, scores=scores), classes)
+
+
+def _as_ones_and_zeros(predicted: Column, truth: Column) -> Column:
+    """True and False are numbers where they predict a target of ones and zeros."""
+    if not predicted.is_coded or not np.isin(truth.values[~truth.missing()], (0, 1)).all():
+        return predicted
+    keys = list(map(label_key, predicted.labels))
+    if not {"False", "True"}.issuperset(keys):
+        return predicted
+    values = np.array([*(key == "True" for key in keys), np.nan], float)[predicted.values]
+    return Column(predicted.name, "number", values)
+
+
+def _respelled(known: tuple[Label, ...], truth: Column) -> tuple[Label, ...]:
+    """A model's classes, spelled as the true ones are."""
+    if not known:
+        return ()
+    seen = Target.of_classes(truth).classes
+    codes = zip(known, label_codes(known, seen), strict=True)
+    labels = tuple(label if code is None else seen[code] for label, code in codes)
+    return labels if len(set(map(label_key, labels))) == len(known) else known
 
 
 def are_labels(said: Column, truth: Column) -> bool:
@@ -115,6 +145,8 @@ def _scores(cells: Cells, truth: Column, log: Log, beside: CellTable | None) -> 
 
 @dataclass(frozen=True)
 class Classes:
+    """The classes that the true answers and all the models' outputs are coded by."""
+
     target: Target
     scored: int | None
     """How many of the first classes have scores."""
@@ -123,16 +155,18 @@ class Classes:
     """Whether the scored rows had a say in which class is positive."""
 
 
-def classes_of(truth: Column, reads: Sequence[Read], named: Label | None, weighs: bool) -> Classes:
-    """`weighs` tells whether classes count that the scored rows happen to lack."""
+def classes_of(
+    truth: Column, reads: Sequence[Read], named: Label | None, weighs: bool, uses_positive: bool
+) -> Classes:
+    """With `weighs`, classes count even if the scored rows lack them."""
     seen = Target.of_classes(truth)
     for read in reads:
         _require_shared(read, seen)
     matrices = [read for read in reads if read.scores is not None and not read.is_lone]
-    scored = _score_classes(matrices[0], seen) if matrices else None
-    target = seen if scored is None else Target(seen.name, scored).extended(seen.classes)
+    scored = Target(seen.name).extended(each for read in matrices for each in read.classes).classes
+    target = Target(seen.name, scored).extended(seen.classes)
     for read in reads if weighs else ():
-        target = target.extended(read.given.known)
+        target = target.extended(read.classes)
         target = target if read.predicted is None else target.covering(read.predicted)
     keys = {label_key(label).lower() for label in target.classes}
     if named is not None and len(keys) == 1 and label_key(named).lower() not in keys:
@@ -143,20 +177,36 @@ def classes_of(truth: Column, reads: Sequence[Read], named: Label | None, weighs
                 f"With {len(target.classes):,} classes, one column of scores cannot be compared "
                 "with a score for each class. Give both models' scores in the same way."
             )
-        return _one_against_rest(target, truth, _class_in_name(lone, target, named))
+        return _one_against_rest(target, truth, _lone_class(lone, target, named, uses_positive))
     own = target.classes[: len(scored or target.classes)]
     positive = positive_class(named, own, target.encode(truth)[~truth.missing()])
     return Classes(target, len(scored) if scored else None, positive, is_rarer_class(named, own))
 
 
-def _class_in_name(columns: list[str], target: Target, named: Label | None) -> Label | None:
-    """`riskpath predict` names a column of scores after its class."""
-    by_column = {f"probability_{label}": label for label in target.classes}
-    found = [by_column[name] for name in columns if name in by_column]
+def _lone_class(
+    columns: list[str], target: Target, named: Label | None, uses_positive: bool
+) -> Label | None:
+    """The class that the user, or else the columns' names, give to lone columns of scores."""
+    classes = target.classes
+    found = [each for name in columns if (each := class_in_name(name, classes)) is not None]
     wanted = found if named is None else [named, *found]
-    if len({positive_class(each, target.classes, np.zeros(0)) for each in wanted}) > 1:
+    codes = {positive_class(each, classes, np.zeros(0)) for each in wanted}
+    if len(codes) > 1:
         raise RiskPathError(
             f"One column of scores is for the positive class, but {listed(wanted)} are both named."
+        )
+    customary = customary_positive(classes)
+    if named is None and uses_positive and customary is not None and codes - {customary}:
+        raise RiskPathError(
+            f"The scores are named after {quoted(found[0])}, but the positive class is by custom "
+            f"{quoted(classes[customary])}. Give that class's scores, or confirm with --positive "
+            f"{quoted(found[0])} (positive=)."
+        )
+    strange = [name for name in columns if name.startswith("probability_")]
+    if strange and not wanted and is_rarer_class(named, classes):
+        raise RiskPathError(
+            f"{quoted(strange[0])} is named after none of the classes ({listed(classes)}). Name "
+            "the class that it scores with --positive (positive=)."
         )
     return wanted[0] if wanted else None
 
@@ -187,9 +237,9 @@ def lone_column_assumptions(classes: Classes, reads: Sequence[Read]) -> tuple[st
 def _one_against_rest(target: Target, truth: Column, named: Label | None) -> Classes:
     """A lone column scores the positive class: by custom 1, True or yes."""
     keys = [label_key(label).lower() for label in target.classes]
-    if named is None and (pair := next((p for p in _PAIRS if p.issuperset(keys)), None)):
-        named = target.classes[keys.index(max(pair))] if max(pair) in keys else max(pair)
-        target = target.extended([named])
+    if named is None and len(keys) == 1:  # the rows may lack either class of a usual pair
+        named = target.classes[0] if keys[0] in OPPOSITES.values() else OPPOSITES.get(keys[0])
+        target = target if named is None else target.extended([named])
     if named is None and len(keys) != 2:
         raise RiskPathError(
             f"There is one column of scores for {counted(len(keys), 'class', 'classes')} "
@@ -229,33 +279,20 @@ def note_strange_predictions(read: Read, truth: Column, log: Log) -> None:
         log.note("strange-prediction", message, cells.name)
 
 
-def _score_classes(read: Read, seen: Target) -> tuple[Label, ...]:
-    """The class of each column: by the model, by the columns' names, or in sorted order."""
-    assert read.scores is not None
-    names, count = [cells.name for cells in read.given.scores], read.scores.shape[1]
-    if len(read.given.known) == max(count, 2):
-        return read.given.known
-    found = (_named_class(name, seen.classes) for name in names)
-    if len(set(by_name := tuple(each for each in found if each is not None))) == count:
-        return by_name
-    if len(seen.classes) != count:
-        raise RiskPathError(
-            f"There are {count:,} columns of scores, but the rows hold "
-            f"{counted(len(seen.classes), 'class', 'classes')}: {listed(seen.classes)}. Give one "
-            "column for each class, in sorted order or named after it."
-        )
-    return seen.classes
-
-
-def _named_class(name: str, classes: tuple[Label, ...]) -> Label | None:
-    """Such as cat, for a column called cat or probability_cat."""
-    fitting = [
-        label
-        for label in classes
-        if (before := name.casefold().removesuffix(label_key(label).casefold())) != name.casefold()
-        and not before[-1:].isalnum()
-    ]
-    return max(fitting, key=lambda label: len(str(label)), default=None)
+def empty_predictions(reads: Sequence[Read], truth: Column, log: Log) -> tuple[str, ...]:
+    """Says, in notes and in sentences for the assumptions, which predictions are missing."""
+    said = []
+    for read in reads:
+        if read.predicted is None or read.given.predicted is None:
+            continue
+        if count := int(np.count_nonzero(read.predicted.missing() & ~truth.missing())):
+            name = read.given.predicted.name
+            said.append(
+                f"{quoted(name)} is empty in {counted(count, 'row')}. A missing prediction counts "
+                "as a mistake, or for numbers as a miss of the cap."
+            )
+            log.note("empty-prediction", said[-1], name)
+    return tuple(said)
 
 
 def class_answers(truth: Column, read: Read, classes: Classes, flags_later: bool) -> Answers:
@@ -282,9 +319,8 @@ def _by_class(read: Read, classes: Classes) -> tuple[Floats, np.ndarray]:
     assert read.scores is not None
     target, given = classes.target, read.scores
     if not read.is_lone:
-        own = _score_classes(read, Target(target.name, target.classes[: classes.scored]))
         keys = list(map(label_key, target.classes))
-        places = [keys.index(label_key(label)) for label in own]
+        places = [keys.index(label_key(label)) for label in read.classes]
     else:
         assert classes.positive is not None
         places = [int(classes.positive == 0), classes.positive]
