@@ -182,7 +182,7 @@ def test_small_and_large_files_are_split_alike(lines, tail, ending, quote):
                 grid = delimited.split_as(content, Dialect(",", quote))
             except RiskPathError as error:
                 return str(error)
-        rows = zip(grid.texts(0, len(grid.widths)), grid.widths, strict=True)
+        rows = zip(map(grid.texts, range(len(grid.widths))), grid.widths, strict=True)
         # Labels lose their spacing later, and a blank line may count as one cell or as none.
         return [[" ".join(cell.split()) for cell in row[: max(1, width)]] for row, width in rows]
 

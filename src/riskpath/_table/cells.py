@@ -66,8 +66,8 @@ class Grid:
             if size > limits.LONGEST_CELL:
                 require_short(column, range(1, len(column) + 1))
 
-    def texts(self, start: int, stop: int) -> list[list[str]]:
-        return [[(cell or "").strip() for cell in row] for row in self.cells[start:stop].rows()]
+    def texts(self, at: int) -> list[str]:
+        return [(cell or "").strip() for cell in self.cells.row(at)]
 
 
 def as_mask(flags: pl.Series) -> Bools:

@@ -2,10 +2,12 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from riskpath._table.cells import Grid
-from riskpath._table.layout.header import Top
+from riskpath._table.layout.header import find_header
+from riskpath._table.layout.rows import Pattern
 from tests.table.helpers import as_text, as_workbook, codes, contents, read
 
 QUESTIONS = ["Respondent", "Do you cycle?", "Which do you own?", "", "Rank these", "", "Gender"]
@@ -100,8 +102,9 @@ def test_a_first_row_of_rare_labels_is_data():
 
 @pytest.mark.parametrize("names", [["left: x", "right: y"], ["x", "y", "x_2", "y_2"]])
 def test_new_rows_get_the_names_that_the_model_knows(names):
-    top = Top(Grid.of([["left", "", "right", ""], [*"xyxy"], [*"1234"], [*"5678"]]), [0, 1, 2, 3])
-    assert bool(top.two_rows(names)) == (": " in names[0])
+    grid = Grid.of([["left", "", "right", ""], [*"xyxy"], [*"1234"], [*"5678"]])
+    header = find_header(grid, Pattern(grid, np.arange(4)), names, None)
+    assert bool(header.joined) == (": " in names[0])
 
 
 def test_flags_override_the_joining():

@@ -11,7 +11,7 @@ from itertools import groupby, islice, pairwise
 import numpy as np
 
 from riskpath._table.cell_table import name_key
-from riskpath._table.layout.shapes import is_value
+from riskpath._table.layout.rows import is_value
 from riskpath._table.settings import SPACES, Expectations, Overrides
 
 # On a tie the earlier wins: cells hold commas more often than they hold tabs.

@@ -11,8 +11,9 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.text import counted, quoted
 from riskpath._table.cell_table import Cells, CellTable, distinct_names
 from riskpath._table.cells import Grid, as_mask
-from riskpath._table.layout.header import Top, TwoRows
-from riskpath._table.layout.totals import footer_rows
+from riskpath._table.layout.footer import footer_rows
+from riskpath._table.layout.header import Header, find_header, first_data
+from riskpath._table.layout.rows import Pattern, rows_at
 from riskpath._table.log import Log, row_list
 from riskpath._table.settings import NO_HEADER, SPACES, Expectations, Overrides
 
@@ -32,7 +33,7 @@ class Cutter:
         self._overrides, self._expected, self._log = overrides, expected, log
         self._every_row = every_row
         self._top: Grid | None = None
-        self._has_header, self._width = False, 0
+        self._has_header = False
         self._names: list[str] = []
         self._kept: dict[int, str] | None = None
         self.first_row = 0
@@ -56,11 +57,13 @@ class Cutter:
         rows: Ints = filled[np.searchsorted(filled, start) : np.searchsorted(filled, stop)]
         if self._overrides.data_rows is None:
             labels = self._expected.labels if self._expected else ()
-            rows = _without_clutter(grid, rows, header, self._width, labels, self._log)
+            rows = _without_clutter(grid, rows, header, self._pattern, labels, self._log)
 
         if is_first and header is not None and not self._names:
-            self._names = _written_names(grid, header, rows, self._width, separator)
-        width = _checked_width(grid, rows, len(self._names) or self._width, separator, self._log)
+            self._names = _written_names(grid, header, rows, self._pattern.width, separator)
+        width = _checked_width(
+            grid, rows, len(self._names) or self._pattern.width, separator, self._log
+        )
         empty = start + np.flatnonzero(~is_filled[start:stop])
         if self._every_row:
             rows = _with_empty_rows(grid, rows, empty, filled, width, self._log)
@@ -78,22 +81,54 @@ class Cutter:
     def _begin(self, grid: Grid, filled: Ints) -> tuple[int | None, int]:
         if not len(filled):
             raise RiskPathError("The file is empty.")
-        log = self._log
-        top = _top_rows(grid, filled, self._overrides)
-        two_rows = _two_rows(top, self._overrides, self._expected)
-        header, start, self._width = _locate(
-            grid, filled, top, two_rows, self._overrides, self._expected, log
-        )
-        self._names = two_rows.names if two_rows else []
-        if self._overrides.data_rows is None:
+        log, overrides = self._log, self._overrides
+        self._pattern = Pattern(grid, _searched_rows(filled, overrides))
+        first = overrides.data_rows[0] - 1 if overrides.data_rows else None
+        found = self._header(grid, first)
+        header = found.at if found else None
+        start = self._first_data(grid, filled, header) if first is None else first
+        self._names = found.joined or [] if found else []
+        if first is None:
             above = filled[: np.searchsorted(filled, start)]
             names_at = start if header is None else header
-            _note_skipped(grid, above[above < names_at - bool(two_rows)], "title", log)
+            _note_skipped(grid, above[above < names_at - bool(self._names)], "title", log)
             _note_skipped(grid, above[above > names_at], "units", log)
         self._has_header, self.first_row = header is not None, start
         blank = Grid.of([[]])
         self._top = blank if header is None else Grid(grid.cells[[header]], grid.widths[[header]])
         return header, start
+
+    def _header(self, grid: Grid, first: int | None) -> Header | None:
+        told, expected = self._overrides.header, self._expected
+        if told is None:
+            known = expected.kinds if expected and expected.named else ()
+            header = find_header(grid, self._pattern, known, first)
+        else:
+            header = None if told == NO_HEADER else Header(told - 1)
+        row = header.at + 1 if header else None
+        place = f"row {row}" if header else "none"
+        if header and header.joined:
+            place = f"rows {header.at}-{row}"
+            advice = "--header ROW takes one row instead."
+            message = f"Joined rows {header.at} and {row} into the column names. {advice}"
+            self._log.note("two-header-rows", message)
+        elif header and header.is_doubtful:
+            self._log.note(
+                "header-guessed",
+                f"Took row {row} for the column names, though it holds numbers. "
+                f"Pass --header {row} to confirm, or --header none if it is data.",
+            )
+        self._log.decide("header", place, "--header")
+        return header
+
+    def _first_data(self, grid: Grid, filled: Ints, header: int | None) -> int:
+        start = first_data(self._pattern, header)
+        if header is None:  # above a first row of data, rows of bare separators are data too
+            return 0 if start == filled[0] and self._overrides.header == NO_HEADER else start
+        labels = self._expected.labels if self._expected else frozenset()
+        units = rows_at(grid, filled[(filled > header) & (filled < start)])
+        # A row with one of a model's labels holds no units.
+        return next((row.at for row in units if labels & {*map(str.lower, row.cells)}), start)
 
     def _table(self, grid: Grid, rows: Ints, width: int, separator: str | None) -> CellTable:
         numbered, names = grid.numbered(rows), self._names
@@ -135,67 +170,16 @@ def filled_rows(grid: Grid) -> Bools:
     return filled
 
 
-def _top_rows(grid: Grid, filled: Ints, overrides: Overrides) -> Top:
+def _searched_rows(filled: Ints, overrides: Overrides) -> Ints:
+    """The rows among which the table may lie, by the user's flags."""
     first, last = overrides.data_rows or (None, None)
     header = overrides.header - 1 if overrides.header else None
     if header is not None and header not in filled:
         raise RiskPathError(f"--header names row {header + 1:,}, which is empty or past the end.")
     if header is not None and first is not None and first <= header + 1:
         raise RiskPathError("--data-rows must begin below the --header row.")
-    sample = filled[np.searchsorted(filled, header or 0) :][:1000]
-    return Top(grid, (sample[sample < last] if last and sample[0] < last else sample).tolist())
-
-
-def _two_rows(top: Top, overrides: Overrides, expected: Expectations | None) -> TwoRows | None:
-    if overrides.header is not None:
-        return None
-    found = top.two_rows(expected.kinds if expected and expected.named else ())
-    is_data = found and overrides.data_rows and overrides.data_rows[0] <= found.lower + 1
-    return None if is_data else found
-
-
-def _locate(
-    grid: Grid,
-    filled: Ints,
-    top: Top,
-    two_rows: TwoRows | None,
-    overrides: Overrides,
-    expected: Expectations | None,
-    log: Log,
-) -> tuple[int | None, int, int]:
-    """The indices of the header's last row and of the first data row, and a row's usual width."""
-    first = overrides.data_rows[0] if overrides.data_rows else None
-    header = overrides.header - 1 if overrides.header else None
-    if two_rows:
-        header = two_rows.lower
-        log.note(
-            "two-header-rows",
-            f"Joined rows {header} and {header + 1} into the column names. "
-            "--header ROW takes one row instead.",
-        )
-    elif overrides.header is None:
-        header, doubtful = top.header(expected.kinds if expected and expected.named else ())
-        if header is not None and first is not None and first <= header + 1:
-            header = None
-        elif header is not None and doubtful:
-            log.note(
-                "header-guessed",
-                f"Took row {header + 1} for the column names, though it holds numbers. "
-                f"Pass --header {header + 1} to confirm, or --header none if it is data.",
-            )
-    place = "none" if header is None else f"row {header + 1}"
-    log.decide("header", f"rows {header}-{two_rows.lower + 1}" if two_rows else place, "--header")
-    if first is not None:
-        return header, first - 1, top.width
-    start = top.first_data(header)
-    if expected is not None and header is not None:  # a row with one of the labels holds no units
-        between = filled[(filled > header) & (filled < start)].tolist()
-        cells = ({cell.lower() for cell in grid.texts(at, at + 1)[0]} for at in between)
-        known = (at for at, row in zip(between, cells, strict=True) if row & expected.labels)
-        start = next(known, start)
-    # Above a first row of data, rows of bare separators are data too.
-    is_plain = header is None and start == filled[0] and overrides.header == NO_HEADER
-    return header, 0 if is_plain else start, top.width
+    rows = filled[np.searchsorted(filled, header or 0) :]
+    return rows[: np.searchsorted(rows, last)] if last and rows[0] < last else rows
 
 
 def _note_skipped(grid: Grid, rows: Sequence[int] | Ints, what: str, log: Log) -> None:
@@ -208,7 +192,7 @@ def _note_skipped(grid: Grid, rows: Sequence[int] | Ints, what: str, log: Log) -
         "remark": ("as remarks", "--data-rows"),
         "repeated-header": ("for repeating the header", "--data-rows"),
     }[what]
-    first = " ".join(filter(None, grid.texts(int(rows[0]), int(rows[0]) + 1)[0]))
+    first = " ".join(filter(None, grid.texts(int(rows[0]))))
     numbers = row_list(grid.numbered(np.asarray(rows)))
     log.decide(f"{what.replace('-', ' ')} rows", f"{numbers} skipped", flag.split()[0])
     log.note(
@@ -217,14 +201,14 @@ def _note_skipped(grid: Grid, rows: Sequence[int] | Ints, what: str, log: Log) -
 
 
 def _without_clutter(
-    grid: Grid, rows: Ints, header: int | None, width: int, labels: Collection[str], log: Log
+    grid: Grid, rows: Ints, header: int | None, pattern: Pattern, labels: Collection[str], log: Log
 ) -> Ints:
-    short = rows[grid.widths[rows] != width]
+    short = rows[grid.widths[rows] != pattern.width]
     comments = short[as_mask(grid.cells[:, 0].gather(short).str.contains(r"^\s*#(\s|#|$)"))]
     repeats = rows[:0] if header is None else _repeats(grid, header, rows)
     rows = _without(rows, [*comments, *repeats])
     totals, remarks = (
-        footer_rows(grid, rows, labels) if len(rows) > 1 and grid.is_last else ([], [])
+        footer_rows(grid, rows, pattern, labels) if len(rows) > 1 and grid.is_last else ([], [])
     )
     _note_skipped(grid, repeats, "repeated-header", log)
     _note_skipped(grid, totals, "totals", log)
@@ -252,7 +236,7 @@ def _repeats(grid: Grid, header: int, rows: Ints) -> Ints:
 def _written_names(
     grid: Grid, header: int, rows: Ints, width: int, separator: str | None
 ) -> list[str]:
-    names = grid.texts(header, header + 1)[0][: grid.widths[header]]
+    names = grid.texts(header)[: grid.widths[header]]
     if names[0] == "#" and len(names) == width + 1:
         return names[1:]
     names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
