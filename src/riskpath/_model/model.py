@@ -12,14 +12,13 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note, warn_of
 from riskpath._core.table import Label
 from riskpath._io.writing import write_atomically
-from riskpath._model.coefficients import coefficients
+from riskpath._model.explaining import coefficients, tree_text
 from riskpath._model.file.loading import read_model
 from riskpath._model.file.saving import model_bytes
 from riskpath._model.parts import Part
 from riskpath._model.profile import shift_notes
 from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
-from riskpath._model.tree_text import tree_text
 from riskpath._report.certificate import Certificate
 from riskpath._results.json_values import as_json
 from riskpath._results.selection import SelectionRecord
@@ -34,6 +33,18 @@ class Model:
 
     It takes rows as a frame, an array, a dict or a list of dicts, and reads each cell as the
     training rows' cells were read. A cell that cannot be read so counts as missing, with a warning.
+
+    Attributes:
+        task: "classification" or "regression".
+        classes: The labels, in the order of `predict_proba`'s columns; empty for regression.
+        columns: The names of the columns that the model reads.
+        certificate: The bound that `select` proved for this model, or None.
+
+    Example:
+        >>> size = np.arange(200) % 10
+        >>> model = rp.select({"size": size}, size > 4, families="tree").model
+        >>> model.task, model.columns
+        ('classification', ('size',))
     """
 
     _trained: Trained
@@ -71,7 +82,17 @@ class Model:
     def predict(self, X: Any) -> Array:
         """A class or value for each row, or None where the model abstains.
 
-        Frames and dicts are matched by column name, and arrays by position.
+        Args:
+            X: The rows. Frames and dicts are matched by column name, and arrays by position.
+
+        Returns:
+            An array of shape (rows,).
+
+        Example:
+            >>> size = np.arange(200) % 10
+            >>> model = rp.select({"size": size}, size > 4, families="tree").model
+            >>> model.predict({"size": [2, 8]}).tolist()
+            [False, True]
         """
         return self._trained.target.decode(self._trained.decide(self._features(X)))
 
@@ -80,24 +101,76 @@ class Model:
 
         They are calibrated on out-of-fold scores. Under the loss "error", `predict` gives the
         likeliest class.
+
+        Args:
+            X: The rows, as for `predict`.
+
+        Returns:
+            An array of shape (rows, classes), whose rows add up to 1.
+
+        Example:
+            >>> size = np.arange(200) % 10
+            >>> model = rp.select({"size": size}, size > 4, families="tree").model
+            >>> model.predict_proba({"size": [8]}).round(1).tolist()
+            [[0.0, 1.0]]
         """
         if not self.classes:
             raise RiskPathError("A regression model has no class probabilities. Use predict.")
         return self._trained.scores(self._trained.raw(self._features(X)))
 
     def predict_interval(self, X: Any) -> tuple[Floats, Floats]:
-        """(low, high) for each row, from a regression selected with `require="coverage>=..."`."""
+        """Prediction intervals, from a regression selected with `require="coverage>=..."`.
+
+        Args:
+            X: The rows, as for `predict`.
+
+        Returns:
+            The lower and the upper ends, each of shape (rows,).
+
+        Example:
+            >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
+            >>> s = rp.select({"x": x}, x + noise, families="linear", require="coverage>=0.8")
+            >>> low, high = s.model.predict_interval({"x": [0.5]})
+            >>> bool(low[0] < 0.5 < high[0])
+            True
+        """
         self._require_setting("interval", "intervals", "regression")
         features = self._features(X)
         return self._trained.interval(features, self._trained.decide(features))
 
     def predict_set(self, X: Any) -> Bools:
-        """Each row's set of `classes`, from a classifier with `require="coverage>=..."`."""
+        """Prediction sets, from a classifier selected with `require="coverage>=..."`.
+
+        Args:
+            X: The rows, as for `predict`.
+
+        Returns:
+            An array of shape (rows, classes), true where the class is in the row's set.
+
+        Example:
+            >>> size = np.arange(500) % 10
+            >>> s = rp.select({"size": size}, size > 4, families="tree", require="coverage>=0.8")
+            >>> s.model.predict_set({"size": [8]}).tolist()
+            [[False, True]]
+        """
         setting = self._require_setting("set", "sets of classes", "classifier")
         return setting.sets(self._trained.scores(self._trained.raw(self._features(X))))
 
     def notes(self, X: Any) -> list[Note]:
-        """How these rows differ from the training table: cells, categories, columns, shifts."""
+        """How these rows differ from the training table: cells, categories, columns, shifts.
+
+        Args:
+            X: The rows, as for `predict`.
+
+        Returns:
+            The notes, each with a `code`, a `message` and perhaps a `column`.
+
+        Example:
+            >>> size = np.arange(200) % 10
+            >>> model = rp.select({"size": size}, size > 4, families="tree").model
+            >>> [note.code for note in model.notes({"size": [9000]})]
+            ['out-of-range']
+        """
         table, trained = self._table(X), self._trained
         features = trained.encoder.encode_new(table, trained.target, log := Log())
         log.notes += shift_notes(trained.profile, trained.encoder.columns, features)
@@ -119,7 +192,11 @@ class Model:
         return tree_text(self._trained)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file. A failed or interrupted save leaves an earlier file as it was."""
+        """Write the model file. A failed or interrupted save leaves an earlier file as it was.
+
+        Args:
+            path: Where to write it. `load` has an example.
+        """
         write_atomically({Path(path): model_bytes(self._trained)})
 
     def __repr__(self) -> str:
@@ -153,5 +230,21 @@ def _stored_record(record: SelectionRecord) -> dict[str, Any]:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. It holds only JSON and arrays, so nothing in it is executed."""
+    """Open a model file. It holds only JSON and arrays, so nothing in it is executed.
+
+    Args:
+        path: A file that `Model.save` or `riskpath select --out` wrote in any release so far.
+
+    Returns:
+        The model, with its certificate.
+
+    Example:
+        >>> import tempfile
+        >>> size = np.arange(200) % 10
+        >>> model = rp.select({"size": size}, size > 4, families="tree").model
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/model.riskpath")
+        ...     rp.load(f"{folder}/model.riskpath").certificate == model.certificate
+        True
+    """
     return Model(read_model(Path(path)))

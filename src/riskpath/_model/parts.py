@@ -83,6 +83,12 @@ def require(condition: object, what: str) -> None:
         raise InconsistentError(what)
 
 
+def require_part(part: object, kind: Any, columns: int, classes: int) -> None:
+    if not (isinstance(part, Part) and isinstance(part, kind)):
+        raise InconsistentError("a part is in the wrong place")
+    part.check(columns, classes)
+
+
 def require_predictor(part: object, columns: int, classes: int) -> None:
     if not (isinstance(part, Part) and hasattr(part, "raw")):
         raise InconsistentError("a predictor has the wrong type")

@@ -20,4 +20,4 @@ class Problem:
     notes: list[Note]
     """What the checks found."""
     without_target: int
-    """How many training rows were left out for that reason."""
+    """How many training rows were left out because they have no target."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._model.parts import Part, require, require_array, require_within
+from riskpath._model.parts import Part, require, require_array, require_part, require_within
 from riskpath._model.predictors.trees import TreeEnsemble
 
 # Together these keep every reach positive and finite.
@@ -58,8 +58,7 @@ class Spread(Part):
         require_within("scales", self.scales, LEAST_SCALE, 2 * GREATEST_SCALE)
         for trees in (self.size, self.below, self.above):
             if trees is not None:
-                require(isinstance(trees, TreeEnsemble), "a part is in the wrong place")
-                trees.check(columns + 1, 0)
+                require_part(trees, TreeEnsemble, columns + 1, 0)
 
     def _reaches(self, features: Floats, predicted: Floats) -> Floats:
         """(2, rows)"""

@@ -36,7 +36,7 @@ class Trained:
     target: Target
     predictor: Predictor
     fingerprints: Fingerprints | None
-    """None if the user would have no rows stored."""
+    """None, as is the profile, under store_rows=False."""
     profile: Profile | None = field(default=None, kw_only=True)
     cap: float | None = None
     """Where a certificate stops counting absolute error; fixed on the training rows."""
@@ -61,11 +61,11 @@ class Trained:
 
     @property
     def caps(self) -> dict[str, float]:
-        """By metric."""
+        """The cap on each metric that has one, by the metric's name."""
         return {} if self.cap is None else {"absolute": self.cap}
 
     def terms(self, classes: tuple[Label, ...]) -> Terms:
-        """`classes` are its own, and any others that scored rows hold."""
+        """What a metric needs to know. `classes` are the model's, then any that scored rows add."""
         return Terms(classes, self.costs, self.positive, scored=len(self.target.classes) or None)
 
     @property
@@ -84,7 +84,7 @@ class Trained:
         return np.concatenate([self.predictor.raw(block) for block in blocks])
 
     def decide(self, features: Floats) -> Array:
-        """Class codes or values."""
+        """The predicted class codes or values."""
         return self.decisions(self.raw(features))
 
     def decisions(self, raw: Floats) -> Array:
@@ -124,7 +124,7 @@ class Trained:
         return np.maximum(low - slack, floor), high + slack
 
     def answers(self, features: Floats, truth: Array, classes: int) -> Answers:
-        """For scoring. Any `classes` beyond the model's own get no chance."""
+        """The model's answers beside the truth. Classes beyond its own get probability 0."""
         raw = self.raw(features)
         if self.target.classes:
             rows = self.class_answers(raw, truth, classes)
@@ -137,7 +137,7 @@ class Trained:
         return rows if self.setting is None else self.setting.applied(rows)
 
     def class_answers(self, raw: Floats, truth: Array, classes: int) -> Answers:
-        """As if it had no setting."""
+        """A classifier's answers before any threshold or abstention is applied."""
         own = len(self.target.classes)
         scores = np.pad(self.scores(raw), [(0, 0), (0, classes - own)])
         conformity = class_conformity(scores, truth, np.arange(classes) < own)

@@ -8,7 +8,7 @@ from riskpath._core.arrays import Floats
 from riskpath._core.costs import Costs
 from riskpath._core.metric import Metric
 from riskpath._metrics.catalogue import LOSSES
-from riskpath._model.parts import Part, require, require_array, require_within
+from riskpath._model.parts import Part, require, require_array, require_part, require_within
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +51,7 @@ class Weighing(Part):
         require_array("matrix", self.matrix, np.float64, classes, classes)
         require_within("matrix", self.matrix, 0, 1e100)
         for each in self.stated:
-            require(isinstance(each, StatedCost), "a part is in the wrong place")
-            each.check(columns, classes)
+            require_part(each, StatedCost, columns, classes)
 
 
 CalibratedWeighing = Weighing

@@ -19,11 +19,10 @@ from riskpath._model.encoding.packed_text import MOST_WIDTH
 from riskpath._model.encoding.target import Target
 from riskpath._model.file import archive
 from riskpath._model.file.migrations import former_hash, upgraded
-from riskpath._model.file.saved_certificate import restore_certificate
-from riskpath._model.file.saved_readings import restore_reading
+from riskpath._model.file.records import restore_certificate, restore_reading
 from riskpath._model.file.saving import content_hash, model_hash
-from riskpath._model.parts import InconsistentError, Part, require
-from riskpath._model.predictors.catalogue import PREDICTOR_PARTS, PREDICTORS
+from riskpath._model.parts import InconsistentError, Part, require, require_part, require_predictor
+from riskpath._model.predictors.catalogue import PREDICTOR_PARTS
 from riskpath._model.profile import Profile
 from riskpath._model.setting import Setting
 from riskpath._model.spread import Spread
@@ -64,10 +63,8 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
     target = _restore_target(record)
 
     predictor = _restore_part(record["predictor"], arrays)
-    if not isinstance(predictor, PREDICTORS):
-        raise InconsistentError("a part is in the wrong place")
     shape = len(encoder.features), len(target.classes)
-    predictor.check(encoder.width, len(target.classes))
+    require_predictor(predictor, encoder.width, len(target.classes))
 
     cap = record["cap"]
     require(cap is None if target.classes else 0 < cap < 1e200, "the cap does not suit the task")
@@ -113,10 +110,8 @@ def _optional_part(
     if record[part.kind] is None:
         return None
     restored = _restore_part(record[part.kind], arrays)
-    if not isinstance(restored, part):
-        raise InconsistentError("a part is in the wrong place")
-    restored.check(columns, classes)
-    return restored
+    require_part(restored, part, columns, classes)
+    return cast(_SomePart, restored)
 
 
 def _restore_encoder(record: dict[str, Any]) -> Encoder:

@@ -7,7 +7,7 @@ from riskpath._core.arrays import Array
 from riskpath._core.errors import RiskPathError
 from riskpath._core.version import installed_version
 from riskpath._model.file import archive
-from riskpath._model.file.saved_readings import reading_record
+from riskpath._model.file.records import reading_record
 from riskpath._model.parts import Part
 from riskpath._model.trained import Trained
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.links import Link
-from riskpath._model.parts import Basis, Part, require, require_array, require_within
+from riskpath._model.parts import Basis, Part, require, require_array, require_part, require_within
 from riskpath._numerics.jit import for_steps, kernel
 
 
@@ -38,8 +38,7 @@ class DuelPredictor(Part):
         return out
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.basis, Basis), "the basis has the wrong type")
-        self.basis.check(columns, classes)
+        require_part(self.basis, Basis, columns, classes)
         require(classes > 2, "duels do not suit the task")
         require_array("starts", self.starts, np.int64, classes + 1)
         require_within("starts", self.starts, 0, self.basis.width + 1)

@@ -15,6 +15,7 @@ from riskpath._model.parts import (
     Part,
     require,
     require_array,
+    require_part,
     require_predictor,
     require_within,
 )
@@ -101,8 +102,7 @@ class Enrichment(Basis):
         require_array("multiples", self.multiples, np.float64, len(self.differences))
         require(isinstance(self.lookups, tuple), "the lookups have the wrong type")
         for lookup in self.lookups:
-            require(isinstance(lookup, Lookup), "a lookup has the wrong type")
-            lookup.check(columns, classes)
+            require_part(lookup, Lookup, columns, classes)
         require(self.width, "the basis is empty")
 
 
@@ -125,6 +125,5 @@ class Enriched(Part):
         return np.concatenate(blocks) if blocks else inner.raw(np.empty((0, self.inputs.width)))
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.inputs, Enrichment), "the inputs have the wrong type")
-        self.inputs.check(columns, classes)
+        require_part(self.inputs, Enrichment, columns, classes)
         require_predictor(self.inner, self.inputs.width, classes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._model.parts import Basis, require, require_array
+from riskpath._model.parts import Basis, require, require_array, require_part
 from riskpath._model.predictors.standardizer import Standardizer
 
 
@@ -26,8 +26,7 @@ class HiddenLayer(Basis):
         return np.maximum(self.inputs.transform(features) @ self.weights.T + self.biases, 0)
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.inputs, Standardizer), "the inputs have the wrong type")
-        self.inputs.check(columns, classes)
+        require_part(self.inputs, Standardizer, columns, classes)
         require_array("weights", self.weights, np.float64, None, self.inputs.width)
         require(self.width, "there are no hidden units")
         require_array("biases", self.biases, np.float64, self.width)

@@ -9,7 +9,14 @@ from numpy.typing import DTypeLike
 
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError
-from riskpath._model.parts import Basis, InconsistentError, require, require_array, require_within
+from riskpath._model.parts import (
+    Basis,
+    InconsistentError,
+    require,
+    require_array,
+    require_part,
+    require_within,
+)
 from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import FARTHEST, Standardizer
 from riskpath.kernels._functions import MERCER_KERNELS, Kernel, KernelFunction, checked_gram
@@ -37,8 +44,7 @@ class CentredBasis(Basis):
         """The kernel of standardised points with the centres."""
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.inputs, Standardizer | Metric), "the inputs have the wrong type")
-        self.inputs.check(columns, classes)
+        require_part(self.inputs, Standardizer | Metric, columns, classes)
         require_array("centres", self.centres, np.float64, None, self.inputs.width)
         require(self.width, "there are no centres")
         require_within("centres", self.centres, -FARTHEST, FARTHEST)

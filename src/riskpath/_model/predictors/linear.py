@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.links import Link
-from riskpath._model.parts import Basis, Part, checked_outputs, require, require_array
+from riskpath._model.parts import Basis, Part, checked_outputs, require_array, require_part
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,7 @@ class LinearPredictor(Part):
         return out
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.basis, Basis), "the basis has the wrong type")
-        self.basis.check(columns, classes)
+        require_part(self.basis, Basis, columns, classes)
         outputs = checked_outputs(self.link, classes)
         require_array("weights", self.weights, np.float64, outputs, self.basis.width)
         require_array("intercepts", self.intercepts, np.float64, outputs)

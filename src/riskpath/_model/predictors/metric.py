@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._model.parts import Part, require, require_array, require_within
+from riskpath._model.parts import Part, require_array, require_part, require_within
 from riskpath._model.predictors.standardizer import FARTHEST, Standardizer
 
 
@@ -33,8 +33,7 @@ class Metric(Part):
         return points
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.standardizer, Standardizer), "the standardizer has the wrong type")
-        self.standardizer.check(columns, classes)
+        require_part(self.standardizer, Standardizer, columns, classes)
         require_array("slopes", self.slopes, np.float64, self.width)
         require_array("knots", self.knots, np.float64, self.width, None)
         require_array("heights", self.heights, np.float64, *self.knots.shape)

@@ -13,6 +13,7 @@ from riskpath._model.parts import (
     checked_outputs,
     require,
     require_array,
+    require_part,
     require_within,
 )
 from riskpath._model.predictors.enrichment import Enrichment
@@ -95,8 +96,7 @@ class ClippedInputs(Basis):
         return scores / np.sqrt(1 + np.square(scores / _CLIP))
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.numbers, Enrichment), "the numbers have the wrong type")
-        self.numbers.check(columns, classes)
+        require_part(self.numbers, Enrichment, columns, classes)
         require_array("flagged", self.flagged, np.int64, None)
         require_within("flagged", self.flagged, 0, columns)
         count = len(self.flagged)
@@ -139,8 +139,7 @@ class MLPPredictor(Part):
         return out
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.inputs, ClippedInputs), "the inputs have the wrong type")
-        self.inputs.check(columns, classes)
+        require_part(self.inputs, ClippedInputs, columns, classes)
         for size in (self.units, self.waves):
             require(type(size) is int and 0 < size < 2**20, "a size is out of range")
         require_array("base", self.base, np.float64, checked_outputs(self.link, classes))

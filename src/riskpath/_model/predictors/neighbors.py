@@ -7,7 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.links import Link, share_link
-from riskpath._model.parts import Part, require, require_array, require_within
+from riskpath._model.parts import Part, require, require_array, require_part, require_within
 from riskpath._model.predictors.nearest import PointIndex
 from riskpath._model.predictors.standardizer import FARTHEST, Standardizer
 
@@ -53,8 +53,7 @@ class NeighborPredictor(Part):
         return counts.reshape(-1, self.classes) / self.k
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.basis, Standardizer), "the basis has the wrong type")
-        self.basis.check(columns, classes)
+        require_part(self.basis, Standardizer, columns, classes)
         require(type(self.classes) is int and self.classes == classes, "the classes differ")
         require_array("points", self.points, np.float32, None, self.basis.width)
         require_within("points", self.points, -FARTHEST, FARTHEST)

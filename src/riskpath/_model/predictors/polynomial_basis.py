@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
-from riskpath._model.parts import Basis, require, require_array, require_within
+from riskpath._model.parts import Basis, require, require_array, require_part, require_within
 from riskpath._model.predictors.standardizer import Standardizer
 
 _LARGEST = 1e150
@@ -44,8 +44,7 @@ class PolynomialBasis(Basis):
         return np.nan_to_num(terms, copy=False).clip(-_LARGEST, _LARGEST).T
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.inputs, Standardizer), "the inputs have the wrong type")
-        self.inputs.check(columns, classes)
+        require_part(self.inputs, Standardizer, columns, classes)
         require_array("shifts", self.shifts, np.float64, None, self.inputs.width)
         require_array("norms", self.norms, np.float64, *self.shifts.shape)
         require((self.norms > 0).all(), "a norm is not positive")

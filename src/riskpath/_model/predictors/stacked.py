@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.family import Predictor
 from riskpath._core.links import Link
-from riskpath._model.parts import Part, require, require_array, require_predictor
+from riskpath._model.parts import Part, require_array, require_part, require_predictor
 from riskpath._model.predictors.blend import Blend, blendable
 
 
@@ -35,8 +35,7 @@ class Stacked(Part):
         return np.tensordot(self.weights, both, 1) + self.offsets
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.blend, Blend), "the blend has the wrong type")
-        self.blend.check(columns, classes)
+        require_part(self.blend, Blend, columns, classes)
         width = (len(self.blend.members) + 1) * (classes if classes > 2 else 1)
         require_predictor(self.second, width + columns, classes)
         require_array("weights", self.weights, np.float64, 2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.links import Link
-from riskpath._model.parts import Part, require, require_array
+from riskpath._model.parts import Part, require, require_array, require_part
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.vocabulary import Vocabulary
 
@@ -43,8 +43,7 @@ class TextPredictor(Part):
         self.rest.check(self.limits.shape[1], classes)
         require(isinstance(self.vocabularies, tuple), "the vocabularies have the wrong type")
         for vocabulary in self.vocabularies:
-            require(isinstance(vocabulary, Vocabulary), "a vocabulary has the wrong type")
-            vocabulary.check(columns, classes)
+            require_part(vocabulary, Vocabulary, columns, classes)
         require(isinstance(self.unit, float) and 0 < self.unit < 1e200, "the unit is out of range")
         width = sum(vocabulary.width for vocabulary in self.vocabularies)
         require_array("weights", self.weights, np.float32, width, len(self.rest.weights))

@@ -6,7 +6,14 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.links import Link
-from riskpath._model.parts import Part, checked_outputs, require, require_array, require_within
+from riskpath._model.parts import (
+    Part,
+    checked_outputs,
+    require,
+    require_array,
+    require_part,
+    require_within,
+)
 from riskpath._numerics.jit import borrowing_kernel, for_steps, kernel
 
 LEAF = -1
@@ -102,8 +109,7 @@ class TreeEnsemble(Part):
         self.nodes.descend(features, self.roots[trees], self.values, self.first_outputs[trees], out)
 
     def check(self, columns: int, classes: int) -> None:
-        require(isinstance(self.nodes, Nodes), "the nodes have the wrong type")
-        self.nodes.check(columns, classes)
+        require_part(self.nodes, Nodes, columns, classes)
         outputs = checked_outputs(self.link, classes)
         require_array("base", self.base, np.float64, outputs)
         require_array("values", self.values, np.float64, len(self.nodes), None)

@@ -7,7 +7,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import TextSpan
 from riskpath._model.encoding.packed_text import unpack
-from riskpath._model.parts import Part, require, require_array, require_within
+from riskpath._model.parts import Part, require, require_array, require_part, require_within
 from riskpath._model.predictors.ngrams import Counts, Ngrams, Sparse
 
 # What one row alone holds teaches little, and is the likeliest to be private.
@@ -109,8 +109,7 @@ class Vocabulary(Part):
         are_whole = type(self.start) is int and type(self.stop) is int
         require(are_whole and 0 <= self.start < self.stop - 1 < columns, "a text is out of range")
         for lexicon in (self.terms, self.pieces):
-            require(isinstance(lexicon, Lexicon), "a lexicon has the wrong type")
-            lexicon.check(columns, classes)
+            require_part(lexicon, Lexicon, columns, classes)
 
 
 def _uses(matrix: Sparse, weights: Array | None = None) -> Array:
