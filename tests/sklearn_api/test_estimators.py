@@ -142,3 +142,12 @@ def test_a_required_coverage_gives_sets_and_intervals():
     X, y = table(0, rows=300)
     low, high = rp.RiskPathRegressor(**options).fit(X, y).predict_interval(X)
     assert np.mean((low <= y) & (y <= high)) > 0.8
+
+
+def test_pandas_rows_are_paired_by_position():
+    X = pd.DataFrame({"x": np.random.default_rng(0).random(120)})
+    y, groups = (
+        pd.Series(each, X.index[::-1]) for each in (X["x"].to_numpy(), np.arange(120) // 2)
+    )
+    model = rp.RiskPathRegressor(families="linear").fit(X, y, y + 1, groups=groups)
+    assert model.score(X, y) > 0.99

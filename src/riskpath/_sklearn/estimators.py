@@ -103,6 +103,12 @@ class _Selecting(BaseEstimator):  # type: ignore[misc]
 
     def _select(self, X: Any, y: Any, **given: Any) -> None:
         task = "classification" if is_classifier(self) else "regression"
+        # scikit-learn pairs rows by position, whatever a pandas index says.
+        given |= {
+            name: as_cells(given[name], name)
+            for name in ("by", "groups", "time")
+            if hasattr(given.get(name), "iloc")
+        }
         self.selection_ = select(X, y, task=task, **given, **self.get_params(deep=False))
         self.certificate_ = self.selection_.certificate
 
