@@ -30,7 +30,7 @@ def regrets(X, y, new, truth, task, family, rule):
     problem = prepare(seal(examples_of(X, y), 0, wanted=False)[0], options, Log())
     features = problem.encoder.encode(as_table(new), problem.target, Log())
     for path in search(problem.data, problem.loss, options, None).paths:
-        guesses = problem.target.decode(path.measured.whole.path.predict(features))
+        guesses = problem.target.decode(path.measured.path.predict(features))
         misses = guesses != truth if task == "classification" else (guesses - truth) ** 2
         losses = misses.mean(axis=1)
         yield losses[path.scores[rule.name].pick] / losses.min() - 1

@@ -5,6 +5,7 @@ import pandas as pd
 
 from riskpath._core.dataset import Dataset
 from riskpath._core.family import Fit
+from riskpath._engine.fitting import fit_path as fit_in_engine
 
 TASKS = {"binary": 2, "multiclass": 4, "regression": 0}
 
@@ -73,7 +74,7 @@ def dataset(features, targets, classes, categories=None):
 
 def fit_path(family, data, rows=None):
     levels, rng = family._plan(data.shape), np.random.default_rng(0)
-    return family._fit(Fit(data, rows, levels, family._prepare(data), rng))
+    return fit_in_engine(family, Fit(data, rows, levels, family._prepare(data), rng))
 
 
 def standardized(train, test):

@@ -60,7 +60,7 @@ def test_rounds_without_a_split_are_passed_over(classes, seed, monkeypatch):
 
 def test_a_first_missing_value_counts_as_the_columns_mean():
     data = numeric_data(0)
-    path = fit_path(rp.families.Boosting(levels=[20]), data)
+    path = fit_path(rp.families.Boosting(symmetric=False, levels=[20]), data)
     means = data.features.mean(0, keepdims=True)
     np.testing.assert_array_equal(path.raw(means * np.nan), path.raw(means))
 
@@ -68,7 +68,10 @@ def test_a_first_missing_value_counts_as_the_columns_mean():
 def test_a_large_offset_in_the_target_costs_nothing():
     data = numeric_data(0)
     shifted = dataset(data.features, data.targets + 1e9, 0)
-    plain, far = (fit_path(rp.families.Boosting(levels=[20]), each) for each in (data, shifted))
+    plain, far = (
+        fit_path(rp.families.Boosting(symmetric=False, levels=[20]), each)
+        for each in (data, shifted)
+    )
     np.testing.assert_allclose(far.raw(data.features) - 1e9, plain.raw(data.features), atol=1e-4)
 
 
@@ -105,7 +108,26 @@ def test_remembered_outputs_are_those_of_each_level(monkeypatch):
     monkeypatch.setattr("riskpath.families._lightgbm._MOST_REMEMBERED", 400)
     data = mixed_data(2)
     path = fit_path(LeafwiseBoosting(levels=[1, 3, 6, 10]), data)
-    remembered = path.probe(data, Error())[1]
-    assert len(remembered) == 2
+    predictions = path.predictions(np.arange(data.rows))
+    predictions.tally(data, Error())
+    assert len(predictions.last) == 2
     for index, raw in enumerate(path.raw(data.features)):
-        np.testing.assert_array_equal(path.raw_at(data.features, index, remembered), raw)
+        np.testing.assert_array_equal(predictions.at(data, index).raw, raw)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_leafwise"),
+    [
+        ({}, False),
+        ({"learning_rate": 0.05}, False),
+        ({"levels": [5, 10]}, False),
+        ({"symmetric": False, "learning_rate": 2}, True),
+        ({"leaves": 8}, True),
+        ({"min_leaf": 3}, True),
+    ],
+)
+def test_only_a_setting_about_the_trees_shape_changes_their_kind(settings, is_leafwise):
+    family = rp.families.Boosting(**settings)
+    variants = family._variants(mixed_data(2).shape).values()
+    assert {isinstance(each, LeafwiseBoosting) for each in variants} == {is_leafwise}
+    assert (family.symmetric is False) == is_leafwise

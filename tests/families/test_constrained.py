@@ -12,7 +12,7 @@ FAMILY = rp.families.Linear(constrained=True, levels=NORMS)
 @pytest.mark.parametrize("classes", [0, 3])
 def test_each_level_solves_the_constrained_problem(classes):
     data = numeric_data(classes, 100, columns=3)
-    path, outputs = fit_path(FAMILY, data), data.shape.outputs
+    path, outputs = fit_path(FAMILY, data), data.objective.outputs
     design, scale = path.basis.transform(data.features), 1 if classes else data.targets.std()
 
     def loss(flat):

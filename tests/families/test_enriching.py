@@ -49,6 +49,17 @@ def test_a_training_rows_mean_reads_neither_its_own_target_nor_its_groups(cells,
     assert np.corrcoef(before[0], targets)[0, 1] > 0.5
 
 
+@pytest.mark.parametrize("groups", [None, np.arange(1000) % 7])
+def test_in_time_order_a_mean_reads_only_earlier_rows_of_other_groups(groups):
+    rng = np.random.default_rng(0)
+    codes, times = rng.integers(0, 8, 1000), rng.integers(0, 300, 1000)
+    means = means_of(coded([codes], codes % 2, times=times, groups=groups))
+    reads = (codes[:, None] == codes) & (times[:, None] > times)
+    reads &= groups is None or groups[:, None] != groups
+    expected = reads @ means.responses[0] / (reads.sum(axis=1) + 2)
+    np.testing.assert_allclose(means.lookup([0])[1][0], expected, atol=1e-3)
+
+
 def test_only_the_combinations_that_add_something_are_found():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 6, (5, 2000))

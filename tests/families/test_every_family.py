@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import riskpath as rp
-from riskpath._core.family import CAVITY, GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
+from riskpath._core.family import AVERAGED, CAVITY, GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
 from riskpath._core.links import decide
 from riskpath._metrics.error import Error
 from riskpath._metrics.means import Absolute, Squared
@@ -16,7 +16,7 @@ FAMILIES = {
     "tree": rp.families.Tree(),
     "neighbors": rp.families.Neighbors(),
     "linear": rp.families.Linear(),
-    "boosting": rp.families.Boosting(levels=[1, 2, 10, 40]),
+    "boosting": rp.families.Boosting(symmetric=False, levels=[1, 2, 10, 40]),
     "svm": rp.families.SVM(gamma=0.2, levels=[0.01, 0.3, 3, 30]),
     "kernel-ridge": rp.families.KernelRidge(kernel="laplace", gamma=0.1),
     "adapted": rp.families.KernelRidge(levels=[1, 1e-2, 1e-4]),
@@ -47,9 +47,10 @@ def test_each_levels_predictor_agrees_with_the_path(family, task):
     _, path = first_path(family, data)
     raw, predicted = path.raw(new.features), path.predict(new.features)
     assert raw.shape == (len(path.levels), 60, path.outputs)
-    _, remembered = path.probe(new, Error() if data.classes else Squared())
+    predictions = path.predictions(np.arange(new.rows))
+    predictions.tally(new, Error() if data.classes else Squared())
     for index in range(len(path.levels)):
-        again = path.raw_at(new.features, index, remembered)
+        again = predictions.at(new, index).raw
         np.testing.assert_allclose(again, raw[index], rtol=1e-4, atol=1e-4)
         predictor = path.predictor(index)
         predictor.check(data.shape.columns, data.classes)
@@ -63,13 +64,15 @@ def test_each_levels_predictor_agrees_with_the_path(family, task):
 def test_tallies_are_the_plain_sums_of_losses(family, task):
     data, new = mixed_data(TASKS[task]), mixed_data(TASKS[task], 150, seed=1)
     variant, path = first_path(family, data)
-    leave_out = LEFT_OUT in variant._offers(data.shape)
+    fitted, held = path.own_predictions()
     for loss in [Error()] if data.classes else [Squared(), Absolute()]:
-        train, left_out = path.own_tallies(data, loss, leave_out)
-        cases = [(path.probe(new, loss)[0], path.raw(new.features), new)]
-        cases.append((train, path.raw(data.features), data))
-        if leave_out:
-            cases.append((left_out, path.left_out(data, slice(None)), data))
+        cases = [
+            (path.predictions(np.arange(new.rows)).tally(new, loss), path.raw(new.features), new)
+        ]
+        cases.append((fitted.tally(data, loss), path.raw(data.features), data))
+        if {LEFT_OUT, AVERAGED} & variant._offers(data.shape):
+            levels = [held.at(data, index).raw for index in range(len(path.levels))]
+            cases.append((held.tally(data, loss), np.array(levels), data))
         for tally, raw, rows in cases:
             miss = np.abs(decide(raw, path.link) - rows.targets)
             losses = {"error": 1.0 * (miss > 0), "squared": miss**2, "absolute": miss}[loss.name]
@@ -100,7 +103,13 @@ def test_it_provides_the_capacities_that_it_offers(family, task):
     variant, path = first_path(family, data)
     capacity = path.capacity(data)
     provided = {f.name for f in fields(capacity) if getattr(capacity, f.name) is not None}
-    assert provided == variant._offers(data.shape) - {CAVITY, LEFT_OUT, GROUP_LEFT_OUT, REPEATABLE}
+    assert provided == variant._offers(data.shape) - {
+        AVERAGED,
+        CAVITY,
+        LEFT_OUT,
+        GROUP_LEFT_OUT,
+        REPEATABLE,
+    }
     if capacity.dimension is not None:
         assert capacity.dimension.shape == path.levels.shape
         assert capacity.dimension[0] < capacity.dimension[-1]
@@ -150,5 +159,5 @@ def test_odd_tables_give_finite_answers(family, task, oddity):
         assert np.isfinite([cavity.raw for cavity in path.cavities(data)]).all()
     assert np.isfinite(path.raw(np.vstack([features, np.full_like(features, 1e100)]))).all()
     assert np.isfinite(
-        path.own_tallies(data, Error() if classes else Squared(), False)[0].sums
+        path.own_predictions()[0].tally(data, Error() if classes else Squared()).sums
     ).all()

@@ -7,7 +7,9 @@ import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 
 import riskpath as rp
-from riskpath._core.links import decide, probabilities
+from riskpath._core.family import Fit
+from riskpath._core.links import probabilities
+from riskpath._metrics.error import Error
 from riskpath._model.predictors import symmetric_trees
 from riskpath._model.predictors.mlp import forward
 from riskpath._numerics.jit import interpreted
@@ -53,13 +55,13 @@ def test_each_leaf_is_a_newton_step_shrunk_towards_the_node_above(classes):
     data = replace(dataset(features, targets, classes), weights=weights)
     learner = booster(data, features)
     before, after = learner.advance(4), learner.advance(5)
-    trees, aims = learner.fitted().trees, learner.aims
+    trees, encoded = learner.fitted().trees, learner.targets
     if classes:
-        fit = probabilities(before, aims.link)[:, -len(aims.wanted) :]
-        slopes, curvatures, unit = aims.wanted.T - fit, fit * (1 - fit), 1
+        fit = probabilities(before, learner.link)[:, -len(encoded.values) :]
+        slopes, curvatures, unit = encoded.values.T - fit, fit * (1 - fit), 1
     else:
-        slopes, curvatures = (targets[:, None] - before) / aims.scale, np.full((200, 1), 0.25)
-        unit = aims.scale / 4
+        slopes, curvatures = (targets[:, None] - before) / encoded.scale, np.full((200, 1), 0.25)
+        unit = encoded.scale / 4
     sides, step = features[:, trees.columns[4]] > trees.thresholds[4], 0
     for depth in range(4):
         together = (sides[:, None, :depth] == sides[:, :depth]).all(axis=2) * weights
@@ -73,7 +75,7 @@ def test_each_depth_takes_the_cut_that_gains_most_over_all_its_nodes():
     targets = rng.normal(size=8)[column.astype(int)] + 0.1 * rng.normal(size=300)
     learner = booster(dataset(column[:, None], targets, 0), column[:, None])
     learner.advance(1)
-    slopes, nodes = learner.aims.wanted[0], np.zeros(300, int)
+    slopes, nodes = learner.targets.values[0], np.zeros(300, int)
 
     def merit(cut):
         cells = 2 * nodes + (column > cut)
@@ -91,7 +93,9 @@ def test_extra_trees_hold_their_rows_means_and_match_scikit_learns():
     features[:150, 1] = np.nan
     data = dataset(features[:800], targets[:800], 0)
     family = rp.families.ExtraTrees(trees=1, levels=[12, 1])
-    wood = family._learner(data, data.features, data.shape, np.array([12, 1]), rng).fitted()
+    wood = family._learner(
+        Fit(data, None, np.array([12, 1]), None, rng), data, data.features
+    ).fitted()
     tree = wood.predictor(0).inner
     leaves = np.unique(tree.nodes.leaves_reached(data.features), return_inverse=True)[1]
     means = np.bincount(leaves, data.targets) / np.bincount(leaves)
@@ -122,7 +126,9 @@ def test_the_networks_slopes_are_those_of_its_loss(task):
         if not data.classes:
             return data.weights @ np.square(raw - trainer.wanted)[:, 0] / 100
         return (
-            -data.weights @ np.log(probabilities(raw, trainer.link)[range(50), data.targets]) / 50
+            -data.weights
+            @ np.log(probabilities(raw, data.objective.link)[range(50), data.targets])
+            / 50
         )
 
     at = trainer.optimiser.weights
@@ -151,10 +157,31 @@ def test_held_out_scores_never_saw_their_row_or_group(family):
 
     def least_error(data):
         path = fit_path(family, data)
-        return (decide(path.left_out(data, slice(None)), path.link) != data.targets).mean(1).min()
+        return path.own_predictions()[1].tally(data, Error()).mean.min()
 
     assert least_error(data) < 0.25
     assert least_error(replace(data, groups=who)) > 0.36
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+@pytest.mark.parametrize("groups", [None, np.arange(200) % 20])
+def test_in_time_order_no_held_out_score_reads_a_later_target(family, groups):
+    data = replace(mixed_data(0), times=np.arange(200), groups=groups, has_own_groups=True)
+    changed = replace(data, targets=np.where(data.times < 140, data.targets, -data.targets))
+    family = replace(family, levels=[2, 6])
+    paths = [fit_path(family, each) for each in (data, changed)]
+    first, second = (path.own_predictions()[1].at(data, 1) for path in paths)
+    assert first.rows.tolist() == list(range(100, 200))
+    np.testing.assert_array_equal(first.raw[:60], second.raw[:60])
+    assert (first.raw[60:] != second.raw[60:]).any()
+
+
+def test_in_time_order_the_delivered_models_have_seen_the_latest_rows():
+    times = np.arange(200)
+    data = replace(dataset(times[:, None], times >= 190, 0), times=times)
+    path = fit_path(rp.families.ExtraTrees(trees=2, folds=3, levels=[1]), data)
+    assert path.raw(np.array([[199.0]])).item() == pytest.approx(1)
+    assert path.params(0)["models"] == 3
 
 
 def test_folds_stop_early_unless_levels_are_given():

@@ -24,7 +24,9 @@ def test_it_is_as_accurate_as_scikit_learns_and_out_of_bag_tells_how(classes):
     out_of_bag = 1 - peer.oob_score_ if classes else (1 - peer.oob_score_) * train.targets.var()
     ours = path.tally(test, loss).mean
     assert ours[-1] == pytest.approx(theirs, rel=0.05)
-    assert path.own_tallies(train, loss, True)[1].mean[-1] == pytest.approx(out_of_bag, rel=0.06)
+    assert path.own_predictions()[1].tally(train, loss).mean[-1] == pytest.approx(
+        out_of_bag, rel=0.06
+    )
 
 
 def test_a_rows_out_of_bag_score_ignores_its_own_target():

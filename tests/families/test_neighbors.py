@@ -6,7 +6,6 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import riskpath as rp
 from riskpath._core.family import Fit
-from riskpath._metrics.means import Squared
 from riskpath._model.predictors.nearest import PointIndex
 from tests.samples import fit_path, numeric_data, standardized
 
@@ -92,7 +91,7 @@ def test_a_fold_finds_in_the_shared_search_what_its_own_would(held):
     levels, rng = family._plan(data.shape), np.random.default_rng(0)
     path = family._fit(Fit(data, train, levels, family._prepare(data), rng, test, 0.2))
     assert path.held_out_nearest is not None
-    votes = path.probe(data.take(test), Squared())[1]
+    votes = path.widest.votes_of(path.predictions(test).nearest)
     points = standardized(data.features, data.features)[0]
     nearest = np.square(points[test, None] - points[train]).sum(axis=2).argsort(axis=1)[:, :20]
     np.testing.assert_array_equal(votes, data.targets[train][nearest])

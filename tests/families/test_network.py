@@ -3,16 +3,16 @@ import pytest
 from scipy import optimize
 
 import riskpath as rp
-from riskpath.families._network.training import Objective
+from riskpath.families._network.training import PenalisedLoss
 from tests.samples import fit_path, numeric_data
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_the_gradient_is_the_objectives(classes):
     data, rng = numeric_data(classes, 40, columns=3), np.random.default_rng(0)
-    outputs = data.shape.outputs
+    outputs = data.objective.outputs
     targets = np.eye(classes)[data.targets].T[-outputs:] if classes else data.targets[None]
-    objective = Objective(data.features / 10, data, targets, 0.1)
+    objective = PenalisedLoss(data.features / 10, data, targets, 0.1)
     point = rng.normal(size=5 * 4 + outputs * 6)
     slow = optimize.approx_fprime(point, lambda flat: objective.evaluate(flat, 5)[0], 1e-7)
     np.testing.assert_allclose(objective.evaluate(point, 5)[1], slow, atol=1e-4)

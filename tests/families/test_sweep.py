@@ -54,7 +54,7 @@ def test_a_fold_may_lack_classes(kept):
         ((Ridge(), "alfa", [1]), "Did you mean"),
         ((Ridge(), "alpha", []), "one or more"),
         ((Ridge(), "alpha", 3), "one or more"),
-        ((Ridge(), "alpha", [1]), "not for classification"),
+        ((Ridge(), "alpha", [1]), "for regression, not for two classes"),
         ((LinearSVC(), "C", [-1]), "LinearSVC failed with C=-1"),
     ],
 )

@@ -113,9 +113,9 @@ def test_a_sweep_hands_the_weights_to_an_estimator_that_takes_them():
     path = fit_path(rp.families.Sweep(Ridge(), "alpha", [3.0]), data)
     peer = Ridge(3.0).fit(data.features, data.targets, data.weights)
     np.testing.assert_allclose(path.raw(data.features)[0, :, 0], peer.predict(data.features))
-    assert not rp.families.Sweep(KNeighborsRegressor(), "n_neighbors", [3])._takes_weights()
+    assert not rp.families.Sweep(KNeighborsRegressor(), "n_neighbors", [3])._takes()
 
 
 @pytest.mark.parametrize("effort", ["quick", "normal", "thorough"])
 def test_every_default_family_takes_weights(effort):
-    assert all(each._takes_weights() for each in default_families(mixed_data(2).shape, effort))
+    assert all(each._takes() for each in default_families(mixed_data(2).shape, effort))

@@ -19,7 +19,7 @@ CASES = {
     "neighbors": ("multiclass", rp.families.Neighbors(levels=[5])),
     "ridge": ("regression", rp.families.Linear(levels=[0.01])),
     "logistic": ("multiclass", rp.families.Linear(levels=[0.01])),
-    "boosting": ("binary", rp.families.Boosting(levels=[8])),
+    "boosting": ("binary", rp.families.Boosting(symmetric=False, levels=[8])),
     "forest": ("regression", rp.families.Forest(trees=3, levels=[10])),
     "svm": ("binary", rp.families.SVM(kernel="polynomial", levels=[1])),
     "duels": ("multiclass", rp.families.SVM(gamma=0.2, levels=[3])),

@@ -11,6 +11,7 @@ from scipy import optimize, special, stats
 
 import riskpath as rp
 from riskpath._core.dataset import Shape
+from riskpath._core.objectives import usual_objective
 from riskpath._core.rule import Evidence
 from riskpath._metrics.error import Error
 from riskpath.families._trees.capacity import tree_capacity
@@ -41,7 +42,7 @@ def test_the_codes_and_class_weights_of_all_small_trees_sum_to_at_most_one():
     for splits in range(4):
         tests = [sum(columns_used(skeleton)) for skeleton in skeletons(splits, 2)]
         for categorical, classes in itertools.product(set(tests), range(1, splits + 2)):
-            shape = Shape(rows, np.array([0, 8]), classes, 2)
+            shape = Shape(rows, np.array([0, 8]), usual_objective(classes), 2)
             numeric = splits - categorical
             named = np.array(
                 [sum(each) for each in itertools.product(range(9), repeat=categorical)]

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._metrics.catalogue import requested_loss
 from riskpath._model.encoding.target import Target
 from riskpath._model.spread import Spread
@@ -32,7 +33,11 @@ def sample(noise, rows, seed=0):
 def fitted(X, y, share=0.9, **changes):
     loss = requested_loss("absolute", None)
     problem = SimpleNamespace(data=dataset(X, y, 0), target=Target("y"), loss=loss)
-    choice = Choice(FIRST_COLUMN, np.abs(y - X[:, 0]).mean(), (np.arange(len(y)), X[:, :1]))
+    choice = Choice(
+        FIRST_COLUMN,
+        np.abs(y - X[:, 0]).mean(),
+        OutOfFold.of(problem.data, np.arange(len(y)), X[:, :1], "identity"),
+    )
     spread = fit_spread(problem, replace(choice, **changes), share, 0)
     spread.check(X.shape[1], 0)
     return spread

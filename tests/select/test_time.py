@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import riskpath as rp
-from riskpath.rules._refits import _forward_probes
+from riskpath._core.splitters import Forward
 from tests.samples import TASKS, mixed_frame, numeric_data
 
 
@@ -15,7 +15,7 @@ from tests.samples import TASKS, mixed_frame, numeric_data
 @given(st.lists(st.integers(0, 12), min_size=2, max_size=40), st.integers(1, 7))
 def test_every_fold_is_scored_on_strictly_later_rows(times, spans):
     times = np.array([*times, 13])
-    probes = _forward_probes(times, 0.5, spans)
+    probes = Forward(times).folds(spans, 1, 0)
     tested = np.concatenate([probe.test for probe in probes])
     assert len(set(tested)) == len(tested)
     for probe in probes:

@@ -165,7 +165,7 @@ class Returning(Line):
         ({"teacher": Returning((np.eye(60), np.full(60, np.nan)))}, "y must be finite"),
         ({"teacher": Returning((np.eye(60), np.arange(60.0)), np.nan)}, "finite number"),
         ({"families": []}, "at least one family"),
-        ({"families": "intervals"}, "exactly two classes"),
+        ({"families": "intervals"}, "is for two classes"),
         ({"rules": ["cv", "cv"]}, "name of its own"),
         ({"rules": "occam"}, "serves no family"),
         ({"rows": []}, "rows must be"),

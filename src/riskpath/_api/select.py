@@ -25,8 +25,7 @@ from riskpath._select.finishing import finished_model
 from riskpath._select.options import Options, checked_options
 from riskpath._select.preparing import prepare
 from riskpath._select.record import selection_record
-from riskpath._select.refitting import fit_again
-from riskpath._select.search import search
+from riskpath._select.search import fit_again, search
 from riskpath._select.signal import signal_notes
 from riskpath._select.spread import fit_spread
 from riskpath._table.cell_table import CellTable

@@ -113,8 +113,6 @@ class Capacity:
     prunings: Prunings | None = None
     posterior_risk: Floats | None = None
     """Heuristic: the expected loss against a teacher drawn from the Gibbs posterior."""
-    free_energy: Floats | None = None
-    """Heuristic: as in `Cavity`. The engine adds it when a rule probes the cavities."""
 
     @classmethod
     def of_parameters(cls, freedom: Floats, rows: int, **others: Any) -> "Capacity":

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.objectives import Objective, usual_objective
+from riskpath._core.splitters import ByGroup, Forward, ForwardByGroup, Shuffled, Splitter
 
 UNSEEN_CATEGORY = -1.0
 
@@ -27,8 +29,7 @@ class Shape:
     rows: int
     categories: Ints
     """For each column, its number of categories, or 0 for a number."""
-    classes: int
-    """0 for regression."""
+    objective: Objective
     offered_columns: int
     """The columns that there could have been: bounds pay for that choice too."""
     texts: tuple[TextSpan, ...] = ()
@@ -38,9 +39,8 @@ class Shape:
         return len(self.categories)
 
     @property
-    def outputs(self) -> int:
-        """Scores per row, where two classes need only one."""
-        return self.classes if self.classes > 2 else 1
+    def classes(self) -> int:
+        return self.objective.classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,7 @@ class Dataset:
     """Class codes (int64) or values (float64)."""
     categories: Ints
     classes: int
+    """0 for regression."""
     offered_columns: int
     groups: Ints | None = None
     """Rows that must stay together in a fold share a number."""
@@ -66,11 +67,27 @@ class Dataset:
     """Whether the user gave the groups. Otherwise they only keep copied rows together."""
     texts: tuple[TextSpan, ...] = ()
     """Only the families that read text are given these, and the features that hold them."""
+    fitted_by: Objective | None = None
+    """The objective that the metric asks for; None for the usual one."""
+
+    @property
+    def objective(self) -> Objective:
+        return self.fitted_by or usual_objective(self.classes)
+
+    @property
+    def splitter(self) -> Splitter:
+        """Rows of a single time are in no order, as part of a table may be."""
+        if self.times is not None and np.ptp(self.times):
+            if self.groups is not None and self.has_own_groups:
+                return ForwardByGroup(self.times, self.groups)
+            return Forward(self.times)
+        strata = self.objective.strata(self.targets)
+        return Shuffled(strata) if self.groups is None else ByGroup(strata, self.groups)
 
     @cached_property
     def shape(self) -> Shape:
         return Shape(
-            len(self.targets), self.categories, self.classes, self.offered_columns, self.texts
+            len(self.targets), self.categories, self.objective, self.offered_columns, self.texts
         )
 
     @property

@@ -1,20 +1,17 @@
 """The contract between families and everything that uses them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.links import Link, decide
-from riskpath._core.metric import Metric
-from riskpath._core.notes import Note
-from riskpath._core.progress import SCORING, reporting
-from riskpath._core.tally import Tally
+from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
+from riskpath._core.path import Path, Predictor
 
 # What a family may offer besides the fields of Capacity: predictions for each training row
 # that did not use that row, with no refit.
@@ -23,114 +20,15 @@ LEFT_OUT = "left_out"
 GROUP_LEFT_OUT = "group_left_out"
 # Or an approximation to such predictions, which costs about as much as a fit.
 CAVITY = "cavity"
+# Or that its fits are `Averaging`s, whose folds score it under any splitter.
+AVERAGED = "averaged"
 # Or that its fits are so quick, and so unsteady, that repeating the folds pays.
 REPEATABLE = "repeatable"
 
+# What a fit may be asked to heed besides its objective, as messages name it.
+WEIGHTS = "sample weights"
+
 Effort: TypeAlias = Literal["quick", "normal", "thorough"]
-
-
-class Predictor(Protocol):
-    """One fitted level."""
-
-    @property
-    def link(self) -> Link: ...
-
-    def raw(self, features: Floats) -> Floats:
-        """(rows, outputs). Further columns may follow those that it was fitted on."""
-
-
-@dataclass(frozen=True, eq=False)
-class Cavity:
-    """Heuristic: what the curvature around one level's fit says of the fits near it."""
-
-    raw: Floats
-    """(rows, outputs): for each training row, about what a fit without that row would say."""
-    free_energy: float | None = None
-    """Minus the log of the marginal likelihood, up to a constant that the levels share."""
-
-
-class Path(ABC):
-    """Every level of a family, fitted on the same rows."""
-
-    levels: Array
-    link: Link
-    outputs: int
-    block_cells = 1 << 21
-    """How many raw outputs to hold at once."""
-
-    @abstractmethod
-    def raw(self, features: Floats) -> Floats:
-        """(levels, rows, outputs)"""
-
-    @abstractmethod
-    def predictor(self, index: int) -> Predictor: ...
-
-    @abstractmethod
-    def params(self, index: int) -> dict[str, Any]:
-        """What a user should know about one level, as plain JSON values."""
-
-    def predict(self, features: Floats) -> Array:
-        """(levels, rows) of values or class codes."""
-        return decide(self.raw(features), self.link)
-
-    def tally(self, data: Dataset, loss: Metric) -> Tally:
-        """For plain losses on unweighted rows only, as are `probe` and `own_tallies`."""
-        return self.tally_raw(data, loss)
-
-    def probe(self, data: Dataset, loss: Metric) -> tuple[Tally, Any]:
-        """The tally of held-out rows, and whatever would spare `raw_at` from repeating the work."""
-        return self.tally(data, loss), None
-
-    def raw_at(self, features: Floats, index: int, remembered: Any) -> Floats:
-        """One level's raw outputs for the rows that `probe` was given."""
-        return self.predictor(index).raw(features)
-
-    def capacity(self, data: Dataset) -> Capacity:
-        """`data` holds the rows that the path was fitted on, here and in the methods below."""
-        return Capacity()
-
-    def own_tallies(
-        self, data: Dataset, loss: Metric, leave_out: bool
-    ) -> tuple[Tally, Tally | None]:
-        """The training loss and, if asked for, the loss with each row left out."""
-        if not leave_out:
-            return self.tally(data, loss), None
-        return self.tally(data, loss), self.tally_raw(data, loss, left_out=True)
-
-    def tally_raw(self, data: Dataset, loss: Metric, *, left_out: bool = False) -> Tally:
-        """By way of the raw outputs, which serves weighted rows too."""
-
-        def tally(rows: slice) -> Tally:
-            raw = self.left_out(data, rows) if left_out else self.raw(data.features[rows])
-            return loss.tally_scores(raw, self.link, data.targets[rows], data.weights_of(rows))
-
-        return self._sum_blocks(data, tally)
-
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
-        """Like `raw` for training rows, each left out; for families that offer LEFT_OUT."""
-        raise NotImplementedError
-
-    def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:
-        """One for each of these levels; for families that offer CAVITY."""
-        raise NotImplementedError
-
-    def notes(self, index: int) -> list[Note]:
-        """What went less than well in fitting one level."""
-        return []
-
-    def blocks(self, rows: int) -> list[slice]:
-        """So many rows, in parts whose raw outputs are not too many to hold."""
-        step = max(64, self.block_cells // (len(self.levels) * self.outputs))
-        return [slice(start, start + step) for start in range(0, rows, step)]
-
-    def _tally_blocks(
-        self, data: Dataset, loss: Metric, predict: Callable[[slice], Array]
-    ) -> Tally:
-        return self._sum_blocks(data, lambda rows: loss.tally(predict(rows), data.targets[rows]))
-
-    def _sum_blocks(self, data: Dataset, tally: Callable[[slice], Tally]) -> Tally:
-        first, *rest = map(tally, reporting(self.blocks(data.rows), SCORING))
-        return sum(rest, first)
 
 
 @dataclass(frozen=True)
@@ -145,7 +43,7 @@ class Fit:
     """What the family's `_prepare` made of `data`."""
     rng: np.random.Generator
     held_out: Ints | None = None
-    """The rows of `data` that the path's `probe` will be given, if that is known."""
+    """The rows of `data` that the path will be scored on, if that is known."""
     most_left_out: float = 0.0
     """The largest share of the rows that any fold with the same `prepared` does without."""
 
@@ -157,6 +55,40 @@ class Fit:
         if self.rows is None:
             return np.ones(self.data.rows)
         return np.bincount(self.rows, minlength=self.data.rows).astype(float)
+
+
+class Stages(Protocol):
+    """The levels that a learner has reached, without what only training needs."""
+
+    def raw(self, features: Floats) -> Floats:
+        """(levels reached, rows, outputs)"""
+
+    def predictor(self, index: int) -> Predictor: ...
+
+
+class Learner(Protocol):
+    """A model that grows a level at a time."""
+
+    def advance(self, level: int) -> Floats:
+        """Grows to the next level, and gives the held-out rows' raw outputs there."""
+
+    def fitted(self) -> Stages: ...
+
+
+@dataclass(frozen=True)
+class Averaging:
+    """Asks the engine to grow a learner in each fold, stop them together and deliver their mean."""
+
+    start: Callable[[Dataset, Floats], Learner]
+    """From the rows to train on, and the features of those held out."""
+    folds: int
+    repeats: int
+    patience: Callable[[int], float] | None
+    """From the best level so far, the level at which to stop if none is better. None goes on."""
+    settings: dict[str, Any]
+    """For the path's `params`."""
+    averages_targets: bool = False
+    """Whether its link is the objective's `averaged_link`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,7 +112,26 @@ class Family(ABC):
         """The levels, from simple to complex."""
 
     @abstractmethod
-    def _fit(self, fit: Fit) -> Path: ...
+    def _fit(self, fit: Fit) -> Path | Averaging:
+        """Only the engine's `fit_path` calls it."""
+
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        """Those that it can minimise."""
+        return SquaredLoss, Logistic, Softmax
+
+    def _takes(self) -> set[str]:
+        """What else its fits heed."""
+        return {WEIGHTS}
+
+    def _refusal(self, data: Dataset) -> str | None:
+        """The one check of a request against the family: why it cannot run, if it cannot."""
+        if type(data.objective) not in (taken := self._objectives()):
+            subjects = " and ".join(each.subject for each in taken)
+            return f"it is for {subjects}, not for {data.objective.subject}"
+        wanted = set() if data.weights is None else {WEIGHTS}
+        if unheeded := wanted - self._takes():
+            return f"it takes no {min(unheeded)}"
+        return self._obstacle(data.shape)
 
     def _offers(self, shape: Shape) -> set[str]:
         """The fields of Capacity that its paths fill, and any of the traits named above."""
@@ -191,16 +142,12 @@ class Family(ABC):
         return path.capacity(data)
 
     def _obstacle(self, shape: Shape) -> str | None:
-        """Why the family cannot run on this table or machine."""
+        """Why the family cannot run on a table of this shape, or on this machine."""
         return None
 
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         """Why the family should run on this table only if the user names it."""
         return None
-
-    def _takes_weights(self) -> bool:
-        """Whether its fits heed the rows' weights."""
-        return False
 
     def _foreign(self) -> str | None:
         """Somebody else's code in its models, which keeps them from being saved."""
@@ -209,6 +156,10 @@ class Family(ABC):
     def _variants(self, shape: Shape, effort: Effort = "normal") -> Mapping[str, "Family"]:
         """The paths to fit, each under the settings that tell it apart, such as "gamma=0.1"."""
         return {"": self}
+
+    def _lighter(self) -> Self:
+        """A cheaper form for a learning curve, which needs a dozen fits but only their trend."""
+        return self
 
     def _seen(self, data: Dataset) -> Dataset:
         """The part of the data that its fits and paths are given."""

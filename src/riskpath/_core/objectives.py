@@ -17,14 +17,21 @@ from riskpath._core.weights import centre_and_scale, mean, weighted
 # Logarithms are slow. Each row's total is between 1 and the classes, so a product cannot overflow.
 _ROWS_PER_LOG = 32
 
+PRIOR_ROWS = 0.1
+"""A prior for `best_constant`, where a fold may lack a class."""
+
 
 @dataclass(frozen=True, eq=False)
 class EncodedTargets:
-    """Targets as a gradient method fits them. Its outputs, times `scale` plus `centre`, are raw."""
+    """Targets as a gradient method fits them."""
 
     values: Floats
     centre: float
     scale: float
+
+    def to_raw(self, outputs: Floats) -> Floats:
+        """A fit to `values`, in the units of the targets."""
+        return outputs * self.scale + self.centre
 
 
 @dataclass(frozen=True)
@@ -188,7 +195,7 @@ class Logistic(CrossEntropy):
 class Softmax(CrossEntropy):
     """One score for each class."""
 
-    name, subject, link = "softmax", "more than two classes", "softmax"
+    name, subject, link = "softmax", "several classes", "softmax"
 
     @property
     def outputs(self) -> int:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,22 +16,30 @@ from riskpath._core.tally import Tally
 ScoreKind: TypeAlias = Literal["bound", "estimate", "bits", "oracle"]
 
 
+class RandomLabels(NamedTuple):
+    """Targets to fit in place of the true ones. The tally is of how much larger each row's `loss`
+    is on their opposites."""
+
+    labels: Array
+    opposites: Array
+    loss: Metric
+
+
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """A refit described as data. Probes with the same key are the same probe."""
+    """A measurement that a rule asks for. Probes with the same key are the same probe."""
 
     key: str
     train: Ints | None = None
+    """The rows to refit on; None if the fit on all the rows answers it."""
     test: Ints | None = None
-    labels: tuple[Array, Array] | None = None
-    """Targets to fit in place of the true ones, and their opposites. The tally is then of how
-    much larger each row's error, or absolute error, is on the opposites."""
+    random_labels: RandomLabels | None = None
 
 
-# Answered in closed form by the path fitted on all the rows.
-EACH_ROW_LEFT_OUT = Probe("left out")
-# Answered approximately by that path, from its curvature.
-EACH_ROWS_CAVITY = Probe("cavity")
+# Out-of-fold predictions that come with the fit: a closed form, or the folds of an `Averaging`.
+WITHOUT_REFIT = Probe("without refit")
+# An approximation to leave-one-out, from the fit's curvature.
+CAVITIES = Probe("cavities")
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,15 @@ class Rule(ABC):
     name: ClassVar[str]
     _compares_paths: ClassVar[bool] = True
     """False if its scores are not in the loss's units, so that cross-validation must compare."""
+    _holds_out: ClassVar[bool] = False
+    """Whether it scores by refits alone, and so serves any family, loss and weights."""
+    _cross_validates: ClassVar[bool] = False
+    _blends: ClassVar[bool] = False
+    """Whether its picks may be blended."""
+    _is_bound: ClassVar[bool] = False
+    """Whether its scores are proved, and so can be a certificate."""
+    _wants_proofs: ClassVar[bool] = False
+    """Whether families should take the form about which the most can be proved."""
 
     @abstractmethod
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores: ...
@@ -95,6 +112,10 @@ class Rule(ABC):
     def _is_costly(self, offers: set[str]) -> bool:
         """Whether it should score such a family only when asked, and not beside another rule."""
         return False
+
+    def _estimators(self) -> list["Rule"]:
+        """Rules to run beside it, the first giving the estimate; none for the default ones."""
+        return []
 
     def _probes(self, offers: set[str], data: Dataset, seed: int) -> list[Probe]:
         return []

@@ -19,6 +19,8 @@ class Tally:
     """The sum of squared errors of the class probabilities, where those are smooth."""
     twice_weighted: "Tally | None" = None
     """The same with the weights squared, for the standard error of a weighted mean."""
+    free_energy: Floats | None = None
+    """Heuristic: each level's, if the losses are of cavities that have one."""
 
     @classmethod
     def of(cls, losses: Floats, weights: Floats | None = None) -> "Tally":

@@ -14,7 +14,7 @@ from riskpath._forecast.plan import MOST_FAMILIES, ForecastPlan
 from riskpath._forecast.result import Forecast, forecast_record
 from riskpath._forecast.spectral import has_spectrum, spectral_forecast
 from riskpath._model.problem import Problem
-from riskpath._select.log_scale import on_fitted_scale
+from riskpath._select.log_scale import as_fitted
 from riskpath._select.options import Options
 from riskpath._select.planning import plan_candidates
 from riskpath._select.search import search
@@ -37,7 +37,7 @@ def scouted_plan(problem: Problem, options: Options, progress: Progress | None) 
 
 def _scouted(data: Dataset, seed: int) -> Dataset:
     share = max(_SCOUTED_SHARE, _FEWEST_SCOUTED / data.rows)
-    if share >= 1 or data.times is not None:
+    if share >= 1 or data.splitter.is_forward:
         return data
     part = data.take(some_rows(data, share, seed)).reweighted()
     has_every_class = len(np.unique(part.targets)) >= max(data.classes, 2)
@@ -48,7 +48,7 @@ def _scouted(data: Dataset, seed: int) -> Dataset:
 def by_spectrum(
     problem: Problem, options: Options, notes: Sequence[Note], progress: Progress | None
 ) -> Forecast:
-    data = on_fitted_scale(problem.data, problem.loss.log_shift)
+    data = as_fitted(problem.data, problem.loss)
     if not data.independent or data.weights is not None:
         raise RiskPathError(
             "The spectrum forecast needs independent rows, without groups, times or weights. "
@@ -68,7 +68,7 @@ def by_spectrum(
                 f"The {family.name} family has no spectrum for this task. Use kernel-ridge, or "
                 "linear for regression, or else the curve method."
             )
-        if reason := family._obstacle(data.shape):
+        if reason := family._refusal(data):
             raise RiskPathError(f"The {family.name} family cannot run: {reason}.")
         variants += family._variants(data.shape).values()
     best = spectral_forecast(data, variants, problem.loss, options.seed, options.n_jobs, progress)

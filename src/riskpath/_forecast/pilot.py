@@ -12,17 +12,17 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Family, Fit
-from riskpath._core.links import share_link
+from riskpath._core.family import Family
 from riskpath._core.metric import Metric
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.randomness import stream
 from riskpath._core.rule import first_least
 from riskpath._core.weights import mean, weighted
 from riskpath._curves.curve import Curve
-from riskpath._engine.measure import probed
+from riskpath._engine.fitting import fit_alone
 from riskpath._engine.parallel import Progress, run_jobs
-from riskpath._engine.pooling import outputs_of, pool
-from riskpath._model.adjusting import Adjustment, Outputs, delivered_losses
+from riskpath._engine.pooling import pool, summarise
+from riskpath._model.adjusting import delivered_losses
 from riskpath._select.options import Options
 from riskpath._select.subsets import Trial, trials_by_size
 
@@ -36,6 +36,8 @@ class Pilot:
 
 @dataclass(frozen=True, eq=False)
 class _HeldOut:
+    """One family's predictions at one size, and its best level and that level's total loss."""
+
     scores: Floats
     """(scored rows, outputs): values or class probabilities."""
     level: float
@@ -100,28 +102,18 @@ def held_out_scores(
     """One family at one size."""
     data = family._seen(data)
     levels = family._plan(data.take(min((trial.train for trial in trials), key=len)).shape)
-    folds, tallies, outputs = [], [], []
+    folds, summaries = [], []
     for number, trial in enumerate(trials):
         subset = data.take(trial.train)
         rng = stream(seed, "curve", family.name, f"{number} of {subset.rows}")
-        # Naming the rows tells the family that this is a fold, whose capacity nobody wants.
-        fit = Fit(subset, np.arange(subset.rows), levels, family._prepare(subset), rng)
-        path = family._fit(fit)
-        for test in map(data.take, trial.tests):
-            if loss.is_plain:
-                tally, remembered = probed(path, test, loss)
-                tallies.append(tally)
-            else:
-                outputs.append(outputs_of(path, test, test.rows / data.rows))
-                remembered = None
-            folds.append((path, test.features, remembered))
-    pooled = pool(loss, outputs) if outputs else None
-    sums, scores = [tally.sums for tally in (pooled.tallies if pooled else tallies)], []
-    for (path, features, remembered), index in zip(folds, _picks(np.array(sums)), strict=True):
-        raw = path.raw_at(features, index, remembered)
-        scores.append(
-            pooled.scores(index, raw) if pooled else Adjustment(loss).scores(raw, path.link)
-        )
+        path = fit_alone(family, subset, levels, rng, as_fold=True)
+        for test in trial.tests:
+            folds.append(path.predictions(test))
+            summaries.append(summarise(folds[-1], data, loss))
+    pooled = pool(loss, summaries)
+    sums = np.array([tally.sums for tally in pooled.tallies])
+    picked = zip(folds, _picks(sums), strict=True)
+    scores = [pooled.scores(index, fold.at(data, index)) for fold, index in picked]
     best = first_least(totals := np.sum(sums, axis=0))
     return _HeldOut(np.concatenate(scores), levels[best].item(), float(totals[best]))
 
@@ -134,7 +126,7 @@ def _best_losses(
     targets, weights = data.targets[rows], data.weights_of(rows)
 
     def losses(blend: Floats) -> Floats:
-        return delivered_losses(loss, Outputs(blend, share_link(data.classes), targets, weights))
+        return delivered_losses(loss, OutOfFold.of(data, rows, blend, data.objective.averaged_link))
 
     counts = range(len(scores) if blends else 1, 0, -1)
     teams = [members for count in counts for members in combinations(scores, count)]

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Family, Fit
+from riskpath._core.family import Family
 from riskpath._core.notes import Note
 from riskpath._core.randomness import stream
 from riskpath._curves.extrapolation import extrapolate_curve
 from riskpath._curves.prior import shipped_prior
+from riskpath._engine.fitting import fit_alone
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._forecast.pilot import measure_curve
 from riskpath._forecast.result import Forecast, forecast_record
@@ -19,16 +20,13 @@ from riskpath._model.problem import Problem
 from riskpath._report.sentences.names import MODEL_NAMES, level_text
 from riskpath._results.forecast import ProvedGrowth, SpectralLine
 from riskpath._select.choosing import Scored, rules_for
-from riskpath._select.log_scale import on_fitted_scale
+from riskpath._select.log_scale import as_fitted
 from riskpath._select.options import Options
 from riskpath.families import Boosting, KernelRidge, Linear, Text, Tree
-from riskpath.families._folded.family import FoldedFamily
 from riskpath.families._kernel_ridge.family import _USUAL_CENTRES
 from riskpath.families._limits import MOST_EXACT_ROWS
-from riskpath.rules._refits import CrossValidation
 
 MOST_FAMILIES = 3
-_INNER_FOLDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,7 @@ class ForecastPlan:
     ) -> Forecast:
         """`reached` is the estimated loss of a model that was already chosen on these rows."""
         data, loss, options = self.problem.data, self.problem.loss, self.options
-        data = on_fitted_scale(data, loss.log_shift)
+        data = as_fitted(data, loss)
         with one_blas_thread():
             pilot = measure_curve(data, self._families(), loss, options, progress)
             prior = shipped_prior(
@@ -87,7 +85,7 @@ class ForecastPlan:
     def _is_open(self) -> bool:
         """Whether the forecast is of a search among all the default families."""
         options = self.options
-        is_usual = options.effort != "quick" and type(options.rule) is CrossValidation
+        is_usual = options.effort != "quick" and options.rule._blends
         return options.families is None and is_usual
 
     def _families(self) -> Sequence[Family]:
@@ -107,16 +105,13 @@ class ForecastPlan:
             Tree(),
             *([Linear()] if shape.classes <= 2 else []),
         ]
-        able = (each for each in usual if not (each._obstacle(shape) or each._reluctance(shape)))
+        able = (
+            each
+            for each in usual
+            if not (each._refusal(self.problem.data) or each._reason_to_skip(shape))
+        )
         firsts = (next(iter(each._variants(shape).values())) for each in able)
-        return _distinct(map(_lighter, firsts))
-
-
-def _lighter(family: Family) -> Family:
-    """A mean of folds is fitted a dozen times for one curve, whose shape needs few of them."""
-    if isinstance(family, FoldedFamily) and family.folds is None:
-        return replace(family, folds=_INNER_FOLDS)
-    return family
+        return _distinct(each._lighter() for each in firsts)
 
 
 def _distinct(families: Iterable[Family]) -> list[Family]:
@@ -133,8 +128,8 @@ def _growth(
     for family, level in ranking:
         if "growth" not in family._offers(data.shape):
             continue
-        fit = Fit(data, None, np.array([level]), family._prepare(data), stream(seed, "growth"))
-        growth = family._fit(fit).capacity(data).growth
+        path = fit_alone(family, data, np.array([level]), stream(seed, "growth"))
+        growth = path.capacity(data).growth
         assert growth is not None
         name = MODEL_NAMES.get(family.name, family.name)
         terms = tuple(float(term[0]) for term in (growth.offset, growth.degree, growth.dimension))

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import LEFT_OUT, Family, Fit
+from riskpath._core.family import LEFT_OUT, Family
 from riskpath._core.metric import Metric
+from riskpath._core.path import LeftOut
 from riskpath._core.randomness import stream
 from riskpath._curves.curve import Curve
 from riskpath._curves.extrapolation import Outlook
 from riskpath._curves.spectral import population_modes, spectral_outlook
+from riskpath._engine.fitting import fit_alone
 from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._forecast.pilot import loss_and_noise, pilot_curve
-from riskpath._model.adjusting import Outputs, delivered_losses
-
-_CELLS_AT_ONCE = 1 << 21
+from riskpath._model.adjusting import delivered_losses
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,15 @@ def spectral_forecast(
 
 def _from_one_fit(data: Dataset, family: Family, loss: Metric, seed: int) -> Spectral:
     levels = family._plan(data.shape)
-    path = family._fit(Fit(data, None, levels, family._prepare(data), stream(seed, "spectrum")))
+    path = fit_alone(family, data, levels, stream(seed, "spectrum"))
     spectrum = path.capacity(data).spectrum
     assert spectrum is not None
     squared = np.zeros(len(levels))
-    step = max(64, _CELLS_AT_ONCE // (len(levels) * path.outputs))
-    for rows in (slice(start, start + step) for start in range(0, data.rows, step)):
-        targets = data.targets[rows, None]
-        wanted = targets == np.arange(data.classes) if data.classes else targets
+    for rows in path.blocks(data.rows):
+        wanted = data.objective.indicators(data.targets[rows]).T
         squared += np.square(path.left_out(data, rows) - wanted).sum(axis=(1, 2))
     # Squared error is far steadier than a count of mistakes, so picking by it flatters little.
-    best = int(squared.argmin())
-    raw = path.left_out(data, slice(None), slice(best, best + 1))[0]
-    losses = delivered_losses(loss, Outputs(raw, path.link, data.targets, None))
+    losses = delivered_losses(loss, LeftOut(path).at(data, int(squared.argmin())))
     error, noise = loss_and_noise(loss, losses, None)
     point = pilot_curve([(data.rows, error, noise)], loss)
     modes = population_modes(spectrum, squared / data.rows, data.rows)

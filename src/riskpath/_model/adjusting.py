@@ -1,40 +1,28 @@
 """The last step from a predictor's raw outputs to answers, which is fitted on held-out rows.
 
-Levels, paths and blends are compared after this step, as they would be delivered. Outputs and
-targets are on the scale that the predictor was fitted on.
+Levels, paths and blends are compared after this step, as they would be delivered. Raw
+outputs and targets are on the scale that the predictor was fitted on.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from riskpath._core.arrays import Array, Floats
+from riskpath._core.arrays import Floats
 from riskpath._core.links import Link, cheapest, from_logs, probabilities
 from riskpath._core.metric import Metric
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._model.calibration import Calibration
 from riskpath._model.predictors.exponential import LARGEST_LOG, Unlogging
 
-# In logarithms. No row pulls the offset further than this, and no answer is over ten times the
+# In logarithms. No row log_ratios the offset further than this, and no answer is over ten times the
 # largest target.
-_FARTHEST_PULL, _HEADROOM = 2.0, float(np.log(10))
-
-
-@dataclass(frozen=True, eq=False)
-class Outputs:
-    """Some rows' raw outputs, for one level or with a first axis of levels."""
-
-    raw: Floats
-    link: Link
-    targets: Array
-    weights: Floats | None
-
-    def at(self, level: int) -> "Outputs":
-        return Outputs(self.raw[level], self.link, self.targets, self.weights)
+_LARGEST_RATIO, _HEADROOM = 2.0, float(np.log(10))
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
-    """As it stands, it changes nothing."""
+    """The step that changes nothing. Subclasses are fitted."""
 
     loss: Metric
 
@@ -42,7 +30,7 @@ class Adjustment:
         """Class probabilities, or values on the fitted scale."""
         return raw if link == "identity" else probabilities(raw, link)
 
-    def losses(self, rows: Outputs) -> Floats:
+    def losses(self, rows: OutOfFold) -> Floats:
         return self.loss.raw_losses(rows.raw, rows.link, rows.targets, rows.weights)
 
 
@@ -52,7 +40,7 @@ class Calibrated(Adjustment):
     prices: Floats
 
     @classmethod
-    def fit(cls, loss: Metric, held: Outputs) -> "Calibrated":
+    def fit(cls, loss: Metric, held: OutOfFold) -> "Calibrated":
         calibration = Calibration.fit(
             held.targets, held.raw, held.link, held.weights, is_one_of_many=True
         )
@@ -62,7 +50,7 @@ class Calibrated(Adjustment):
     def scores(self, raw: Floats, link: Link) -> Floats:
         return self.calibration.apply(probabilities(raw, link))
 
-    def losses(self, rows: Outputs) -> Floats:
+    def losses(self, rows: OutOfFold) -> Floats:
         chances = self.scores(rows.raw, rows.link)
         said = chances if self.loss.reads == "scores" else cheapest(chances, self.prices)
         return self.loss.losses(said, rows.targets, rows.weights)
@@ -73,27 +61,29 @@ class Unlogged(Adjustment):
     unlogging: Unlogging
 
     @classmethod
-    def fit(cls, loss: Metric, held: Outputs) -> "Unlogged":
+    def fit(cls, loss: Metric, held: OutOfFold) -> "Unlogged":
         """The best factor is the best fixed answer for the ratios of truth to prediction."""
         assert loss.log_shift is not None
-        pulls = np.nan_to_num(held.targets - held.raw[:, 0]).clip(-_FARTHEST_PULL, _FARTHEST_PULL)
-        offset = float(np.log(loss.fixed_answer(np.exp(pulls), held.weights)))
+        log_ratios = np.nan_to_num(held.targets - held.raw[:, 0]).clip(
+            -_LARGEST_RATIO, _LARGEST_RATIO
+        )
+        offset = float(np.log(loss.fixed_answer(np.exp(log_ratios), held.weights)))
         highest = min(float(held.targets.max()) + _HEADROOM, LARGEST_LOG)
         return cls(loss, Unlogging(loss.log_shift, offset, highest))
 
-    def losses(self, rows: Outputs) -> Floats:
+    def losses(self, rows: OutOfFold) -> Floats:
         truth = from_logs(rows.targets, self.unlogging.shift)
         return self.loss.losses(self.unlogging.apply(rows.raw[:, 0]), truth, rows.weights)
 
 
-def adjustment(loss: Metric, held: Outputs) -> Adjustment:
+def adjustment(loss: Metric, held: OutOfFold) -> Adjustment:
     if loss.log_shift is not None:
         return Unlogged.fit(loss, held)
     # Calibration keeps the order of two classes' scores.
-    if loss.is_plain or (loss.reads_only_ranks and len(loss.terms.classes) == 2):
+    if not loss.is_pooled or (loss.reads_only_ranks and len(loss.terms.classes) == 2):
         return Adjustment(loss)
     return Calibrated.fit(loss, held)
 
 
-def delivered_losses(loss: Metric, held: Outputs) -> Floats:
+def delivered_losses(loss: Metric, held: OutOfFold) -> Floats:
     return adjustment(loss, held).losses(held)

@@ -1,25 +1,26 @@
 """The blend of the paths' picks, as one more candidate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import cast
 
 import numpy as np
 
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Predictor
-from riskpath._core.links import Link
 from riskpath._core.metric import Metric
+from riskpath._core.out_of_fold import OutOfFold
+from riskpath._core.path import Predictor
 from riskpath._core.rule import Rule
 from riskpath._core.weights import mean
-from riskpath._model.adjusting import Outputs, delivered_losses
+from riskpath._model.adjusting import delivered_losses
 from riskpath._model.parts import Part
 from riskpath._model.predictors.blend import Blend, blendable
 from riskpath._model.predictors.logged_shares import LoggedShares, logged
 from riskpath._model.predictors.stacked import Stacked
 from riskpath._select.choosing import Scored
-from riskpath._select.stacking import Stack, stack
+from riskpath._select.stacking import stack
 
 # A model that people can read gives way only to a blend that is worth the bother. Yet on few rows
 # the best of many models has been lucky, and a blend that seems a little worse is mostly better.
@@ -48,8 +49,7 @@ class Blended:
     """(members, held-out rows, outputs)"""
     weights: Floats
     offsets: Floats
-    link: Link
-    held_out: tuple[Ints, Floats]
+    held_out: OutOfFold
     estimate: float
     gains: dict[str, float]
     """By each path's label, the share of its squared or log loss that the blend saves."""
@@ -60,7 +60,10 @@ class Blended:
             LoggedShares(cast(Part, each)) if each.link == "shares" else cast(Part, each)
             for each in members
         )
-        blend, layer = Blend(tuple(parts), self.weights, self.offsets, self.link), self.second_layer
+        blend, layer = (
+            Blend(tuple(parts), self.weights, self.offsets, self.held_out.link),
+            self.second_layer,
+        )
         return Stacked(blend, layer.network, layer.weights, layer.offsets) if layer else blend
 
 
@@ -68,15 +71,16 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
     """None if a path's held-out scores are not finite, or if none of them says anything."""
     picks = [path.scores[rule.name].pick for path in paths]
     held = [held_out_scores(path, rule, data, at) for path, at in zip(paths, picks, strict=True)]
-    rows, scores = held[0][0], np.array([each for _, each in held])
+    # With times and groups, the paths' folds may not score quite the same rows.
+    rows = reduce(partial(np.intersect1d, assume_unique=True), (each.rows for each in held))
+    held = [each.take(np.searchsorted(each.rows, rows)) for each in held]
+    scores = np.array([each.raw for each in held])
     if not (np.abs(scores) < 1e140).all():
         return None
-    targets, row_weights = data.targets[rows], data.weights_of(rows)
-    found: Stack = stack(scores, targets, data.classes, row_weights)
+    found = stack(scores, held[0].targets, data.classes, held[0].weights)
     if not len(kept := np.flatnonzero(found.shares)):
         return None
-    link: Link = "softmax" if data.classes else "identity"
-    held_out = rows, np.tensordot(found.weights, scores, 1) + found.offsets
+    held_out = replace(held[0], raw=np.tensordot(found.weights, scores, 1) + found.offsets)
     members = [Member(paths[at], picks[at], float(found.shares[at])) for at in kept.tolist()]
     # For values, the loss itself is smooth, and any path that wins on it deserves the best's due.
     rivals = found.alone if data.classes else np.full(len(paths), found.alone.min())
@@ -84,14 +88,12 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
         path.candidate.plan.label: 1 - found.loss / max(float(rival), 1e-300)
         for path, rival in zip(paths, rivals, strict=True)
     }
-    weights, estimate = found.weights[kept], estimated(held_out, link, data, loss)
-    return Blended(members, scores[kept], weights, found.offsets, link, held_out, estimate, gains)
+    weights, estimate = found.weights[kept], estimated(held_out, loss)
+    return Blended(members, scores[kept], weights, found.offsets, held_out, estimate, gains)
 
 
-def estimated(held_out: tuple[Ints, Floats], link: Link, data: Dataset, loss: Metric) -> float:
-    rows, raw = held_out
-    outputs = Outputs(raw, link, data.targets[rows], data.weights_of(rows))
-    return float(loss.shown(mean(delivered_losses(loss, outputs), outputs.weights)))
+def estimated(held_out: OutOfFold, loss: Metric) -> float:
+    return float(loss.shown(mean(delivered_losses(loss, held_out), held_out.weights)))
 
 
 def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
@@ -99,15 +101,16 @@ def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
     scores = best.scores[rule.name]
     assert scores.standard_errors is not None
     tolerated = scores.values[scores.pick] + 2 * scores.standard_errors[scores.pick]
-    luck = _LUCK_IN_ROWS / len(blended.held_out[0]) if blended.link == "softmax" else 0
+    luck = _LUCK_IN_ROWS / len(blended.held_out) if blended.held_out.link == "softmax" else 0
     plan = best.candidate.plan
     margin = _LEAST_GAIN if plan.family._is_readable else 0
     return blended.gains[plan.label] + luck > margin and blended.estimate < tolerated
 
 
-def held_out_scores(path: Scored, rule: Rule, data: Dataset, index: int) -> tuple[Ints, Floats]:
-    """Each row once, in order: a mean over repeats would flatter a model that is fitted once."""
-    rows, raw = path.measured.held_out(data, path.candidate.probes[rule.name], index)
-    rows, firsts = np.unique(rows, return_index=True)
-    raw, link = raw[firsts], path.measured.whole.path.link
-    return rows, blendable(logged(raw), "softmax") if link == "shares" else blendable(raw, link)
+def held_out_scores(path: Scored, rule: Rule, data: Dataset, index: int) -> OutOfFold:
+    """Each row once, in the form in which a blend adds up its members."""
+    held = path.measured.out_of_fold(data, path.candidate.probes[rule.name], index).once()
+    if held.link == "shares":
+        held = replace(held, raw=logged(held.raw), link="softmax")
+    link = "softmax" if held.link == "logistic" else held.link
+    return replace(held, raw=blendable(held.raw, held.link), link=link)

@@ -14,7 +14,6 @@ from riskpath._engine.parallel import Progress
 from riskpath._select.options import Options
 from riskpath._select.planning import Candidate
 from riskpath.rules._catalogue import panel
-from riskpath.rules._refits import CrossValidation, Holdout
 
 
 @dataclass(frozen=True)
@@ -27,14 +26,14 @@ class Scored:
 def rules_for(deciding: Rule, loss: Metric, data: Dataset) -> tuple[Rule, list[Rule]]:
     """As `panel`. Theory prices plain mistakes, so only held-out rows can score weighted ones."""
     estimating, rules = panel(deciding)
-    if loss.is_plain and data.weights is None:
+    if loss.power is not None and data.weights is None:
         return estimating, rules
-    if not isinstance(deciding, CrossValidation | Holdout):
-        what = "with sample weights" if loss.is_plain else f"on the loss '{loss.name}'"
+    if not deciding._holds_out:
+        what = f"on the loss '{loss.name}'" if loss.power is None else "with sample weights"
         raise RiskPathError(
             f"The {deciding.name} rule cannot select {what}. Use cv, cv-1se or holdout."
         )
-    return estimating, [rule for rule in rules if isinstance(rule, CrossValidation | Holdout)]
+    return estimating, [rule for rule in rules if rule._holds_out]
 
 
 def scored(
@@ -58,7 +57,7 @@ def scored(
 def score_path(
     candidate: Candidate, measured: Measured, data: Dataset, loss: Metric, rules: Sequence[Rule]
 ) -> Scored:
-    levels, capacity = candidate.plan.levels, measured.whole.capacity
+    levels, capacity = candidate.plan.levels, measured.capacity
     evidence = Evidence(
         data, loss, levels, measured.train, capacity, measured.probed, candidate.delta
     )

@@ -14,7 +14,6 @@ from riskpath._table.cell_table import CellTable
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading
-from riskpath.rules._refits import CrossValidation, Holdout
 
 
 def fit_encoder(
@@ -58,7 +57,7 @@ def _read_as_text(name: str) -> Note:
 
 def _unread(options: Options) -> str | None:
     """Why no family could read a text. No capacity is known for a learned vocabulary."""
-    if not isinstance(options.rule, CrossValidation | Holdout):
+    if not options.rule._holds_out:
         return f"the {options.rule.name} rule cannot score"
     if options.families and not any(family._reads_text for family in options.families):
         return "only the text family reads, and that is not among those named"

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskpath._core.arrays import Floats, Ints
-from riskpath._core.dataset import Dataset
-from riskpath._core.family import Predictor
+from riskpath._core.out_of_fold import OutOfFold
+from riskpath._core.path import Predictor
 from riskpath._core.text import round_up
 from riskpath._core.weights import quantile
-from riskpath._model.adjusting import Calibrated, Outputs
+from riskpath._model.adjusting import Calibrated
 from riskpath._model.calibration import Calibration
 from riskpath._model.problem import Problem
 from riskpath._model.profile import Profile
@@ -26,14 +25,8 @@ class Choice:
     predictor: Predictor
     estimate: float
     """Of its loss, as shown to the user."""
-    held_out: tuple[Ints, Floats] | None
-    """Training rows, and their raw scores under the predictor's link from fits without them.
-    A row may occur more than once. None if the rule held nothing out."""
-
-    def outputs(self, data: Dataset) -> Outputs:
-        assert self.held_out is not None
-        rows, raw = self.held_out
-        return Outputs(raw, self.predictor.link, data.targets[rows], data.weights_of(rows))
+    held_out: OutOfFold | None
+    """None if the rule held nothing out."""
 
 
 def finished_model(problem: Problem, choice: Choice) -> Trained:
@@ -51,8 +44,8 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
         return replace(model, cap=_cap(problem, choice))
     if choice.held_out is None:
         return model
-    held, loss = choice.outputs(data), problem.loss
-    if loss.is_plain:
+    held, loss = choice.held_out, problem.loss
+    if not loss.is_pooled:
         calibration = Calibration.fit(held.targets, held.raw, held.link, held.weights)
         return replace(model, calibration=calibration)
     fitted = Calibrated.fit(loss, held)
@@ -63,9 +56,8 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
 def _cap(problem: Problem, choice: Choice) -> float:
     """A round number that about 99% of the held-out absolute errors stay below."""
     targets, weights = problem.data.targets, None
-    if choice.held_out is not None:
-        rows, raw = choice.held_out
-        misses, weights = np.abs(raw[:, 0] - targets[rows]), problem.data.weights_of(rows)
+    if (held := choice.held_out) is not None:
+        misses, weights = np.abs(held.raw[:, 0] - held.targets), held.weights
     else:  # the training errors are stretched to the rule's estimate
         misses = np.abs(choice.predictor.raw(problem.data.features)[:, 0] - targets)
         training = max(float(np.sqrt(np.mean(misses**2))), 1e-300)

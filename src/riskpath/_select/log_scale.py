@@ -8,9 +8,9 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
-from riskpath._core.family import Predictor
 from riskpath._core.links import to_logs
 from riskpath._core.metric import Metric
+from riskpath._core.path import Predictor
 from riskpath._core.text import amount, quoted
 from riskpath._model.parts import Part
 from riskpath._model.predictors.exponential import Exponential, Unlogging
@@ -27,8 +27,10 @@ def require_logarithms(loss: Metric, name: str, targets: Floats) -> None:
     )
 
 
-def on_fitted_scale(data: Dataset, log_shift: int | None) -> Dataset:
-    return data if log_shift is None else replace(data, targets=to_logs(data.targets, log_shift))
+def as_fitted(data: Dataset, loss: Metric) -> Dataset:
+    """With the objective that serves the loss, and the targets on its scale."""
+    targets = data.targets if loss.log_shift is None else to_logs(data.targets, loss.log_shift)
+    return replace(data, targets=targets, fitted_by=loss.objective(data.classes))
 
 
 def in_target_units(predictor: Predictor, unlogging: Unlogging | None) -> Predictor:

@@ -20,7 +20,7 @@ from riskpath._model.encoding.task import TASKS
 from riskpath.families._catalogue import FAMILIES
 from riskpath.families._spelling import spelled_family
 from riskpath.families._tree import Tree
-from riskpath.rules._bounds import SRM, Occam
+from riskpath.rules._bounds import SRM
 from riskpath.rules._catalogue import RULES
 from riskpath.rules._refits import CrossValidation
 
@@ -54,12 +54,12 @@ class Options:
     @property
     def blends(self) -> bool:
         wanted = self.families is None if self.blend is None else self.blend
-        return wanted and type(self.rule) is CrossValidation
+        return wanted and self.rule._blends
 
     @property
     def drops_early(self) -> bool:
         is_open = self.families is None and self.effort != "thorough"
-        return is_open and isinstance(self.rule, CrossValidation)
+        return is_open and self.rule._cross_validates
 
 
 def checked_options(
@@ -99,7 +99,7 @@ def checked_options(
         chosen, besides, rule = chosen or _distinct([Tree(), *besides]), (), _bounding(rule)
     else:
         raise RiskPathError(f'certify must be True, False or "all-rows", not {certify!r}.')
-    if blend and type(rule) is not CrossValidation:
+    if blend and not rule._blends:
         raise RiskPathError(f"A blend is weighted by the cv rule; {rule.name} picks one model.")
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise RiskPathError(f"The number of jobs must be positive, or -1 for all; not {n_jobs!r}.")
@@ -126,7 +126,7 @@ def _bounding(rule: Rule) -> Rule:
     """The default rule gives way to srm."""
     if rule == CrossValidation():
         return SRM()
-    if not isinstance(rule, SRM | Occam):
+    if not rule._is_bound:
         raise RiskPathError(
             f"A certificate on all rows is the bound of the srm or occam rule, not of {rule.name}."
         )

@@ -16,7 +16,6 @@ from riskpath._select.options import Options
 from riskpath.families._catalogue import default_families
 from riskpath.families._proved.catalogue import provable
 from riskpath.families._text.family import with_text
-from riskpath.rules._bounds import SRM
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def _families(data: Dataset, options: Options) -> list[tuple[Family, bool]]:
     usual = () if options.families else with_text(usual, data.shape)
     families = [(each, False) for each in usual if each not in named]
     families += [(each, True) for each in named]
-    if isinstance(options.rule, SRM):
+    if options.rule._wants_proofs:
         return [(provable(each, data.shape), is_named) for each, is_named in families]
     return families
 
@@ -91,11 +90,9 @@ def _obstacle(
     rule = options.rule
     if family._holds_rows and options.store_rows is False:
         return "such a model can contain training rows, which --no-store-rows rules out"
-    if data.weights is not None and not family._takes_weights():
-        return "it takes no sample weights"
     if reason := rule._obstacle(family._offers(data.shape), data, loss):
         return f"with the {rule.name} rule, {reason}"
-    return family._obstacle(data.shape) or (None if named else family._reluctance(data.shape))
+    return family._refusal(data) or (None if named else family._reason_to_skip(data.shape))
 
 
 def _label(name: str, settings: str, use: int) -> str:

@@ -92,7 +92,7 @@ def _capped_estimate(problem: Problem, found: Search, model: Trained) -> CappedE
     cap = model.caps.get(metric.name, metric.usual_cap)
     if data.classes or cap is None or found.choice.held_out is None:
         return None
-    held = found.choice.outputs(data)
+    held = found.choice.held_out
     losses = metric.losses(model.decisions(held.raw), held.targets)
     return CappedEstimate(metric.name, cap, float(mean(np.fmin(losses, cap), held.weights)))
 
@@ -116,7 +116,7 @@ def _single(member: Member, keys: dict[str, str], estimating: Rule) -> Single:
         label=plan.label,
         path=keys[plan.label],
         level=plan.levels[index].item(),
-        params=path.measured.whole.path.params(index),
+        params=path.measured.path.params(index),
         estimate=_number(path.scores[estimating.name].values[index]),
     )
 
@@ -152,7 +152,7 @@ def _path(path: Scored, loss: Metric) -> ScoredPath:
         family=plan.family.name,
         level_name=plan.family._level_name,
         levels=levels,
-        params=tuple(map(path.measured.whole.path.params, range(len(levels)))),
+        params=tuple(map(path.measured.path.params, range(len(levels)))),
         train_loss=_numbers(loss.shown(path.measured.train.mean)),
         scores={rule: _scores(scores, levels) for rule, scores in path.scores.items()},
     )

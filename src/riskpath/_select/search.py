@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskpath._core.dataset import Dataset
+from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
+from riskpath._core.path import Predictor
+from riskpath._core.randomness import stream
 from riskpath._core.rule import Rule, TrainingBound
-from riskpath._engine.parallel import Progress
+from riskpath._engine.fitting import fit_alone
+from riskpath._engine.measure import Plan
+from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._model.adjusting import Unlogged
 from riskpath._model.parts import Part
 from riskpath._model.predictors.exponential import Unlogging
 from riskpath._select.blending import Blended, Member, blend_paths, is_better
 from riskpath._select.choosing import Scored, favourite, rules_for, scored
 from riskpath._select.finishing import Choice
-from riskpath._select.log_scale import in_target_units, on_fitted_scale
+from riskpath._select.log_scale import as_fitted, in_target_units
 from riskpath._select.options import Options
 from riskpath._select.planning import Candidate, plan_candidates
 from riskpath._select.second_layer import with_second_layer
@@ -39,6 +44,7 @@ class Search:
     """The blend, if that was chosen."""
     rules: list[Rule]
     estimating: Rule
+    loss: Metric
     notes: list[Note]
     unlogging: Unlogging | None = None
     """Set if the paths were fitted on logarithms. The choice is in the target's units."""
@@ -49,7 +55,7 @@ class Search:
 
     def bound_by(self, rule: Rule) -> TrainingBound:
         path, index = self.best.path, self.best.index
-        scores, capacity = path.scores[rule.name], path.measured.whole.capacity
+        scores, capacity = path.scores[rule.name], path.measured.capacity
         misses = capacity.misses
         assert scores.kind == "bound"
 
@@ -64,10 +70,10 @@ class Search:
 
 
 def search(data: Dataset, loss: Metric, options: Options, progress: Progress | None) -> Search:
-    data = on_fitted_scale(data, loss.log_shift)
+    given, data = data, as_fitted(data, loss)
     estimating, rules = rules_for(options.rule, loss, data)
     candidates, notes = plan_candidates(data, loss, rules, options)
-    if options.drops_early and data.rows >= _FEWEST_TO_SCOUT and data.times is None:
+    if options.drops_early and data.rows >= _FEWEST_TO_SCOUT and not data.splitter.is_forward:
         candidates, dropped = _scout(candidates, data, loss, options, progress)
         notes += dropped
     paths = scored(candidates, data, loss, rules, options, progress)
@@ -85,21 +91,38 @@ def search(data: Dataset, loss: Metric, options: Options, progress: Progress | N
     if blended and options.effort == "thorough":
         blended = with_second_layer(blended, data, loss, options, progress)
     if blended:
-        members = [each.path.measured.whole.path.predictor(each.index) for each in blended.members]
+        members = [each.path.measured.path.predictor(each.index) for each in blended.members]
         choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
     else:
         choice = _single_choice(best, estimating, data)
-    found = Search(choice, paths, best, blended, rules, estimating, notes)
+    found = Search(choice, paths, best, blended, rules, estimating, loss, notes)
     found = replace(found, notes=notes + _model_notes(found, data))
-    return found if loss.log_shift is None else _unlogged(found, data, loss)
+    return found if loss.log_shift is None else _unlogged(found, given)
 
 
-def _unlogged(found: Search, data: Dataset, loss: Metric) -> Search:
-    choice = found.choice
-    assert choice.held_out is not None
-    unlogging, (rows, raw) = Unlogged.fit(loss, choice.outputs(data)).unlogging, choice.held_out
-    predictor = in_target_units(choice.predictor, unlogging)
-    choice = Choice(predictor, choice.estimate, (rows, unlogging.apply(raw)))
+def fit_again(found: Search, options: Options, data: Dataset) -> Predictor:
+    """The chosen recipe, fitted on other rows."""
+    data = as_fitted(data, found.loss)
+    jobs = [(data, each.path.candidate.plan, each.index, options.seed) for each in found.members]
+    members = run_jobs(_refit, jobs, options.n_jobs)
+    predictor = found.blended.predictor(members) if found.blended else members[0]
+    return in_target_units(predictor, found.unlogging)
+
+
+def _refit(data: Dataset, plan: Plan, index: int, seed: int) -> Predictor:
+    if reason := plan.family._refusal(data):
+        raise RiskPathError(f"The {plan.family.name} family cannot be refitted: {reason}.")
+    data, rng = plan.family._seen(data), stream(seed, plan.label, "refit")
+    return fit_alone(plan.family, data, plan.levels, rng, as_fold=True).predictor(index)
+
+
+def _unlogged(found: Search, given: Dataset) -> Search:
+    """`given` has the targets in their own units."""
+    choice, held = found.choice, found.choice.held_out
+    assert held is not None
+    unlogging = Unlogged.fit(found.loss, held).unlogging
+    held = replace(held, raw=unlogging.apply(held.raw), targets=given.targets[held.rows])
+    choice = Choice(in_target_units(choice.predictor, unlogging), choice.estimate, held)
     return replace(found, choice=choice, unlogging=unlogging)
 
 
@@ -142,14 +165,14 @@ def _scout(
 def _single_choice(best: Member, estimating: Rule, data: Dataset) -> Choice:
     path, probes = best.path, best.path.candidate.probes[estimating.name]
     return Choice(
-        path.measured.whole.path.predictor(best.index),
+        path.measured.path.predictor(best.index),
         float(path.scores[estimating.name].values[best.index]),
-        path.measured.held_out(data, probes, best.index) if probes else None,
+        path.measured.out_of_fold(data, probes, best.index) if probes else None,
     )
 
 
 def _model_notes(found: Search, data: Dataset) -> list[Note]:
-    fitted = (each.path.measured.whole.path.notes(each.index) for each in found.members)
+    fitted = (each.path.measured.path.notes(each.index) for each in found.members)
     notes = list(dict.fromkeys(note for each in fitted for note in each))
     plan, index = found.best.path.candidate.plan, found.best.index
     level, is_last = plan.levels[index], index == len(plan.levels) - 1

@@ -27,8 +27,8 @@ def with_second_layer(
     blended: Blended, data: Dataset, loss: Metric, options: Options, progress: Progress | None
 ) -> Blended:
     """The blend as it was, if the table does not suit a second layer or that earns no weight."""
-    rows, raw = blended.held_out
-    if len(rows) < _FEWEST_ROWS or data.times is not None:
+    rows, raw = blended.held_out.rows, blended.held_out.raw
+    if len(rows) < _FEWEST_ROWS or data.splitter.is_forward:
         return blended
     seen, read = data.without_texts.take(rows).reweighted(), opinions([*blended.scores, raw])
     seen = replace(
@@ -36,19 +36,19 @@ def with_second_layer(
         features=np.hstack([read, seen.features]),
         categories=np.concatenate([np.zeros(read.shape[1], np.int64), seen.categories]),
     )
-    if _NETWORK._obstacle(seen.shape) or _NETWORK._reluctance(seen.shape):
+    if _NETWORK._refusal(seen) or _NETWORK._reason_to_skip(seen.shape):
         return blended
 
     rule = CrossValidation()
     candidates, _ = plan_candidates(seen, loss, [rule], replace(options, families=(_NETWORK,)))
     (path,) = scored(candidates, seen, loss, [rule], options, progress)
     index = path.scores[rule.name].pick
-    scores = np.array([raw, held_out_scores(path, rule, seen, index)[1]])
+    scores = np.array([raw, held_out_scores(path, rule, seen, index).raw])
     found = stack(scores, seen.targets, seen.classes, seen.weights)
     if not found.shares[1]:
         return blended
-    network = cast(Part, path.measured.whole.path.predictor(index))
+    network = cast(Part, path.measured.path.predictor(index))
     layer = SecondLayer(network, found.weights, found.offsets, float(found.shares[1]))
-    held_out = rows, np.tensordot(found.weights, scores, 1) + found.offsets
-    estimate = estimated(held_out, blended.link, data, loss)
+    held_out = replace(blended.held_out, raw=np.tensordot(found.weights, scores, 1) + found.offsets)
+    estimate = estimated(held_out, loss)
     return replace(blended, held_out=held_out, estimate=estimate, second_layer=layer)

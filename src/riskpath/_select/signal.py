@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from riskpath._checks.signal import beats_baseline, no_signal_note, ranks_only_note
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.links import Link
 from riskpath._core.metric import Answers
 from riskpath._core.notes import Note
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.text import amount, quoted
 from riskpath._core.weights import mean
 from riskpath._metrics.auc import AUC
@@ -26,21 +26,22 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
     """A note unless the model beats the best fixed answer by more than luck would."""
     data, loss, choice = problem.data, problem.loss, found.choice
     answer = loss.fixed_answer(data.targets, data.weights)
-    rows, raw = choice.held_out or (np.arange(data.rows), None)
+    held = choice.held_out
+    rows = np.arange(data.rows) if held is None else held.rows
     targets, weights = data.targets[rows], data.weights_of(rows)
     nothing = loss.doing_nothing(Answers(data.targets, weights=data.weights), Answers(targets))
     baseline = loss.losses(loss.said_in(nothing), targets, weights)
-    if raw is None:
+    if held is None:
         own = np.full(len(rows), choice.estimate ** (loss.power or 1))
     elif data.classes:
-        own = delivered_losses(loss, choice.outputs(data))
+        own = delivered_losses(loss, held)
     else:
-        own = loss.raw_losses(raw, choice.predictor.link, targets, weights)
+        own = loss.raw_losses(held.raw, held.link, targets, weights)
     if beats_baseline(baseline - own, _units(data, rows), weights):
         return []
     if loss.power == 0 and mean(data.targets == answer, data.weights) > _UNEVEN:
-        for place, held in enumerate(_held_out_scores(found, data)):
-            if (auc := _clear_auc(problem, *held)) is None:
+        for place, scores in enumerate(_held_out_scores(found, data)):
+            if (auc := _clear_auc(problem, scores.once())) is None:
                 continue
             if sets_threshold and not place:  # the model's ranking is then all that is used
                 return []
@@ -52,26 +53,23 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
     return [no_signal_note(loss.measure, shown[0], shown[1], fixed)]
 
 
-def _held_out_scores(found: Search, data: Dataset) -> Iterator[tuple[Ints, Floats, Link]]:
+def _held_out_scores(found: Search, data: Dataset) -> Iterator[OutOfFold]:
     """The chosen model's first. It may be a constant, as all tie on error, so the others follow."""
     if found.choice.held_out is None:
         return
-    yield *found.choice.held_out, found.choice.predictor.link
+    yield found.choice.held_out
     rule = found.estimating.name
     for path in found.paths:
         if probes := path.candidate.probes.get(rule):
-            held = path.measured.held_out(data, probes, path.scores[rule].pick)
-            yield *held, path.measured.whole.path.link
+            yield path.measured.out_of_fold(data, probes, path.scores[rule].pick)
 
 
-def _clear_auc(problem: Problem, rows: Ints, raw: Floats, link: Link) -> float | None:
+def _clear_auc(problem: Problem, held: OutOfFold) -> float | None:
     """None unless it is above a half by more than luck."""
-    data, metric = problem.data, replace(AUC(), terms=problem.loss.terms)
-    rows, firsts = np.unique(rows, return_index=True)
-    weights = data.weights_of(rows)
-    losses = metric.raw_losses(raw[firsts], link, data.targets[rows], weights)
-    is_clear = beats_baseline(0.5 - losses, _units(data, rows), weights)
-    return 1 - float(mean(losses, weights)) if is_clear else None
+    metric = replace(AUC(), terms=problem.loss.terms)
+    losses = metric.raw_losses(held.raw, held.link, held.targets, held.weights)
+    is_clear = beats_baseline(0.5 - losses, _units(problem.data, held.rows), held.weights)
+    return 1 - float(mean(losses, held.weights)) if is_clear else None
 
 
 def _units(data: Dataset, rows: Ints) -> Ints:

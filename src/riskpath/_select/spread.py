@@ -94,8 +94,8 @@ def _honest_predictions(
     """Training rows, each once, and predictions that err as those for new rows will."""
     data, loss = problem.data, problem.loss
     if choice.held_out is not None:
-        rows, firsts = np.unique(choice.held_out[0], return_index=True)
-        raw = choice.held_out[1][firsts]
+        held = choice.held_out.once()
+        rows, raw = held.rows, held.raw
     else:
         rows, raw = np.arange(data.rows), choice.predictor.raw(data.features)
         own = loss.shown(loss.raw_losses(raw, choice.predictor.link, data.targets).mean())

@@ -1,14 +1,12 @@
 """Nested subsets of training rows, and the rows that each is scored on."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
 from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.randomness import stream
-from riskpath.rules._refits import CrossValidation, Holdout
 
 # Doublings below the second size, which is about half the rows.
 _STEPS = (0, 0.5, 1, 2, 3)
@@ -65,16 +63,17 @@ def some_rows(data: Dataset, share: float, seed: int) -> Ints:
 
 def _folds(data: Dataset, seed: int) -> list[tuple[Ints, Ints]]:
     """(train, test)"""
-    rule = CrossValidation(folds=_FOLDS) if data.times is None else Holdout(share=1 / _FOLDS)
-    probes = rule._probes(set(), data, seed)
-    folds = cast(list[tuple[Ints, Ints]], [(probe.train, probe.test) for probe in probes])
-    if data.times is not None:  # the same past for each, and a different part of the latest rows
-        parts = _FOLDS if len(folds) == 1 else 2  # groups may have split them already
+    splitter = data.splitter
+    if splitter.is_forward:  # the same past for each, and a different part of the latest rows
+        spans = splitter.holdout(1 / _FOLDS, seed)
+        parts = _FOLDS if len(spans) == 1 else 2  # groups may have split them already
         folds = [
             (past, latest[at::parts])
-            for past, latest in folds
+            for _, past, latest in spans
             for at in range(min(parts, len(latest)))
         ]
+    else:
+        folds = [(fold.train, fold.test) for fold in splitter.folds(_FOLDS, 1, seed)]
     return folds[:2] if data.rows > _MANY_ROWS else folds
 
 

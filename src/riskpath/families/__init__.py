@@ -6,9 +6,8 @@ Every family takes `levels`, to replace the ones that it would plan itself.
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
 from riskpath.families._custom import Custom
-from riskpath.families._folded.extra_trees.family import ExtraTrees
 from riskpath.families._folded.mlp.family import MLP
-from riskpath.families._forest import Forest
+from riskpath.families._forest import ExtraTrees, Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
 from riskpath.families._linear.family import Linear

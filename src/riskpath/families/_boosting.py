@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Shape
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
-from riskpath._core.family import Effort, Family, Fit, Path
+from riskpath._core.family import Averaging, Effort, Family, Fit
+from riskpath._core.path import Path
 from riskpath.families._folded.family import is_too_large
 from riskpath.families._folded.symmetric.family import symmetric_variants
 from riskpath.families._levels import store_levels
@@ -40,20 +41,24 @@ class Boosting(Family):
     def __post_init__(self) -> None:
         if not isinstance(self.symmetric, bool | None):
             raise RiskPathError(f"symmetric must be True, False or None, not {self.symmetric!r}.")
-        store_levels(self, whole=True, most=_MOST_SYMMETRIC_ROUNDS if self.symmetric else 2**31 - 1)
+        if self.symmetric is None and (self.leaves, self.min_leaf) != (None, None):
+            object.__setattr__(self, "symmetric", False)  # only LightGBM has these settings
+        is_leafwise = self.symmetric is False
+        store_levels(self, whole=True, most=2**31 - 1 if is_leafwise else _MOST_SYMMETRIC_ROUNDS)
         if self.learning_rate is not None:
             require_positive("learning_rate", self.learning_rate)
         if self.leaves is not None:
             require_whole("leaves", self.leaves, least=2, most=131_072)
         if self.min_leaf is not None:
             require_whole("min_leaf", self.min_leaf, least=1, most=2**31 - 1)
-        if self.symmetric and (self.leaves or self.min_leaf or (self.learning_rate or 0) > 1):
+        if not is_leafwise and (self.leaves or self.min_leaf or (self.learning_rate or 0) > 1):
             raise RiskPathError(
-                "Symmetric trees take no leaves or min_leaf, and a learning_rate of at most 1."
+                "Symmetric trees take no leaves or min_leaf, and a learning_rate of at most 1. "
+                "symmetric=False grows trees leaf by leaf, with LightGBM."
             )
 
     def _variants(self, shape: Shape, effort: Effort = "normal") -> Mapping[str, Family]:
-        if self.symmetric or (self == Boosting() and not is_too_large(shape)):
+        if self.symmetric or (self.symmetric is None and not is_too_large(shape)):
             return symmetric_variants(shape, effort, self.levels, self.learning_rate)
         leafwise = LeafwiseBoosting(
             levels=self.levels,
@@ -69,11 +74,8 @@ class Boosting(Family):
     def _plan(self, shape: Shape) -> Array:
         return self._first(shape)._plan(shape)
 
-    def _fit(self, fit: Fit) -> Path:
+    def _fit(self, fit: Fit) -> Path | Averaging:
         return self._first(fit.data.shape)._fit(fit)
-
-    def _takes_weights(self) -> bool:
-        return True
 
     def _obstacle(self, shape: Shape) -> str | None:
         return self._first(shape)._obstacle(shape)

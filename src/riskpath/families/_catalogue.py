@@ -4,10 +4,9 @@ from riskpath._core.dataset import Shape
 from riskpath._core.family import Effort, Family
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
-from riskpath.families._folded.extra_trees.family import ExtraTrees
 from riskpath.families._folded.family import is_too_large
 from riskpath.families._folded.mlp.family import MLP
-from riskpath.families._forest import Forest
+from riskpath.families._forest import ExtraTrees, Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
 from riskpath.families._limits import FEW_ROWS, is_middling

@@ -10,7 +10,9 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity, Code, Growth
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath._core.family import Family, Fit, Path
+from riskpath._core.family import Family, Fit
+from riskpath._core.objectives import Logistic, Objective
+from riskpath._core.path import Path
 from riskpath._model.predictors.committee import CommitteePredictor, input_signs
 from riskpath.families._count_cost import count_cost, dropped_columns_cost
 from riskpath.families._levels import given_or, store_levels
@@ -50,11 +52,15 @@ class Committee(Family):
     def _offers(self, shape: Shape) -> set[str]:
         return {"growth", "code", "dimension", "description", "posterior_risk"}
 
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return (Logistic,)
+
+    def _takes(self) -> set[str]:
+        return set()
+
     def _obstacle(self, shape: Shape) -> str | None:
         from riskpath.statmech._committees import MOST_INPUTS
 
-        if shape.classes != 2:
-            return "it needs a target with exactly two classes"
         if shape.columns > MOST_INPUTS:
             return f"it takes at most {MOST_INPUTS:,} columns, not {shape.columns:,}"
         return too_many_cells(shape)

@@ -11,6 +11,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError
+from riskpath._core.family import WEIGHTS
 from riskpath._core.text import counted
 from riskpath.families._catalogue import FAMILIES
 from riskpath.families._foreign import ForeignFamily, blaming, is_number, plain_values
@@ -53,16 +54,16 @@ class Custom(ForeignFamily):
     def _plan(self, shape: Shape) -> Array:
         return np.array(self.levels)
 
-    def _takes_weights(self) -> bool:
-        return self._takes("sample_weight")
+    def _takes(self) -> set[str]:
+        return {WEIGHTS} if self._has_argument("sample_weight") else set()
 
-    def _takes(self, argument: str) -> bool:
+    def _has_argument(self, argument: str) -> bool:
         return argument in inspect.signature(self.fit_path).parameters
 
     def _models(self, design: Floats, data: Dataset, seed: int) -> list[Any]:
         weights = None if data.weights is None else data.weights.copy()
         offered = {"sample_weight": weights, "random_state": seed}
-        extra = {name: value for name, value in offered.items() if self._takes(name)}
+        extra = {name: value for name, value in offered.items() if self._has_argument(name)}
         with blaming(f"The {self.name} family failed"):
             models = list(self.fit_path(design, data.targets.copy(), list(self.levels), **extra))
         if len(models) != len(self.levels):

@@ -13,7 +13,8 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError
-from riskpath._core.family import Family, Fit, Path
+from riskpath._core.family import Family, Fit
+from riskpath._core.path import Path
 from riskpath._core.text import printable
 from riskpath._model.predictors.foreign import ForeignPredictor
 from riskpath._model.predictors.standardizer import Standardizer

@@ -1,81 +1,84 @@
-"""Random forests, by leaf size."""
+"""Means of randomised trees, by leaf size: random forests and extremely randomised trees."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_share, require_whole
-from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, Path
-from riskpath._core.links import share_link
-from riskpath._core.metric import Metric
+from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, Learner, Stages
+from riskpath._core.links import Link
+from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.progress import reporting
-from riskpath._core.tally import Tally
-from riskpath._model.predictors.trees import TreeEnsemble
+from riskpath._model.predictors.enrichment import Enriched, Enrichment
+from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
+from riskpath.families._folded.binning import Bins
+from riskpath.families._folded.enriching import enrich
+from riskpath.families._folded.extra_trees.kernels import grow_random_tree
+from riskpath.families._folded.family import AveragedFamily
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._trees.grower import grow_tree
-from riskpath.families._trees.joining import mean_of_trees
 from riskpath.families._trees.nested import NestedTree
 from riskpath.families._trees.presort import Presorted, presort
 
-# Large tables get larger leaves, so that a forest stays within some tens of megabytes.
-_MOST_LEAVES = 5000
 _MOST_CELLS_UNASKED = 3_000_000
 _MOST_SCORES = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Forest(Family):
-    """The mean of `trees` trees, each grown on a bootstrap sample and scored on the other rows.
+class _ByLeafSize(Family):
+    _level_name = "leaf size"
+    _most_leaves: ClassVar[int]
+    """Large tables get larger leaves, so that the model stays within some tens of megabytes."""
 
-    A level is the leaf size: a node with no more rows than that is not split. Each split tries
-    `column_share` of the columns; None means their square root, or for regression a third.
-    """
+    trees: int
+
+    def __post_init__(self) -> None:
+        store_levels(self, whole=True, falling=True)
+        require_whole("trees", self.trees, least=1, most=10_000)
+
+    def _plan(self, shape: Shape) -> Array:
+        least = math.ceil(shape.rows / self._most_leaves)
+        sizes = least * 3 ** np.arange(5)
+        return given_or(self, sizes[sizes <= max(least, shape.rows // 4)][::-1].copy())
+
+    def _is_richest(self, level: float, shape: Shape) -> bool:
+        return level == 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forest(_ByLeafSize):
+    """DOC"""
 
     name = "forest"
-    _level_name = "leaf size"
     _is_costly = True
+    _most_leaves = 5000
 
     trees: int = 100
     column_share: float | None = None
 
     def __post_init__(self) -> None:
-        store_levels(self, whole=True, falling=True)
-        require_whole("trees", self.trees, least=1, most=10_000)
+        super().__post_init__()
         if self.column_share not in (None, 1):
             require_share("column_share, unless it is 1,", self.column_share)
-
-    def _plan(self, shape: Shape) -> Array:
-        least = self._least_leaf(shape)
-        sizes = least * 3 ** np.arange(5)
-        return given_or(self, sizes[sizes <= max(least, shape.rows // 4)][::-1].copy())
 
     def _offers(self, shape: Shape) -> set[str]:
         return {LEFT_OUT, GROUP_LEFT_OUT}
 
-    def _takes_weights(self) -> bool:
-        return True
-
     def _obstacle(self, shape: Shape) -> str | None:
-        if shape.rows * len(self._plan(shape)) * max(1, shape.classes) > _MOST_SCORES:
+        if shape.rows * len(self._plan(shape)) * shape.objective.averaged_outputs > _MOST_SCORES:
             return "its out-of-bag scores for so many rows and classes would not fit in memory"
         return None
 
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         is_slow = shape.rows * shape.columns > _MOST_CELLS_UNASKED
         return "it would be slow on so large a table" if is_slow else None
 
-    def _is_richest(self, level: float, shape: Shape) -> bool:
-        return level == 1
-
     def _prepare(self, data: Dataset) -> Presorted:
         return presort(data)
-
-    def _least_leaf(self, shape: Shape) -> int:
-        return math.ceil(shape.rows / _MOST_LEAVES)
 
     def _tried_columns(self, shape: Shape) -> int:
         if self.column_share is None:
@@ -104,10 +107,38 @@ class Forest(Family):
         return path
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExtraTrees(_ByLeafSize, AveragedFamily):
+    """DOC"""
+
+    name = "extra-trees"
+    _averages_targets = True
+    _most_leaves = 4000
+
+    trees: int = 30
+    pairs: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        AveragedFamily.__post_init__(self)
+        require_whole("pairs", self.pairs, least=0, most=1000)
+
+    def _shown(self, shape: Shape) -> dict[str, Any]:
+        return {"trees": self.trees, "pairs": self.pairs}
+
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+        inputs, columns = enrich(train, self.pairs, fit.rng)
+        bins = Bins.fit(columns, 256)
+        binned, least = bins.of(columns), fit.levels[-1]
+        grown = (grow_random_tree(train, bins, binned, least, fit.rng) for _ in range(self.trees))
+        trees = [tree.nested_by_weight(fit.levels) for tree in grown]
+        return _GrownAtOnce(_FoldTrees(inputs, trees, train.objective.averaged_link), held_out)
+
+
 class _ForestPath(Path):
     def __init__(self, levels: Ints, data: Dataset, settings: dict[str, int]) -> None:
         self.levels, self.settings = levels, settings
-        self.link, self.outputs = share_link(data.classes), max(1, data.classes)
+        self.link, self.outputs = data.objective.averaged_link, data.objective.averaged_outputs
         self.trees: list[NestedTree] = []
         # For each row, the trees that drew it and those that did not. Pages cost only once used.
         self.sums = np.zeros((data.rows, 2, len(levels), self.outputs))
@@ -119,22 +150,12 @@ class _ForestPath(Path):
         self.absences += is_out_of_bag
 
     def raw(self, features: Floats) -> Floats:
-        out, slots = np.zeros((len(features), *self.sums.shape[2:])), np.arange(len(features))
-        for tree in self.trees:
-            tree.add_to(features, slots, out)
-        return out.transpose(1, 0, 2) / len(self.trees)
+        return _mean_outputs(self.trees, features)
 
-    def own_tallies(
-        self, data: Dataset, loss: Metric, leave_out: bool
-    ) -> tuple[Tally, Tally | None]:
-        def fitted(rows: slice) -> Array:
-            raw = self.sums[rows].sum(axis=1).transpose(1, 0, 2) / len(self.trees)
-            return loss.decide(raw, self.link)
+    def own_predictions(self) -> tuple[Predictions, Predictions]:
+        return _InAndOutOfBag(self), LeftOut(self)
 
-        left_out = self.tally_raw(data, loss, left_out=True) if leave_out else None
-        return self._tally_blocks(data, loss, fitted), left_out
-
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
         """A row that every tree drew gets the mean of all rows."""
         absences = self.absences[rows, None]
         out = self.sums[rows, 1, levels].transpose(1, 0, 2) / np.maximum(absences, 1)
@@ -142,7 +163,65 @@ class _ForestPath(Path):
         return out
 
     def predictor(self, index: int) -> TreeEnsemble:
-        return mean_of_trees(self.trees, index, self.link)
+        return _mean_predictor(self.trees, index, self.link)
 
     def params(self, index: int) -> dict[str, Any]:
         return {"leaf_size": int(self.levels[index]), **self.settings}
+
+
+@dataclass(eq=False)
+class _InAndOutOfBag(Predictions):
+    path: _ForestPath
+
+    def raw(self, scored: Dataset, part: Rows) -> Floats:
+        return self.path.sums[part].sum(axis=1).transpose(1, 0, 2) / len(self.path.trees)
+
+
+@dataclass(frozen=True, eq=False)
+class _FoldTrees:
+    inputs: Enrichment
+    trees: list[NestedTree]
+    link: Link
+
+    def raw(self, features: Floats) -> Floats:
+        return _mean_outputs(self.trees, self.inputs.transform(features))
+
+    def predictor(self, index: int) -> Enriched:
+        return Enriched(self.inputs, _mean_predictor(self.trees, index, self.link))
+
+
+class _GrownAtOnce:
+    """A `Learner` whose levels all come from the same trees."""
+
+    def __init__(self, trees: _FoldTrees, held_out: Floats) -> None:
+        self.trees, self.held_out = trees, iter(trees.raw(held_out))
+
+    def advance(self, level: int) -> Floats:
+        return next(self.held_out)
+
+    def fitted(self) -> Stages:
+        return self.trees
+
+
+def _mean_outputs(trees: list[NestedTree], features: Floats) -> Floats:
+    """(levels, rows, outputs)"""
+    out = np.zeros((len(features), trees[0].levels, trees[0].values.shape[1]))
+    slots = np.arange(len(features))
+    for tree in trees:
+        tree.add_to(features, slots, out)
+    return out.transpose(1, 0, 2) / len(trees)
+
+
+def _mean_predictor(trees: list[NestedTree], level: int, link: Link) -> TreeEnsemble:
+    """The trees, cut at one level, as one set of arrays."""
+    cut, values = zip(*(tree.cut(level) for tree in trees), strict=True)
+    sizes, named = np.array([(len(nodes), len(nodes.members)) for nodes in cut]).T
+    roots = np.cumsum(sizes) - sizes
+    column, threshold, left, missing_left, member_span, members = (
+        np.concatenate(arrays) for arrays in zip(*(nodes.arrays() for nodes in cut), strict=True)
+    )
+    left += np.repeat(roots, sizes) * (column != LEAF)
+    member_span += np.repeat(np.cumsum(named) - named, sizes)[:, None]
+    nodes = Nodes(column, threshold, left, missing_left, member_span, members)
+    shares, base = np.concatenate(values) / len(roots), np.zeros(values[0].shape[1])
+    return TreeEnsemble(nodes, shares, roots, np.zeros_like(roots), base, link)

@@ -12,8 +12,13 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity, Code, Growth
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
-from riskpath._core.family import Family, Fit, Path
+from riskpath._core.family import Family, Fit
 from riskpath._core.metric import Metric
+from riskpath._core.objectives import (
+    Logistic,
+    Objective,
+)
+from riskpath._core.path import Path, Predictions
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
 from riskpath.families._count_cost import count_cost
@@ -49,9 +54,13 @@ class Intervals(Family):
     def _offers(self, shape: Shape) -> set[str]:
         return {"growth", "code", "dimension", "description", "posterior_risk"}
 
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return (Logistic,)
+
+    def _takes(self) -> set[str]:
+        return set()
+
     def _obstacle(self, shape: Shape) -> str | None:
-        if shape.classes != 2:
-            return "it needs a target with exactly two classes"
         if shape.columns != 1:
             return f"it needs a single column to predict from, not {shape.columns:,}"
         return "it needs a column of numbers, not categories" if shape.categories[0] else None
@@ -83,9 +92,8 @@ class _IntervalsPath(Path):
     def raw(self, features: Floats) -> Floats:
         return np.stack([self.predictor(index).raw(features) for index in range(len(self.levels))])
 
-    def tally(self, data: Dataset, loss: Metric) -> Tally:
-        errors = self._errors(*self._count(data))
-        return Tally(data.rows, errors, errors)
+    def predictions(self, rows: Ints | None = None) -> Predictions:
+        return _ByCell(self, rows)
 
     def predictor(self, index: int) -> TreeEnsemble:
         places = self.best.places(index)
@@ -125,6 +133,15 @@ class _IntervalsPath(Path):
     def _errors(self, counts: Array, missing: Array) -> Floats:
         saved = self.best.sums_over_ones(counts[:, 1] - counts[:, 0])
         return counts[:, 1].sum() - saved + missing[1 - self.missing_shares.argmax()]
+
+
+@dataclass(eq=False)
+class _ByCell(Predictions):
+    path: _IntervalsPath
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        errors = self.path._errors(*self.path._count(scored))
+        return Tally(scored.rows, errors, errors)
 
 
 def _shares(counts: Array) -> Floats:

@@ -85,9 +85,6 @@ class KernelFamily(Family):
         object.__setattr__(variant, "_adaptation", adaptation)
         return variant
 
-    def _takes_weights(self) -> bool:
-        return True
-
     def _obstacle(self, shape: Shape) -> str | None:
         return too_many_cells(shape)
 

@@ -7,12 +7,17 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import Family, Fit, Path
-from riskpath._core.links import logit_link
+from riskpath._core.family import Family, Fit
 from riskpath._core.metric import Metric
+from riskpath._core.objectives import (
+    Logistic,
+    Objective,
+    Softmax,
+    SquaredLoss,
+)
+from riskpath._core.path import Path, Predictions
 from riskpath._core.progress import reporting
 from riskpath._core.tally import Tally
-from riskpath._core.weights import centre_and_scale
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._levels import given_or, whole_levels
 from riskpath.families._lightgbm_bins import SharedBins
@@ -22,6 +27,7 @@ from riskpath.families._limits import is_wide
 _SMALL, _LARGE = 3000, 20_000
 _FEWEST_TRIED_COLUMNS = 8
 _BLOCK_CELLS, _MOST_REMEMBERED = 1 << 18, 1 << 23
+_OBJECTIVES = {SquaredLoss: "regression", Logistic: "binary", Softmax: "multiclass"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +44,8 @@ class LeafwiseBoosting(Family):
     def _plan(self, shape: Shape) -> Array:
         return given_or(self, whole_levels(_usual_rounds(shape), growth=1.15))
 
-    def _takes_weights(self) -> bool:
-        return True
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return tuple(_OBJECTIVES)
 
     def _obstacle(self, shape: Shape) -> str | None:
         try:
@@ -55,11 +61,10 @@ class LeafwiseBoosting(Family):
 
     def _settings(self, shape: Shape) -> dict[str, Any]:
         """LightGBM's parameters."""
-        objective = {0: "regression", 2: "binary"}.get(shape.classes, "multiclass")
         min_leaf = self.min_leaf or min(20, max(1, round(shape.rows**0.5 / 3)))
         return {
-            "objective": objective,
-            "num_class": shape.outputs,
+            "objective": _OBJECTIVES[type(shape.objective)],
+            "num_class": shape.objective.outputs,
             "learning_rate": self.learning_rate or max(0.1, round(8 / _usual_rounds(shape), 2)),
             "num_leaves": self.leaves or min(127, max(4, round(shape.rows**0.5 / 3))),
             "min_data_in_leaf": min_leaf,
@@ -75,7 +80,7 @@ class LeafwiseBoosting(Family):
 
     def _prepare(self, data: Dataset) -> SharedBins | None:
         """With times, later rows have no say even in the bins of an earlier fit."""
-        return SharedBins() if data.times is None else None
+        return None if data.splitter.is_forward else SharedBins()
 
     def _fit(self, fit: Fit) -> Path:
         import lightgbm
@@ -87,7 +92,7 @@ class LeafwiseBoosting(Family):
         targets, weights = data.targets[rows], data.weights_of(rows)
         weights = None if weights is None else weights / weights.mean()
         # LightGBM keeps targets as float32, which large offsets and tiny scales would not survive.
-        centre, scale = (0.0, 1.0) if data.classes else centre_and_scale(targets, weights)
+        centre, scale = data.objective.units(targets, weights)
         training = bins.training_set(data, rows, (targets - centre) / scale, weights, settings)
         booster = lightgbm.Booster(settings | {"seed": int(fit.rng.integers(2**31))}, training)
         # A round without a split adds no tree, but the next one samples other columns.
@@ -98,9 +103,9 @@ class LeafwiseBoosting(Family):
 
         typical = _column_means(data.features, rows)
         nodes, values, roots = export_trees(booster.model_to_string(), typical)
-        outputs = data.shape.outputs
+        outputs = data.objective.outputs
         first_outputs = np.arange(len(roots)) % outputs
-        link = logit_link(data.classes)
+        link = data.objective.link
         trees = TreeEnsemble(
             nodes, values * scale, roots, first_outputs, np.full(outputs, centre), link
         )
@@ -111,7 +116,7 @@ class LeafwiseBoosting(Family):
 def _usual_rounds(shape: Shape) -> int:
     """Each round grows a tree for every class, so many classes get fewer rounds."""
     most = 120 if shape.rows <= _SMALL else 300 if shape.rows <= _LARGE else 400
-    return min(most, max(most // 4, 3 * most // shape.outputs))
+    return min(most, max(most // 4, 3 * most // shape.objective.outputs))
 
 
 def _shortcuts(shape: Shape) -> dict[str, Any]:
@@ -148,22 +153,8 @@ class _BoostingPath(Path):
             done = count
         return out
 
-    def probe(self, data: Dataset, loss: Metric) -> tuple[Tally, Floats]:
-        """Remembers the last levels' outputs, which would take the longest to work out again."""
-        kept = min(len(self.levels), _MOST_REMEMBERED // (data.rows * self.outputs))
-        last = np.empty((kept, data.rows, self.outputs))
-
-        def tally(rows: slice) -> Tally:
-            raw = self.raw(data.features[rows])
-            last[:, rows] = raw[len(raw) - kept :]
-            return loss.tally_scores(raw, self.link, data.targets[rows], None)
-
-        return self._sum_blocks(data, tally), last
-
-    def raw_at(self, features: Floats, index: int, remembered: Any) -> Floats:
-        if remembered is None or index < len(self.levels) - len(remembered):
-            return self.predictor(index).raw(features)
-        return np.array(remembered[index - len(self.levels)])
+    def predictions(self, rows: Ints | None = None) -> Predictions:
+        return Predictions(self) if rows is None else _Remembered(self, rows)
 
     def predictor(self, index: int) -> TreeEnsemble:
         count, trees = self.tree_counts[index], self.trees
@@ -180,3 +171,28 @@ class _BoostingPath(Path):
 
     def params(self, index: int) -> dict[str, Any]:
         return {"rounds": int(self.levels[index]), **self.settings}
+
+
+@dataclass(eq=False)
+class _Remembered(Predictions):
+    """Scoring keeps the last levels' outputs, which would take the longest to work out again."""
+
+    last: Floats | None = None
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        path = self.path
+        kept = min(len(path.levels), _MOST_REMEMBERED // (scored.rows * path.outputs))
+        self.last = last = np.empty((kept, scored.rows, path.outputs))
+
+        def tally(part: slice) -> Tally:
+            raw = self.raw(scored, part)
+            last[:, part] = raw[len(raw) - kept :]
+            return loss.tally_scores(raw, path.link, scored.targets[part])
+
+        return path.sum_blocks(scored.rows, tally)
+
+    def raw_at(self, scored: Dataset, index: int) -> Floats:
+        from_end = index - len(self.path.levels)
+        if self.last is None or from_end < -len(self.last):
+            return super().raw_at(scored, index)
+        return self.last[from_end]

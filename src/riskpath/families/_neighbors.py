@@ -9,9 +9,9 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import LEFT_OUT, Family, Fit, Path
-from riskpath._core.links import decide
+from riskpath._core.family import LEFT_OUT, Family, Fit
 from riskpath._core.metric import Metric
+from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.nearest import PointIndex
 from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeighbors
@@ -46,13 +46,10 @@ class Neighbors(Family):
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description", LEFT_OUT}
 
-    def _takes_weights(self) -> bool:
-        return True
-
     def _obstacle(self, shape: Shape) -> str | None:
         return too_many_cells(shape)
 
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         if shape.rows**2 * (standardized_width(shape) + 20) > _MOST_WORK:
             return "comparing every row with every other would be slow"
         return None
@@ -62,7 +59,7 @@ class Neighbors(Family):
 
     def _prepare(self, data: Dataset) -> SharedSearch | None:
         """With times, later rows have no say even in the scales of an earlier fit."""
-        return SharedSearch() if data.times is None and data.weights is None else None
+        return None if data.splitter.is_forward or data.weights is not None else SharedSearch()
 
     def _fit(self, fit: Fit) -> Path:
         if fit.prepared is not None and 0 < fit.most_left_out <= _MOST_LEFT_OUT:
@@ -96,7 +93,7 @@ def _from_shared_search(fit: Fit) -> Path:
 
 class _NeighborPath(Path):
     block_cells = 1 << 16
-    # What a shared search found, for the training rows or for those that `probe` is given.
+    # What a shared search found, for the training rows or for those that it is scored on.
     own_nearest: Ints | None = None
     held_out_nearest: Ints | None = None
 
@@ -105,42 +102,25 @@ class _NeighborPath(Path):
         self.link, self.outputs = widest.link, max(1, widest.classes)
 
     def raw(self, features: Floats) -> Floats:
-        votes = self.widest.votes(features)
-        return np.stack([self.raw_at(features, index, votes) for index in range(len(self.levels))])
+        return self.means(self.widest.nearest(features), slice(None))
 
-    def predict(self, features: Floats) -> Array:
-        return self._running(self.widest.votes(features))
+    def means(self, nearest: Ints, levels: slice) -> Floats:
+        """(levels, rows, outputs), for rows that have these neighbours."""
+        votes, counts = self.widest.votes_of(nearest), self.counts[levels].tolist()
+        return np.stack([replace(self.widest, k=k).combine(votes[:, :k]) for k in counts])
 
-    def tally(self, data: Dataset, loss: Metric) -> Tally:
-        return self._tally_votes(data, loss, self.widest.votes(data.features))
-
-    def own_tallies(
-        self, data: Dataset, loss: Metric, leave_out: bool
-    ) -> tuple[Tally, Tally | None]:
-        if not leave_out:
-            nearest = self._nearest_with_one_more()[:, : self.widest.k]
-            return self._tally_votes(data, loss, self.widest.votes_of(nearest)), None
-        return self._tally_votes(data, loss, self._own_votes[0]), self._tally_votes(
-            data, loss, self._own_votes[1]
-        )
-
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
-        """With the standardisation held fixed."""
-        votes = self._own_votes[1][rows]
-        return np.stack(
-            [self.raw_at(votes, index, votes) for index in range(len(self.levels))[levels]]
-        )
-
-    def probe(self, data: Dataset, loss: Metric) -> tuple[Tally, Array]:
+    def predictions(self, rows: Ints | None = None) -> Predictions:
         nearest, self.held_out_nearest = self.held_out_nearest, None
-        if nearest is None:
-            nearest = self.widest.nearest(data.features)
-        votes = self.widest.votes_of(nearest)
-        return self._tally_votes(data, loss, votes), votes
+        return _FromNearest(self, rows, nearest)
 
-    def raw_at(self, features: Floats, index: int, remembered: Any) -> Floats:
-        votes = self.widest.votes(features) if remembered is None else remembered
-        return self.predictor(index).combine(votes[:, : self.counts[index]])
+    def own_predictions(self) -> tuple[Predictions, Predictions]:
+        return _FromNearest(
+            self, None, self._nearest_with_one_more()[:, : self.widest.k]
+        ), _FromOthers(self)
+
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
+        """With the standardisation held fixed."""
+        return self.means(self.others[rows], levels)
 
     def predictor(self, index: int) -> NeighborPredictor:
         return replace(self.widest, k=int(self.counts[index]))
@@ -150,31 +130,32 @@ class _NeighborPath(Path):
 
     def capacity(self, data: Dataset) -> Capacity:
         neighborhoods = data.rows / self.counts
-        return Capacity.of_parameters(neighborhoods * max(1, data.classes - 1), data.rows)
+        return Capacity.of_parameters(neighborhoods * data.objective.free_outputs, data.rows)
 
     @cached_property
-    def _own_votes(self) -> tuple[Array, Array]:
-        """The training rows' neighbours' targets, with each row itself and without it."""
-        nearest, others = self._own_neighbors()
-        return self.widest.votes_of(nearest), self.widest.votes_of(others)
-
-    def _nearest_with_one_more(self) -> Ints:
-        if self.own_nearest is not None:
-            return self.own_nearest
-        points = self.widest.points
-        return PointIndex(points).nearest(points, min(self.widest.k + 1, len(points)))
-
-    def _own_neighbors(self) -> tuple[Ints, Ints]:
-        widest, rows, nearest = self.widest, len(self.widest.points), self._nearest_with_one_more()
+    def others(self) -> Ints:
+        """Each training row's neighbours, without the row itself."""
+        rows, nearest = len(self.widest.points), self._nearest_with_one_more()
         is_other = nearest != np.arange(rows)[:, None]
         is_other[is_other.all(axis=1), -1] = False  # crowded out by its own copies
         others = nearest[is_other].reshape(rows, -1)
-        if widest.k == rows:  # one neighbour short: the farthest counts twice
+        if self.widest.k == rows:  # one neighbour short: the farthest counts twice
             others = np.hstack([others, nearest[:, -1:]])
-        return nearest[:, : widest.k], others
+        return others
 
-    def _tally_votes(self, data: Dataset, loss: Metric, votes: Array) -> Tally:
-        return self._tally_blocks(data, loss, lambda rows: self._running(votes[rows]))
+    def tally_nearest(self, data: Dataset, loss: Metric, nearest: Ints) -> Tally:
+        votes = self.widest.votes_of(nearest)
+        return self.sum_blocks(
+            data.rows, lambda rows: loss.tally(self._running(votes[rows]), data.targets[rows])
+        )
+
+    def _nearest_with_one_more(self) -> Ints:
+        if self.own_nearest is None:
+            points = self.widest.points
+            self.own_nearest = PointIndex(points).nearest(
+                points, min(self.widest.k + 1, len(points))
+            )
+        return self.own_nearest
 
     def _running(self, votes: Array) -> Array:
         """Every level's prediction, from one pass along each row's neighbours."""
@@ -187,28 +168,42 @@ class _NeighborPath(Path):
 
 
 class _WeightedPath(_NeighborPath):
-    """Weighted rows are tallied from raw outputs, so it needs no shortcuts of its own."""
-
     widest: WeightedNeighbors
 
-    def raw(self, features: Floats) -> Floats:
-        return self._means(self.widest.nearest(features), slice(None))
-
-    def predict(self, features: Floats) -> Array:
-        return decide(self.raw(features), self.link)
-
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
-        return self._means(self._others[rows], levels)
-
-    def raw_at(self, features: Floats, index: int, remembered: Any) -> Floats:
-        return self.predictor(index).raw(features)
-
-    @cached_property
-    def _others(self) -> Ints:
-        return self._own_neighbors()[1]
-
-    def _means(self, nearest: Ints, levels: slice) -> Floats:
+    def means(self, nearest: Ints, levels: slice) -> Floats:
         return np.stack([self.widest.among(nearest[:, :count]) for count in self.counts[levels]])
+
+
+@dataclass(eq=False)
+class _FromNearest(Predictions):
+    """The rows' neighbours are searched for once, for every level."""
+
+    path: _NeighborPath
+    nearest: Ints | None = None
+
+    def raw(self, scored: Dataset, part: Rows) -> Floats:
+        if self.nearest is None:
+            return super().raw(scored, part)
+        return self.path.means(self.nearest[part], slice(None))
+
+    def raw_at(self, scored: Dataset, index: int) -> Floats:
+        return self.path.means(self._searched(scored), slice(index, index + 1))[0]
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        return self.path.tally_nearest(scored, loss, self._searched(scored))
+
+    def _searched(self, scored: Dataset) -> Ints:
+        if self.nearest is None:
+            self.nearest = self.path.widest.nearest(scored.features)
+        return self.nearest
+
+
+@dataclass(eq=False)
+class _FromOthers(LeftOut):
+    path: _NeighborPath
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        return self.path.tally_nearest(scored, loss, self.path.others)
 
 
 @kernel

@@ -12,8 +12,9 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_positive
-from riskpath._core.family import CAVITY, LEFT_OUT, Cavity, Family, Fit, Path
+from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit
 from riskpath._core.notes import Note
+from riskpath._core.path import Cavity, Path, Rows
 from riskpath._core.weights import mean, root_weighted, weighted
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
@@ -48,16 +49,13 @@ class Polynomial(Family):
             require_positive("penalty", self.penalty)
 
     def _plan(self, shape: Shape) -> Array:
-        room = min(shape.rows, _USUAL_WEIGHTS // shape.outputs, _MOST_CELLS // shape.rows)
+        room = min(shape.rows, _USUAL_WEIGHTS // shape.objective.outputs, _MOST_CELLS // shape.rows)
         degrees = [d for d in range(2, _USUAL_DEGREE + 1) if _term_count(shape, d) <= room]
         return given_or(self, np.array([1, *degrees]))
 
     def _offers(self, shape: Shape) -> set[str]:
         extra = {0: {LEFT_OUT}, 2: {"growth"}}.get(shape.classes, set())
         return {"dimension", "description", CAVITY} | extra
-
-    def _takes_weights(self) -> bool:
-        return True
 
     def _obstacle(self, shape: Shape) -> str | None:
         degree = int(self._plan(shape)[-1])
@@ -134,7 +132,7 @@ class _PolynomialPath(LinearPath):
         design = basis.transform(data.features)
         centre = mean(design, data.weights)
         design -= centre
-        weights = np.zeros((len(degrees), data.shape.outputs, basis.width))
+        weights = np.zeros((len(degrees), data.objective.outputs, basis.width))
         intercepts = np.empty(weights.shape[:2])
         if data.classes:
             self._fit_classes(data, design, penalty, weights, intercepts)
@@ -142,7 +140,9 @@ class _PolynomialPath(LinearPath):
             intercepts[:] = mean(data.targets, data.weights)
             centred = replace(data, targets=data.targets - intercepts[0])
             self._fit_values(centred, design, penalty, weights[:, 0])
-        super().__init__(degrees, basis, weights, intercepts - weights @ centre, data.classes)
+        super().__init__(
+            degrees, basis, weights, intercepts - weights @ centre, data.objective.link
+        )
 
     def _fit_classes(
         self, data: Dataset, design: Floats, penalty: float, weights: Floats, intercepts: Floats
@@ -170,7 +170,7 @@ class _PolynomialPath(LinearPath):
             self.left_out_misses[index] = (targets - used @ moments[:width]) / slack
         self.left_out_misses /= np.sqrt(shares)
 
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
         return (data.targets[rows] - self.left_out_misses[levels, rows])[..., None]
 
     def predictor(self, index: int) -> LinearPredictor:
@@ -192,7 +192,7 @@ class _PolynomialPath(LinearPath):
             # degrees that were left out keep their shares of δ.
             unplanned = math.log(self.possible_degrees / len(self.levels))
             growth = replace(growth, offset=growth.offset + unplanned)
-        freedom = (self.widths + 1.0) * max(1, data.classes - 1)
+        freedom = (self.widths + 1.0) * data.objective.free_outputs
         return Capacity.of_parameters(freedom, data.rows, growth=growth)
 
     def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:

@@ -10,6 +10,8 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, unknown_name
+from riskpath._core.family import WEIGHTS
+from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
 from riskpath.families._foreign import ForeignFamily, blaming, is_number, plain_values
 
 
@@ -45,17 +47,19 @@ class Sweep(ForeignFamily):
     def _plan(self, shape: Shape) -> Array:
         return np.array(self.values) if self._is_numeric() else np.arange(1, len(self.values) + 1)
 
-    def _obstacle(self, shape: Shape) -> str | None:
+    def _objectives(self) -> tuple[type[Objective], ...]:
         from sklearn import base
 
-        wrong = base.is_regressor if shape.classes else base.is_classifier
-        if hasattr(self.estimator, "__sklearn_tags__") and wrong(self.estimator):
-            task = "classification" if shape.classes else "regression"
-            return f"{type(self.estimator).__name__} is not for {task}"
-        return super()._obstacle(shape)
+        has_tags = hasattr(self.estimator, "__sklearn_tags__")
+        if has_tags and base.is_regressor(self.estimator):
+            return (SquaredLoss,)
+        if has_tags and base.is_classifier(self.estimator):
+            return Logistic, Softmax
+        return super()._objectives()
 
-    def _takes_weights(self) -> bool:
-        return "sample_weight" in inspect.signature(self.estimator.fit).parameters
+    def _takes(self) -> set[str]:
+        arguments = inspect.signature(self.estimator.fit).parameters
+        return {WEIGHTS} if "sample_weight" in arguments else set()
 
     def _is_richest(self, level: float, shape: Shape) -> bool:
         return not self._is_numeric()

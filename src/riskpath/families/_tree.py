@@ -9,9 +9,12 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity, Prunings
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
-from riskpath._core.family import REPEATABLE, Family, Fit, Path
-from riskpath._core.links import share_link
+from riskpath._core.family import REPEATABLE, Family, Fit
 from riskpath._core.metric import Metric
+from riskpath._core.objectives import (
+    Objective,
+)
+from riskpath._core.path import Path, Predictions
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._levels import given_or, store_levels, whole_levels
@@ -46,9 +49,6 @@ class Tree(Family):
         proved = {"growth", "code"} if shape.classes else set()
         return {"dimension", "description", "prunings", REPEATABLE} | proved
 
-    def _takes_weights(self) -> bool:
-        return True
-
     def _is_richest(self, level: float, shape: Shape) -> bool:
         return level >= shape.rows
 
@@ -61,21 +61,23 @@ class Tree(Family):
         opens_at = np.searchsorted(fit.levels, needed)
         tree = NestedTree(grown.nodes, grown.values, grown.parents(), opens_at, len(fit.levels))
         prunings = Prunings(tree.parents, opens_at, grown.weight, grown.values, grown.impurity)
-        return _TreePath(fit.levels, tree, prunings, fit.data.classes)
+        return _TreePath(fit.levels, tree, prunings, fit.data.objective)
 
 
 class _TreePath(Path):
-    def __init__(self, levels: Ints, tree: NestedTree, prunings: Prunings, classes: int) -> None:
+    def __init__(
+        self, levels: Ints, tree: NestedTree, prunings: Prunings, objective: Objective
+    ) -> None:
         self.levels, self.tree, self.prunings = levels, tree, prunings
-        self.link, self.outputs = share_link(classes), max(1, classes)
+        self.link, self.outputs = objective.averaged_link, objective.averaged_outputs
 
     def raw(self, features: Floats) -> Floats:
         out = np.zeros((len(features), len(self.levels), self.outputs))
         self.tree.add_to(features, np.arange(len(features)), out)
         return out.transpose(1, 0, 2)
 
-    def tally(self, data: Dataset, loss: Metric) -> Tally:
-        return self.tree.tally(data, loss)
+    def predictions(self, rows: Ints | None = None) -> Predictions:
+        return _AlongBranches(self, rows)
 
     def predictor(self, index: int) -> TreeEnsemble:
         nodes, values = self.tree.cut(index)
@@ -94,3 +96,11 @@ class _TreePath(Path):
             for per_node in (~is_category, is_category, named)
         )
         return replace(tree_capacity(data.shape, *counts), prunings=self.prunings)
+
+
+@dataclass(eq=False)
+class _AlongBranches(Predictions):
+    path: _TreePath
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        return self.path.tree.tally(scored, loss)

@@ -31,6 +31,7 @@ class SRM(Rule):
     """
 
     name = "srm"
+    _is_bound = _wants_proofs = True
 
     def _obstacle(self, offers: set[str], data: Dataset, loss: Metric) -> str | None:
         proved = {"growth", "margin", "misses"} & offers
@@ -56,6 +57,7 @@ class Occam(Rule):
     """The least Occam's-razor bound: a model that is short to write down cannot overfit much."""
 
     name = "occam"
+    _is_bound = True
 
     def _obstacle(self, offers: set[str], data: Dataset, loss: Metric) -> str | None:
         if not data.classes:
@@ -117,7 +119,7 @@ def _bounds(upper: Floats, delta: float, most: float = 1.0) -> Scores:
 
 
 def _bound_obstacle(data: Dataset, loss: Metric) -> str | None:
-    if not loss.is_plain:
+    if loss.power is None:
         return "the rule bounds only the error rate, or the capped miss of a regression"
     if not data.independent:
         return "the rule's bound needs independent rows"

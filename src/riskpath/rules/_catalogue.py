@@ -15,14 +15,6 @@ RULES = {rule.name: rule for rule in _WITH_REFITS + WITHOUT_REFITS}
 
 def panel(deciding: Rule) -> tuple[Rule, list[Rule]]:
     """The rule whose score is reported as the estimate, and every rule to compute."""
-    if isinstance(deciding, Holdout | SM):
-        estimating: list[Rule] = [deciding]
-    elif isinstance(deciding, CrossValidation):
-        folds, repeats = deciding.folds, deciding.repeats
-        estimating = [
-            rule(folds=folds, repeats=repeats) for rule in (CrossValidation, OneStandardError)
-        ]
-    else:
-        estimating = [CrossValidation(), OneStandardError()]
+    estimating = deciding._estimators() or CrossValidation()._estimators()
     rules = {rule.name: rule for rule in (*estimating, *(rule() for rule in WITHOUT_REFITS))}
     return estimating[0], list((rules | {deciding.name: deciding}).values())

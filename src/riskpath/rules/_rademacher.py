@@ -8,7 +8,9 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.errors import require_whole
 from riskpath._core.metric import Metric
 from riskpath._core.randomness import stream
-from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
+from riskpath._core.rule import Evidence, Probe, RandomLabels, Rule, Scores, first_least
+from riskpath._metrics.error import Error
+from riskpath._metrics.means import Absolute
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +28,16 @@ class Rademacher(Rule):
         require_whole("draws", self.draws, least=1, most=1000)
 
     def _obstacle(self, offers: set[str], data: Dataset, loss: Metric) -> str | None:
-        return None if loss.is_plain else "the rule knows no prices for mistakes"
+        return "the rule knows no prices for mistakes" if loss.power is None else None
 
     def _probes(self, offers: set[str], data: Dataset, seed: int) -> list[Probe]:
         return [
-            _probe(f"random labels {draw}", data, stream(seed, "rademacher", str(draw)))
+            Probe(
+                f"random labels {draw}",
+                np.arange(data.rows),
+                None,
+                _drawn(data, stream(seed, "rademacher", str(draw))),
+            )
             for draw in range(self.draws)
         ]
 
@@ -40,7 +47,7 @@ class Rademacher(Rule):
         return Scores(values, "estimate", first_least(values))
 
 
-def _probe(key: str, data: Dataset, rng: np.random.Generator) -> Probe:
+def _drawn(data: Dataset, rng: np.random.Generator) -> RandomLabels:
     """How much better the labels fitted are matched than their opposites is the complexity.
 
     For values the labels are the median ± a spread, and the difference of absolute errors is then
@@ -49,7 +56,7 @@ def _probe(key: str, data: Dataset, rng: np.random.Generator) -> Probe:
     if data.classes:
         labels = rng.integers(data.classes, size=data.rows)
         opposites = (labels + rng.integers(1, data.classes, size=data.rows)) % data.classes
-        return Probe(key, labels=(labels, opposites))
+        return RandomLabels(labels, opposites, Error())
     median = np.median(data.targets)
     offsets = rng.choice([-1, 1], data.rows) * np.abs(data.targets - median).mean()
-    return Probe(key, labels=(median + offsets, median - offsets))
+    return RandomLabels(median + offsets, median - offsets, Absolute())

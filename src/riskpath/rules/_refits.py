@@ -4,20 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.errors import RiskPathError, require_share, require_whole
-from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
-from riskpath._core.folds import dealing_order
-from riskpath._core.randomness import stream
-from riskpath._core.rule import EACH_ROW_LEFT_OUT, Evidence, Probe, Rule, Scores, first_least
+from riskpath._core.errors import require_share, require_whole
+from riskpath._core.family import AVERAGED, GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
+from riskpath._core.rule import WITHOUT_REFIT, Evidence, Probe, Rule, Scores, first_least
+from riskpath._core.splitters import USUAL_FOLDS
 from riskpath._core.tally import Tally
 
-_DEFAULT_FOLDS = 5
 _MOST_ROWS_FOR_DEFAULT, _MOST_ROWS_FOR_THREE = 20_000, 1_000_000
 _MOST_CELLS_TO_REPEAT = 50_000
-_FORWARD_SHARE = 0.5
-_GROUP_FOLDS = 3
+# The closed form that stands in for a splitter's folds. None can respect the order of time.
+_CLOSED_FORMS = {"independent rows": LEFT_OUT, "independent groups": GROUP_LEFT_OUT}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +30,8 @@ class CrossValidation(Rule):
     """
 
     name = "cv"
+    _holds_out = _cross_validates = True
+    _blends = True
 
     folds: int | None = None
     repeats: int = 1
@@ -42,34 +41,28 @@ class CrossValidation(Rule):
             require_whole("folds", self.folds, least=2)
         require_whole("repeats", self.repeats, least=1, most=1000)
 
+    def _estimators(self) -> list[Rule]:
+        kinds = CrossValidation, OneStandardError
+        return [kind(folds=self.folds, repeats=self.repeats) for kind in kinds]
+
     def _probes(self, offers: set[str], data: Dataset, seed: int) -> list[Probe]:
-        if data.times is not None:
-            return _later_probes(data, _FORWARD_SHARE, self.folds or _DEFAULT_FOLDS, seed)
-        if self.folds is None and (LEFT_OUT if data.groups is None else GROUP_LEFT_OUT) in offers:
-            return [EACH_ROW_LEFT_OUT]
-        probes, (wanted, repeats) = [], self._recipe(offers, data)
-        for repeat in range(repeats):
-            place = dealing_order(data, stream(seed, "folds", str(repeat)))
-            folds = min(wanted, int(place.max()) + 1)
-            fold_of = place % folds
-            probes += [
-                _probe(f"fold {fold} of {folds}, repeat {repeat}", fold_of == fold)
-                for fold in range(folds)
-            ]
-        return probes
+        splitter = data.splitter
+        if self.folds is None and offers & {AVERAGED, _CLOSED_FORMS.get(splitter.assumes)}:
+            return [WITHOUT_REFIT]
+        return [Probe(*fold) for fold in splitter.folds(*self._recipe(offers, data), seed)]
 
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores:
         return _held_out_scores(evidence, probes, smooth=self.folds is None)
 
     def _recipe(self, offers: set[str], data: Dataset) -> tuple[int, int]:
         """Folds and repeats."""
-        if self.folds is not None:
-            return self.folds, self.repeats
+        if self.folds is not None or data.splitter.is_forward:
+            return self.folds or USUAL_FOLDS, self.repeats
         if REPEATABLE in offers and data.features.size <= _MOST_CELLS_TO_REPEAT:
             return 10, max(self.repeats, 3)
         if data.rows > _MOST_ROWS_FOR_THREE:
             return 2, self.repeats
-        return _DEFAULT_FOLDS if data.rows <= _MOST_ROWS_FOR_DEFAULT else 3, self.repeats
+        return USUAL_FOLDS if data.rows <= _MOST_ROWS_FOR_DEFAULT else 3, self.repeats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +70,7 @@ class OneStandardError(CrossValidation):
     """The simplest level whose cross-validated loss is within one standard error of the least."""
 
     name = "cv-1se"
+    _blends = False
 
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores:
         scores = _held_out_scores(evidence, probes)
@@ -95,73 +89,21 @@ class Holdout(Rule):
     """
 
     name = "holdout"
+    _holds_out = True
 
     share: float = 0.2
 
     def __post_init__(self) -> None:
         require_share("share", self.share)
 
+    def _estimators(self) -> list[Rule]:
+        return [self]
+
     def _probes(self, offers: set[str], data: Dataset, seed: int) -> list[Probe]:
-        if data.times is not None:
-            return _later_probes(data, self.share, 1, seed)
-        place = dealing_order(data, stream(seed, "holdout"))
-        units = int(place.max()) + 1
-        held = min(max(1, round(self.share * units)), units - 1)
-        # Evenly spaced along the order, so that every class gives its share.
-        is_held = (place + 1) * held // units > place * held // units
-        return [_probe(f"holdout of {held}", is_held)]
+        return [Probe(*fold) for fold in data.splitter.holdout(self.share, seed)]
 
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores:
         return _held_out_scores(evidence, probes)
-
-
-def _later_probes(data: Dataset, share: float, spans: int, seed: int) -> list[Probe]:
-    assert data.times is not None
-    probes = _forward_probes(data.times, share, spans)
-    if data.groups is None or not data.has_own_groups:
-        return probes
-    probes = [part for probe in probes for part in _with_groups_apart(probe, data.groups, seed)]
-    if not probes:
-        raise RiskPathError(
-            "No later row can be scored by a fit on earlier rows of other groups. "
-            "Leave out the groups or the times."
-        )
-    return probes
-
-
-def _with_groups_apart(span: Probe, groups: Ints, seed: int) -> list[Probe]:
-    """Groups that last are scored a few at a time, so that most of the past is left to fit on."""
-    past, later = span.train, span.test
-    assert past is not None
-    assert later is not None
-    scored = stream(seed, "groups", span.key).permutation(np.unique(groups[later]))
-    folds = _GROUP_FOLDS if np.isin(groups[past], scored).mean() > 1 / _GROUP_FOLDS else 1
-    probes = []
-    for fold in range(folds):
-        is_scored = np.isin(groups, scored[fold::folds])
-        train, test = past[~is_scored[past]], later[is_scored[later]]
-        if len(train) and len(test):
-            probes.append(Probe(f"{span.key}, groups {fold} of {folds}", train, test))
-    return probes
-
-
-def _forward_probes(times: Ints, share: float, spans: int) -> list[Probe]:
-    """The latest `share` of the rows in spans. Rows of one time are never split."""
-    places = len(times) * (1 - share * np.arange(spans, 0, -1) / spans)
-    at = np.minimum(places.round().astype(int), len(times) - 1)
-    starts = np.unique(np.maximum(np.sort(times)[at], np.min(times[times > times.min()]))).tolist()
-    return [
-        Probe(
-            f"times {start} to {end}",
-            np.flatnonzero(times < start),
-            np.flatnonzero((times >= start) & (times < end)),
-        )
-        for start, end in zip(starts, [*starts[1:], int(times.max()) + 1], strict=True)
-    ]
-
-
-def _probe(key: str, is_test: np.ndarray) -> Probe:
-    return Probe(key, np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
 def _held_out_scores(evidence: Evidence, probes: list[Probe], *, smooth: bool = False) -> Scores:

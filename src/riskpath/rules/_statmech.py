@@ -11,8 +11,8 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.family import CAVITY, LEFT_OUT
 from riskpath._core.metric import Metric
 from riskpath._core.rule import (
-    EACH_ROW_LEFT_OUT,
-    EACH_ROWS_CAVITY,
+    CAVITIES,
+    WITHOUT_REFIT,
     Evidence,
     Probe,
     Rule,
@@ -52,20 +52,23 @@ class SM(Rule):
             return "the rule estimates a tree's squared error only"
         return None if data.independent else "the rule's estimate needs independent rows"
 
+    def _estimators(self) -> list[Rule]:
+        return [self]
+
     def _is_costly(self, offers: set[str]) -> bool:
         return CAVITY in offers
 
     def _probes(self, offers: set[str], data: Dataset, seed: int) -> list[Probe]:
         if CAVITY in offers:
-            return [EACH_ROWS_CAVITY]
-        return [EACH_ROW_LEFT_OUT] if "spectrum" in offers else []
+            return [CAVITIES]
+        return [WITHOUT_REFIT] if "spectrum" in offers else []
 
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores:
         capacity, data, loss = evidence.capacity, evidence.data, evidence.loss
-        if EACH_ROWS_CAVITY in probes:
+        if CAVITIES in probes:
             return _cavity_scores(evidence)
         if capacity.spectrum is not None:
-            cavity = evidence.probed[EACH_ROW_LEFT_OUT.key].mean
+            cavity = evidence.probed[WITHOUT_REFIT.key].mean
             # In logs, both measure squared error, or what is about proportional to it.
             log_cavity = np.log(cavity + (1 / data.rows if data.classes else 1e-300))
             weight = 1 if data.classes else _CAVITY_WEIGHT * (1 + (loss.power == 1))
@@ -80,7 +83,8 @@ class SM(Rule):
 
 
 def _cavity_scores(evidence: Evidence) -> Scores:
-    tally, energies = evidence.probed[EACH_ROWS_CAVITY.key], evidence.capacity.free_energy
+    tally = evidence.probed[CAVITIES.key]
+    energies = tally.free_energy
     guide = tally.sums if tally.brier is None else tally.sums + tally.brier
     if energies is not None and evidence.data.classes:
         guide = 2 * energies / tally.rows + _CAVITY_WEIGHT * np.log(guide + 1)

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
-from riskpath._core.family import Family, Path, Predictor
+from riskpath._core.family import Family
 from riskpath._core.links import decide
+from riskpath._core.path import Path, Predictor
 from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
 from riskpath._engine.measure import Measured, Plan, measure
 from riskpath._metrics.catalogue import loss_for
@@ -58,7 +59,7 @@ class Contest:
         self.loss = loss_for("classification" if self.data.classes else "regression", None)
         self.seed = int(rng.integers(2**63))
         for family in families:
-            if reason := family._obstacle(self.data.shape):
+            if reason := family._refusal(self.data):
                 raise RiskPathError(f"The {family.name} family cannot run: {reason}.")
         variants = [v for family in families for v in family._variants(self.data.shape).values()]
         if len(variants) > 1 and not all(rule._compares_paths for rule in rules.values()):
@@ -125,10 +126,10 @@ class Contest:
         plan = Plan(label, family, family._plan(data.shape), list(distinct.values()))
         (measured,) = measure(data, [plan], loss, seed=self.seed, n_jobs=1)
         evidence = Evidence(
-            data, loss, plan.levels, measured.train, measured.whole.capacity, measured.probed, delta
+            data, loss, plan.levels, measured.train, measured.capacity, measured.probed, delta
         )
         scores = {name: rules[name]._score(evidence, wanted) for name, wanted in probes.items()}
-        return Entrant(measured, probes, scores, self.risks(measured.whole.path))
+        return Entrant(measured, probes, scores, self.risks(measured.path))
 
     def _predict(self, predictor: Predictor, features: ArrayLike) -> Array:
         matrix = _matrix(features, "Rows to predict")

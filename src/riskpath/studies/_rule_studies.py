@@ -247,7 +247,7 @@ class HiddenUnitsStudy(Design):
             if rows == self.nearest_rows(_DRAWN_ROWS_PER_WEIGHT * self._weights):
                 record_error_curves(findings, contest, self.noise, ("vc", "sm"), widths[-1])
                 measured = contest.entrants[0].measured
-                energies = measured.whole.capacity.free_energy
+                energies = measured.capacity.free_energy
                 assert energies is not None
                 above = (energies - energies.min()) / rows
                 findings.curve(rows, _FREE_ENERGY, measured.plan.levels, above)
@@ -352,7 +352,7 @@ def plug_in_bound(train_errors: Floats, capacities: Floats, rows: int) -> Floats
 def _width_curves(contest: Contest) -> dict[str, Floats]:
     """Each width is a path with one level."""
     fits = [each.measured for each in contest.entrants]
-    params = [fit.whole.path.params(0) for fit in fits]
+    params = [fit.path.params(0) for fit in fits]
     capacities = np.array([each["radius_margin_capacity"] for each in params])
     train_errors = np.array([fit.train.mean[0] for fit in fits])
     return {

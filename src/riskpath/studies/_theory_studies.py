@@ -262,7 +262,7 @@ class BiasVarianceStudy(Design):
         """The levels, their answers as (samples, levels, points), and their mean training error."""
         teacher, family = CurveTeacher(self.noise), _FAMILIES[self.family]
         fitted = [fit_alone(teacher, family, rows, draw.rng(rows, each)) for each in range(samples)]
-        answers = np.array([each.whole.path.raw(CurveTeacher.points)[..., 0] for each in fitted])
+        answers = np.array([each.path.raw(CurveTeacher.points)[..., 0] for each in fitted])
         return fitted[0].plan.levels, answers, np.mean([each.train.mean for each in fitted], axis=0)
 
     def _trade_off_figure(self, curves: list[Record], title: str, level: str) -> Figure:

@@ -11,9 +11,9 @@ from riskpath._certify.sealed.plan import SealedPlan
 from riskpath._certify.sealed.refit import Fitter, certified_refit, refitted
 from riskpath._certify.sealed.rows import Opened, Sealed
 from riskpath._checks.values import unlearnt_class_notes
-from riskpath._core.arrays import Floats, Ints
 from riskpath._core.metric import Answers
 from riskpath._core.notes import Note
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._model.encoding.fingerprints import Fingerprints, digest, row_hashes
 from riskpath._model.encoding.task import missing_target_notes
 from riskpath._model.file.saving import model_hash
@@ -31,7 +31,7 @@ def certified(
     problem: Problem,
     sealed: Sealed,
     plan: SealedPlan,
-    held_out: tuple[Ints, Floats] | None,
+    held_out: OutOfFold | None,
     fit_again: Fitter,
     log: Log,
 ) -> tuple[Trained, list[Note]]:
@@ -81,7 +81,7 @@ def _scoring(
     problem: Problem,
     sealed: Sealed,
     opened: Opened,
-    held_out: tuple[Ints, Floats] | None,
+    held_out: OutOfFold | None,
 ) -> Scoring:
     target, data = model.target.covering(opened.answers), problem.data
     classes = len(target.classes)
@@ -94,8 +94,8 @@ def _scoring(
     )
     practice = None
     if classes and held_out is not None:
-        rows, firsts = np.unique(held_out[0], return_index=True)
-        practice = model.class_answers(held_out[1][firsts], data.targets[rows], classes)
+        held = held_out.once()
+        practice = model.class_answers(held.raw, held.targets, classes)
     return Scoring(
         every_row.take(opened.scored),
         model.terms(target.classes),

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._engine.parallel import one_blas_thread
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
@@ -25,42 +26,39 @@ def diagnostics(problem: Problem, choice: Choice, model: Trained, seed: int) -> 
     found = Diagnostics(columns=reliance(problem, choice.predictor, seed, _QUICK_PREDICTIONS))
     if choice.held_out is None:
         return found
-    rows, first = np.unique(choice.held_out[0], return_index=True)  # repeats count once
-    add = _with_classes if problem.data.classes else _with_values
-    return add(found, problem.data, rows, choice.held_out[1][first], model)
+    held = choice.held_out.once()
+    if held.link == "identity":
+        return _with_values(found, held.take(np.isfinite(held.raw[:, 0])), problem.data, model)
+    return _with_classes(found, held, model)
 
 
-def _with_classes(
-    found: Diagnostics, data: Dataset, rows: Ints, raw: Floats, model: Trained
-) -> Diagnostics:
-    truth, weights, chances = data.targets[rows], _weights(data, rows), model.scores(raw)
+def _with_classes(found: Diagnostics, held: OutOfFold, model: Trained) -> Diagnostics:
+    truth, raw, weights = held.targets, held.raw, _weights(held)
+    chances = model.scores(raw)
     if model.setting and model.setting.use == "set":
         sizes = model.setting.sets(chances).sum(axis=1)
         found = replace(found, mean_set_size=float(np.average(sizes, weights=weights)))
     return replace(
         found,
-        confusion=confusion(truth, model.decisions(raw), weights, data.classes),
+        confusion=confusion(truth, model.decisions(raw), weights, chances.shape[1]),
         calibration=reliability(truth, chances, weights, model.positive),
     )
 
 
-def _with_values(
-    found: Diagnostics, data: Dataset, rows: Ints, raw: Floats, model: Trained
-) -> Diagnostics:
-    if not (usable := np.isfinite(raw[:, 0])).any():
+def _with_values(found: Diagnostics, held: OutOfFold, data: Dataset, model: Trained) -> Diagnostics:
+    if not len(held):
         return found
-    rows, raw = rows[usable], raw[usable]
-    predicted, weights, groups = raw[:, 0], _weights(data, rows), groups_by(raw[:, 0])
+    rows, raw = held.rows, held.raw
+    predicted, weights, groups = raw[:, 0], _weights(held), groups_by(raw[:, 0])
     if model.setting:
         low, high = model.interval(data.features[rows], model.decisions(raw))
         found = replace(
             found, intervals=intervals(predicted - low, high - predicted, weights, groups)
         )
-    misses = data.targets[rows] - predicted
+    misses = held.targets - predicted
     return replace(found, residuals=residuals(misses, predicted, weights, groups))
 
 
-def _weights(data: Dataset, rows: Ints) -> Floats:
+def _weights(held: OutOfFold) -> Floats:
     """With a mean of 1, so that their sums read as rows."""
-    weights = data.weights_of(rows)
-    return np.ones(len(rows)) if weights is None else weights / weights.mean()
+    return np.ones(len(held)) if held.weights is None else held.weights / held.weights.mean()

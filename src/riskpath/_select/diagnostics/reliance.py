@@ -6,8 +6,8 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Predictor
 from riskpath._core.links import probabilities
+from riskpath._core.path import Predictor
 from riskpath._core.randomness import stream
 from riskpath._model.encoding.encoder import Feature
 from riskpath._model.problem import Problem

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
-from riskpath._core.family import Cavity
+from riskpath._core.path import Cavity
 from riskpath.families._cavity.pulls import Pulls
 from riskpath.families._cavity.response import (
     LARGEST_EXACT,

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.weights import centre_and_scale, mean, weighted
+from riskpath._core.weights import mean, weighted
 from riskpath._model.predictors.enrichment import Lookup, cell_keys
 
 _PARTS, _SMALL_CELL = 5, 100
@@ -23,14 +23,13 @@ class TargetMeans:
     def __init__(self, data: Dataset, rng: np.random.Generator) -> None:
         self.data, self.responses = data, _responses(data)
         self.masses = weighted(np.ones(data.rows), data.weights)
-        units = np.arange(data.rows) if data.groups is None else data.groups
-        distinct, unit_of = np.unique(units, return_inverse=True)
-        self.turns = rng.permutation(len(distinct))[unit_of]
+        self.is_forward, self.turns = data.splitter.is_forward, data.splitter.turns(rng)
 
     def lookup(self, columns: Iterable[int]) -> tuple[Lookup, Floats]:
         """Also its values for the training rows, none of which has read its own row or group.
 
-        Otherwise a rare cell's mean would give its own rows' targets away.
+        Otherwise a rare cell's mean would give its own rows' targets away. In time order, a row
+        reads earlier rows only, as a new row will.
         """
         sources = np.array(list(columns), np.int64)
         keys, cells = np.unique(cell_keys(self.data.features, sources), return_inverse=True)
@@ -42,7 +41,11 @@ class TargetMeans:
             lookup = _recurring(sources, keys, means, counts)
             return lookup, lookup.read(self.data.features)
         are_small = len(keys) * _SMALL_CELL > len(cells)
-        others = self._earlier(cells) if are_small else self._in_other_parts(cells)
+        others = (
+            self._earlier(cells) if are_small or self.is_forward else self._in_other_parts(cells)
+        )
+        if self.is_forward and (groups := self.data.groups) is not None:  # a group has many turns
+            others -= self._earlier(np.unique(groups * len(keys) + cells, return_inverse=True)[1])
         crossed = others[1:] / (others[0] + prior)
         lookup = _recurring(sources, keys, np.vstack([means, np.log1p(counts)]), counts)
         # Without a row, a cell of two would not have been kept.
@@ -104,13 +107,9 @@ def _recurring(columns: Ints, keys: Array, values: Floats, counts: Ints) -> Look
 
 def _responses(data: Dataset) -> Floats:
     """(responses, rows), centred: the standardised value, or indicators of the common classes."""
-    if not data.classes:
-        centre, scale = centre_and_scale(data.targets, data.weights)
-        return np.clip((data.targets[None] - centre) / scale, -1e3, 1e3)
-    commonest = np.argsort(-np.bincount(data.targets, minlength=data.classes), kind="stable")
-    classes = np.array([1]) if data.classes == 2 else commonest[:_MOST_CLASSES]
-    indicators = 1.0 * (data.targets == classes[:, None])
-    return indicators - mean(indicators.T, data.weights)[:, None]
+    values = data.objective.encode(data.targets, data.weights).values
+    commonest = values[np.argsort(-values.sum(axis=1), kind="stable")[:_MOST_CLASSES]]
+    return np.clip(commonest - mean(commonest.T, data.weights)[:, None], -1e3, 1e3)
 
 
 def _prior_rows(masses: Floats, sums: Floats, variance: float) -> float:

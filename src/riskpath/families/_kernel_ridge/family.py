@@ -8,7 +8,8 @@ import numpy as np
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath._core.family import LEFT_OUT, Effort, Fit, Path
+from riskpath._core.family import LEFT_OUT, Effort, Fit
+from riskpath._core.path import Path
 from riskpath._model.predictors.kernel_basis import KernelBasis, SyntheticBasis
 from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
@@ -88,7 +89,7 @@ class KernelRidge(KernelFamily):
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description", "spectrum", LEFT_OUT}
 
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         is_slow = shape.rows > _MOST_ROWS_UNASKED
         return "it would be slow on so many rows" if is_slow else too_many_indicators(shape)
 

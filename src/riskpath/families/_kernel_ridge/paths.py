@@ -9,13 +9,13 @@ from scipy.linalg import blas, lapack
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Capacity, Spectrum
 from riskpath._core.dataset import Dataset
-from riskpath._core.links import share_link
 from riskpath._core.metric import Metric
+from riskpath._core.path import Rows
 from riskpath._core.tally import Tally
 from riskpath._core.weights import mean, root_weighted, weighted
 from riskpath._model.predictors.kernel_basis import CentredBasis
 from riskpath.families._kernel_ridge.shifted import ShiftedSystem
-from riskpath.families._linear.paths import LinearPath
+from riskpath.families._linear.paths import LeastSquaresPath, LinearPath
 
 _LEAST_SLACK = 1e-12
 _ROWS_AT_ONCE, _ROWS_FOR_ORIGIN = 2048, 100
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE, _ROWS_FOR_ORIGIN = 2048, 100
 _REDUNDANT = 1e-8
 
 
-class _KernelRidgePath(LinearPath):
+class _KernelRidgePath(LeastSquaresPath):
     """Classes are fitted as 0/1 indicators. Only the path on all rows has what follows."""
 
     block_cells = 1 << 21
@@ -43,16 +43,20 @@ class _KernelRidgePath(LinearPath):
         if data.classes == 2:
             weights = np.concatenate([-weights, weights], axis=1)
             intercepts = np.concatenate([1 - intercepts, intercepts], axis=1)
-        super().__init__(penalties, basis, np.ascontiguousarray(weights), intercepts, data.classes)
-        self.link, self.settings = share_link(data.classes), settings
+        super().__init__(
+            penalties,
+            basis,
+            np.ascontiguousarray(weights),
+            intercepts,
+            data.objective.averaged_link,
+        )
+        self.settings = settings
 
     def params(self, index: int) -> dict[str, Any]:
         freedom = float(self.spectrum.degrees_of_freedom[index])
         return super().params(index) | self.settings | {"degrees_of_freedom": freedom}
 
-    def own_tallies(
-        self, data: Dataset, loss: Metric, leave_out: bool
-    ) -> tuple[Tally, Tally | None]:
+    def own_tallies(self, data: Dataset, loss: Metric) -> tuple[Tally, Tally]:
         totals: list[list[Tally]] = [[], []]
         for start in range(0, data.rows, _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
@@ -64,16 +68,16 @@ class _KernelRidgePath(LinearPath):
         train, left_out = (sum(tallies[1:], tallies[0]) for tallies in totals)
         return train, left_out
 
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
         """Exact, with the standardisation, the centres and the total penalty held fixed."""
         misses = self._misses(data, rows, levels)
         return _outputs(data, rows, misses / self.slack[levels, rows, None])
 
     def capacity(self, data: Dataset) -> Capacity:
-        freedom = self.spectrum.degrees_of_freedom * max(1, data.classes - 1)
+        freedom = self.spectrum.degrees_of_freedom * data.objective.free_outputs
         return Capacity.of_parameters(freedom, data.rows, spectrum=self.spectrum)
 
-    def _misses(self, data: Dataset, rows: slice, levels: slice) -> Floats:
+    def _misses(self, data: Dataset, rows: Rows, levels: slice) -> Floats:
         """(levels, rows, fitted outputs): the targets less the fit."""
         raise NotImplementedError
 
@@ -128,7 +132,7 @@ class DualPath(_KernelRidgePath):
         eigenvalues, energies = _without(constant, *system.spectrum(targets))
         self.spectrum = _spectrum(eigenvalues, energies, targets, system.ridges)
 
-    def _misses(self, data: Dataset, rows: slice, levels: slice) -> Floats:
+    def _misses(self, data: Dataset, rows: Rows, levels: slice) -> Floats:
         return self.misses[levels, rows]
 
 
@@ -175,10 +179,10 @@ class NystromPath(_KernelRidgePath):
         energies = np.square(moments).sum(axis=0) / eigenvalues
         self.spectrum = _spectrum(eigenvalues, energies, targets, ridges)
 
-    def _misses(self, data: Dataset, rows: slice, levels: slice) -> Floats:
+    def _misses(self, data: Dataset, rows: Rows, levels: slice) -> Floats:
         weights, intercepts = self.weights[levels], self.intercepts[levels]
-        some = LinearPath(self.levels[levels], self.basis, weights, intercepts, data.classes)
-        return _targets(data, rows) - some.raw(data.features[rows])[..., -data.shape.outputs :]
+        some = LinearPath(self.levels[levels], self.basis, weights, intercepts, self.link)
+        return _targets(data, rows) - some.raw(data.features[rows])[..., -data.objective.outputs :]
 
 
 def independent(basis: CentredBasis) -> tuple[CentredBasis, Floats]:
@@ -219,10 +223,10 @@ def _spectrum(eigenvalues: Floats, energies: Floats, targets: Floats, ridges: Fl
     return Spectrum(eigenvalues, energies, remainder, targets.shape[1], ridges)
 
 
-def _targets(data: Dataset, rows: slice) -> Floats:
+def _targets(data: Dataset, rows: Rows) -> Floats:
     """One column for regression or two classes."""
-    targets = data.targets[rows, None]
-    return (targets == np.arange(data.classes) if data.classes > 2 else targets).astype(float)
+    objective = data.objective
+    return np.ascontiguousarray(objective.indicators(data.targets[rows])[-objective.outputs :].T)
 
 
 def _centred_targets(data: Dataset) -> tuple[Floats, Floats]:
@@ -232,6 +236,6 @@ def _centred_targets(data: Dataset) -> tuple[Floats, Floats]:
     return root_weighted(targets - means, data.weights), means
 
 
-def _outputs(data: Dataset, rows: slice, misses: Floats) -> Floats:
+def _outputs(data: Dataset, rows: Rows, misses: Floats) -> Floats:
     fitted = _targets(data, rows) - misses
     return np.concatenate([1 - fitted, fitted], axis=2) if data.classes == 2 else fitted

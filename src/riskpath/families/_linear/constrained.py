@@ -12,6 +12,7 @@ from riskpath._core.arrays import Bools, Floats
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset
 from riskpath._core.notes import Note
+from riskpath._core.objectives import Logistic, Softmax
 from riskpath._core.weights import centre_and_scale, weighted
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.families._linear.axes import Axes
@@ -55,7 +56,9 @@ class ValuesPath(ConstrainedPath):
         ridge = AxisRidge(
             coordinates, axes.variances, data.targets[:, None], penalties, data.weights
         )
-        super().__init__(norms, basis, *axes.restore(ridge.weights, ridge.means), 0)
+        super().__init__(
+            norms, basis, *axes.restore(ridge.weights, ridge.means), data.objective.link
+        )
         self.freedom, self.converged = axes.degrees_of_freedom(penalties), np.ones(len(norms), bool)
 
 
@@ -66,12 +69,10 @@ class ClassesPath(ConstrainedPath):
         present, labels = np.unique(data.targets, return_inverse=True)
         coefficients = np.zeros((len(norms), data.classes, coordinates.shape[1] + 1))
         coefficients[..., -1] = ABSENT_CLASS
-        solver = LogisticSolver(
-            coordinates, labels, len(present), outputs=len(present), weights=data.weights
-        )
+        solver = LogisticSolver(coordinates, labels, Softmax(len(present)), weights=data.weights)
         coefficients[:, present], penalties, self.converged = _follow(solver, norms)
         weights, intercepts = axes.restore(coefficients[..., :-1], coefficients[..., -1])
-        super().__init__(norms, basis, weights, intercepts, data.classes)
+        super().__init__(norms, basis, weights, intercepts, data.objective.link)
         self.freedom = (data.classes - 1) * axes.degrees_of_freedom(penalties * data.classes)
 
 
@@ -92,7 +93,9 @@ class MarginPath(ConstrainedPath):
         if not np.ptp(data.targets):  # a fold with a single class answers it everywhere
             weights[:] = 0
             weights[:, 0, -1] = norms * (2 * data.targets[0] - 1)
-        super().__init__(norms, basis, weights[..., :-1].copy(), weights[..., -1], 2)
+        super().__init__(
+            norms, basis, weights[..., :-1].copy(), weights[..., -1], data.objective.link
+        )
         self.freedom = Axes.fit(rows)[0].degrees_of_freedom(4 * penalties)
 
     def capacity(self, data: Dataset) -> Capacity:
@@ -111,7 +114,7 @@ def _shortened(basis: Standardizer, data: Dataset, aside: int) -> Floats:
 
 
 def _solver(rows: Floats, data: Dataset) -> LogisticSolver:
-    return LogisticSolver(rows, data.targets, 2, intercept=False, weights=data.weights)
+    return LogisticSolver(rows, data.targets, Logistic(), intercept=False, weights=data.weights)
 
 
 def _follow(solver: LogisticSolver, norms: Floats) -> tuple[Floats, Floats, Bools]:

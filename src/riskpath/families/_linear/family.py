@@ -6,7 +6,8 @@ import numpy as np
 
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Shape
-from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit, Path
+from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit
+from riskpath._core.path import Path
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._limits import too_many_cells, too_many_indicators
 from riskpath.families._linear.constrained import ClassesPath, MarginPath, ValuesPath
@@ -47,10 +48,7 @@ class Linear(Family):
         extra = {0: {LEFT_OUT, "spectrum"}, 2: {"growth", CAVITY}}.get(shape.classes, {CAVITY})
         return {"dimension", "description"} | extra
 
-    def _takes_weights(self) -> bool:
-        return True
-
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         # Ridge needs one fit and no folds; logistic regression, many steps for each output.
         return too_many_indicators(shape, allowance={0: 12, 2: 3}.get(shape.classes, 1))
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from riskpath._core.arrays import Bools, Floats, Ints
+from riskpath._core.objectives import CrossEntropy, Logistic, Softmax
 from riskpath._core.progress import reporting
 from riskpath._core.weights import weighted
 
@@ -23,8 +24,6 @@ _MEMORY = 12
 # With more parameters than this, only the Hessian's diagonal is kept.
 _LARGEST_HESSIAN = 1500
 _HESSIAN_BLOCK_CELLS = 1 << 21
-# Logarithms are slow. Each row's total is between 1 and the classes, so a product cannot overflow.
-_ROWS_PER_LOG = 32
 
 
 def logistic_path(
@@ -39,11 +38,12 @@ def logistic_path(
     Two classes have one output. Every class must occur among the labels. The rows' `weights`
     have a mean of 1.
     """
-    solver = LogisticSolver(coordinates, labels, classes, weights=weights)
+    objective = Logistic() if classes == 2 else Softmax(classes)
+    solver = LogisticSolver(coordinates, labels, objective, weights=weights)
     solutions: list[Floats] = []
     converged = []
     log_penalties = np.log(penalties)
-    start = solver.objective.intercepts_only()
+    start = solver.loss.intercepts_only()
     for level, penalty in enumerate(reporting(list(penalties))):
         if level >= 2:
             behind, ahead = np.diff(log_penalties[level - 2 : level + 1])
@@ -54,15 +54,14 @@ def logistic_path(
     return np.array(solutions), np.array(converged)
 
 
-class _Objective:
+class _MeanLoss:
     """The mean log loss. Arrays run along the rows, so that NumPy's loops are long."""
 
     def __init__(
         self,
         coordinates: Floats,
         labels: Ints,
-        classes: int,
-        outputs: int,
+        objective: CrossEntropy,
         intercept: bool,
         weights: Floats | None,
     ) -> None:
@@ -70,40 +69,26 @@ class _Objective:
         self.design = np.ones((axes + intercept, self.rows))
         self.design[:axes] = coordinates.T
         self.design32 = self.design.astype(np.float32)
-        self.outputs, self.size = outputs, outputs * len(self.design)
-        self.weights = weights
+        self.objective, self.weights = objective, weights
+        self.outputs, self.size = objective.outputs, objective.outputs * len(self.design)
         if weights is not None:  # only the Hessian reads this copy
             self.design32 *= np.sqrt(np.maximum(weights, 1e-9))
-        indicators = weighted(labels == np.arange(classes)[:, None], weights)
-        self.counts = indicators.sum(axis=1)
+        wanted = objective.encode(labels, weights).values
         # The labels enter the loss through this linear term alone.
-        self.label_moments = indicators[-self.outputs :] @ self.design.T / self.rows
+        self.label_moments = weighted(wanted, weights) @ self.design.T / self.rows
+        self.wanted = wanted
         self.chances = np.empty((self.outputs, self.rows))
-        self.log_blocks = np.arange(0, self.rows, _ROWS_PER_LOG)
 
     def intercepts_only(self) -> Floats:
         coefficients = np.zeros((self.outputs, len(self.design)))
-        logs = np.log(self.counts)
-        coefficients[:, -1] = logs[1] - logs[0] if self.outputs == 1 else logs - logs.mean()
+        logs = self.objective.best_constant(self.wanted, self.weights)
+        coefficients[:, -1] = logs if self.outputs == 1 else logs - logs.mean()
         return coefficients
 
     def evaluate(self, coefficients: Floats) -> tuple[float, Floats]:
         """The loss and its gradient. Leaves the class probabilities in `chances`."""
         chances = np.matmul(coefficients, self.design, out=self.chances)
-        if self.outputs == 1:
-            peak, lesser = np.maximum(chances[0], 0), np.exp(-np.abs(chances[0]))
-            np.maximum(lesser, chances[0] > 0, out=chances[0])
-            total = 1 + lesser
-        else:
-            peak = chances.max(axis=0)
-            chances -= peak
-            total = np.exp(chances, out=chances).sum(axis=0)
-        chances /= total
-        if self.weights is None:
-            products = np.multiply.reduceat(total, self.log_blocks)
-            loss = (peak.sum() + np.log(products).sum()) / self.rows
-        else:
-            loss = self.weights @ (peak + np.log(total)) / self.rows
+        loss = self.objective.log_partition(chances, self.weights)
         gradient = weighted(chances, self.weights) @ self.design.T / self.rows - self.label_moments
         return float(loss - np.vdot(coefficients, self.label_moments)), gradient
 
@@ -111,7 +96,7 @@ class _Objective:
         """At the point last evaluated; only the diagonal if the whole would be too large."""
         # Subnormal float32 products would slow the BLAS a hundredfold.
         chances = np.clip(self.chances, 1e-9, 1 - 1e-9)
-        spreads = (chances * (1 - chances)).astype(np.float32)
+        spreads = self.objective.curvature(chances, self.wanted).astype(np.float32)
         if self.size > _LARGEST_HESSIAN:
             return (spreads @ np.square(self.design32).T).ravel().astype(float) / self.rows
 
@@ -143,19 +128,16 @@ class LogisticSolver:
         self,
         coordinates: Floats,
         labels: Ints,
-        classes: int,
+        objective: CrossEntropy,
         *,
-        outputs: int | None = None,
         intercept: bool = True,
         weights: Floats | None = None,
     ) -> None:
-        outputs = outputs or (1 if classes == 2 else classes)
-        objective = _Objective(coordinates, labels, classes, outputs, intercept, weights)
-        self.objective = objective
+        self.loss = loss = _MeanLoss(coordinates, labels, objective, intercept, weights)
         self.hessian: Floats | None = None
-        self.patience = 1 + objective.hessian_cost()
+        self.patience = 1 + loss.hessian_cost()
         self.wasted = 0
-        self.penalised = np.ones((objective.outputs, len(objective.design)))
+        self.penalised = np.ones((loss.outputs, len(loss.design)))
         self.penalised[:, -1] = not intercept
 
     def minimise(self, point: Floats, penalty: float) -> tuple[Floats, bool]:
@@ -165,7 +147,7 @@ class LogisticSolver:
         solve = None
         for step in range(_MOST_STEPS):
             if self.hessian is None or self.wasted >= self.patience:
-                self.hessian, self.wasted, solve = self.objective.hessian(), 0, None
+                self.hessian, self.wasted, solve = self.loss.hessian(), 0, None
                 if self.hessian.ndim == 2:
                     history.clear()
             solve = solve or _inverse(self.hessian, ridge.ravel())
@@ -192,9 +174,9 @@ class LogisticSolver:
         return point, False
 
     def _evaluate(self, point: Floats, ridge: Floats) -> tuple[float, Floats]:
-        loss, gradient = self.objective.evaluate(point)
-        pull = ridge * point
-        return loss + float(np.vdot(pull, point)) / 2, gradient + pull
+        loss, gradient = self.loss.evaluate(point)
+        shrinkage = ridge * point
+        return loss + float(np.vdot(shrinkage, point)) / 2, gradient + shrinkage
 
 
 def _inverse(hessian: Floats, ridge: Floats) -> Callable[[Floats], Floats]:

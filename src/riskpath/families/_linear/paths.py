@@ -1,6 +1,8 @@
 """Ridge and logistic paths over any basis."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,10 +10,10 @@ import numpy as np
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Cavity, Path
-from riskpath._core.links import logit_link
+from riskpath._core.links import Link
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
+from riskpath._core.path import Cavity, LeftOut, Path, Predictions, Rows
 from riskpath._core.tally import Tally
 from riskpath._model.parts import Basis
 from riskpath._model.predictors.linear import LinearPredictor
@@ -32,11 +34,11 @@ class LinearPath(Path):
     block_cells = 1 << 15  # so little is done to each cell that it pays to stay in the cache
 
     def __init__(
-        self, levels: Array, basis: Basis, weights: Floats, intercepts: Floats, classes: int
+        self, levels: Array, basis: Basis, weights: Floats, intercepts: Floats, link: Link
     ) -> None:
         """`weights` is (levels, outputs, width), and `intercepts` (levels, outputs)."""
         self.levels, self.basis, self.weights, self.intercepts = levels, basis, weights, intercepts
-        self.link, self.outputs = logit_link(classes), weights.shape[1]
+        self.link, self.outputs = link, weights.shape[1]
 
     def raw(self, features: Floats) -> Floats:
         weights = self.weights.reshape(-1, self.basis.width)
@@ -54,7 +56,35 @@ class LinearPath(Path):
         return {"penalty": float(self.levels[index])}
 
 
-class RidgePath(LinearPath):
+class LeastSquaresPath(LinearPath):
+    """Its training and leave-one-out losses come from one pass over the residuals."""
+
+    @abstractmethod
+    def own_tallies(self, data: Dataset, loss: Metric) -> tuple[Tally, Tally]:
+        """Both, for unweighted rows."""
+
+    def own_predictions(self) -> tuple[Predictions, Predictions]:
+        both: dict[str, tuple[Tally, Tally]] = {}
+        return _InOnePass(self, None, both, 0), _LeftOutInOnePass(self, None, both, 1)
+
+
+@dataclass(eq=False)
+class _InOnePass(Predictions):
+    path: LeastSquaresPath
+    both: dict[str, tuple[Tally, Tally]] = field(default_factory=dict)
+    which: int = 0
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        if loss.name not in self.both:
+            self.both[loss.name] = self.path.own_tallies(scored, loss)
+        return self.both[loss.name][self.which]
+
+
+class _LeftOutInOnePass(_InOnePass, LeftOut):
+    pass
+
+
+class RidgePath(LeastSquaresPath):
     def __init__(self, data: Dataset, penalties: Floats, *, is_final: bool) -> None:
         basis = Standardizer.fit(data)
         axes, coordinates = Axes.fit(basis.transform(data.features), data.weights)
@@ -62,16 +92,14 @@ class RidgePath(LinearPath):
             coordinates, axes.variances, data.targets[:, None], penalties, data.weights
         )
         weights, intercepts = axes.restore(ridge.weights, ridge.means)
-        super().__init__(penalties, basis, weights, intercepts, 0)
+        super().__init__(penalties, basis, weights, intercepts, data.objective.link)
         if is_final:  # it holds every row, which a fold's path has no use for
             self.ridge = ridge
 
-    def own_tallies(
-        self, data: Dataset, loss: Metric, leave_out: bool
-    ) -> tuple[Tally, Tally | None]:
+    def own_tallies(self, data: Dataset, loss: Metric) -> tuple[Tally, Tally]:
         return self.ridge.tallies(loss)
 
-    def left_out(self, data: Dataset, rows: slice, levels: slice = slice(None)) -> Floats:
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
         return self.ridge.left_out(rows, levels)
 
     def capacity(self, data: Dataset) -> Capacity:
@@ -87,12 +115,12 @@ class LogisticPath(LinearPath):
         self.axes, coordinates = Axes.fit(basis.transform(data.features), data.weights)
         coefficients, self.converged = all_classes_path(coordinates, data, penalties)
         weights, intercepts = self.axes.restore(coefficients[..., :-1], coefficients[..., -1])
-        super().__init__(penalties, basis, weights, intercepts, data.classes)
+        super().__init__(penalties, basis, weights, intercepts, data.objective.link)
 
     def capacity(self, data: Dataset) -> Capacity:
         # Near the intercepts-only fit, the loss has this curvature along each free direction.
         shares = np.bincount(data.targets, data.weights) / data.rows
-        free = data.classes - 1
+        free = data.objective.free_outputs
         curvature = max(1 - float(shares @ shares), 1e-12) / (2 if free == 1 else free)
         freedom = free * self.axes.degrees_of_freedom(self.levels / curvature)
         growth = growth_in_columns(data, self.basis, lambda inputs: [inputs + 1] * len(self.levels))
@@ -120,7 +148,7 @@ def all_classes_path(coordinates: Floats, data: Dataset, penalties: Floats) -> t
     if len(present) == data.classes:
         return logistic_path(coordinates, labels, data.classes, penalties, data.weights)
 
-    coefficients = np.zeros((len(penalties), data.shape.outputs, coordinates.shape[1] + 1))
+    coefficients = np.zeros((len(penalties), data.objective.outputs, coordinates.shape[1] + 1))
     coefficients[..., -1] = ABSENT_CLASS
     converged = np.ones(len(penalties), bool)
     if data.classes == 2:

@@ -5,6 +5,7 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Spectrum
 from riskpath._core.metric import Metric
+from riskpath._core.path import Rows
 from riskpath._core.tally import Tally
 from riskpath._core.weights import mean, weighted
 from riskpath._numerics.jit import reordering_kernel
@@ -33,13 +34,7 @@ class AxisRidge:
         self.shrinkage = 1 / (variances + penalties[:, None])
         self.weights = self.moments * self.shrinkage[:, None]  # (levels, outputs, axes)
 
-    def fitted(self, rows: slice) -> Floats:
-        """(levels, rows, outputs)"""
-        fitted = self._centred_fit(rows, slice(None))
-        fitted += self.means[:, None]
-        return fitted.transpose(0, 2, 1)
-
-    def left_out(self, rows: slice, levels: slice) -> Floats:
+    def left_out(self, rows: Rows, levels: slice) -> Floats:
         """Exact leave-one-out predictions, with the basis and the total penalty held fixed."""
         slack = (1 - 1 / self.rows) - self._leverages(rows, levels)
         if self.row_weights is not None:
@@ -70,11 +65,11 @@ class AxisRidge:
         eigenvalues, ridges = self.rows * self.variances, self.rows * self.penalties
         return Spectrum(eigenvalues, energies, remainder, self.outputs, ridges)
 
-    def _leverages(self, rows: slice, levels: slice) -> Floats:
+    def _leverages(self, rows: Rows, levels: slice) -> Floats:
         """Without the intercept's 1/m."""
         return (self.shrinkage[levels] / self.rows) @ np.square(self.coordinates[rows]).T
 
-    def _centred_fit(self, rows: slice, levels: slice) -> Floats:
+    def _centred_fit(self, rows: Rows, levels: slice) -> Floats:
         weights, coordinates = self.weights[levels], self.coordinates[rows]
         flat = weights.reshape(len(weights) * self.outputs, -1) @ coordinates.T
         return flat.reshape(len(weights), self.outputs, len(coordinates))

@@ -10,10 +10,9 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_positive
-from riskpath._core.family import CAVITY, Cavity, Family, Fit, Path
-from riskpath._core.links import logit_link
+from riskpath._core.family import CAVITY, Family, Fit
 from riskpath._core.notes import Note
-from riskpath._core.weights import centre_and_scale
+from riskpath._core.path import Cavity, Path
 from riskpath._model.predictors.hidden_layer import HiddenLayer
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
@@ -23,7 +22,7 @@ from riskpath.families._levels import given_or, store_levels
 from riskpath.families._limits import too_many_cells
 from riskpath.families._linear.paths import convergence_notes
 from riskpath.families._network.laplace import network_cavities
-from riskpath.families._network.training import Objective, Weights
+from riskpath.families._network.training import PenalisedLoss, Weights
 
 _MOST_CELLS_UNASKED = 1_000_000
 _MOST_UNIT_CELLS = 50_000_000
@@ -53,39 +52,32 @@ class Network(Family):
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description", CAVITY} | ({"growth"} if shape.classes == 2 else set())
 
-    def _takes_weights(self) -> bool:
-        return True
-
     def _obstacle(self, shape: Shape) -> str | None:
         units = int(self._plan(shape)[-1])
         if units * (shape.rows + 20 * standardized_width(shape)) > _MOST_UNIT_CELLS:
             return f"{units:,} units on a table of this size would not fit in memory"
         return too_many_cells(shape)
 
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         is_slow = shape.rows * (standardized_width(shape) + 20) > _MOST_CELLS_UNASKED
         return "it would be slow on so large a table" if is_slow else None
 
     def _fit(self, fit: Fit) -> Path:
         data = fit.training()
         inputs = Standardizer.fit(data)
-        centre, scale = 0.0, 1.0
-        if data.classes:
-            targets = (data.targets == np.arange(data.classes)[:, None])[-data.shape.outputs :]
-        else:
-            centre, scale = centre_and_scale(data.targets, data.weights)
-            targets = (data.targets[None] - centre) / scale
+        targets = data.objective.encode(data.targets, data.weights)
         penalty = self.penalty or (1 if data.classes else 0.1) / fit.data.rows
-        objective = Objective(inputs.transform(data.features), data, 1.0 * targets, penalty)
-        weights = Weights(np.empty((0, inputs.width + 1)), np.zeros((len(targets), 1)))
+        loss = PenalisedLoss(inputs.transform(data.features), data, targets.values, penalty)
+        weights = Weights(np.empty((0, inputs.width + 1)), np.zeros((len(targets.values), 1)))
         networks, converged = [], []
         for units in fit.levels:
-            weights = objective.minimise(weights.widened(units, fit.rng))
+            weights = loss.minimise(weights.widened(units, fit.rng))
             layer = HiddenLayer(inputs, weights.hidden[:, :-1].copy(), weights.hidden[:, -1].copy())
-            output, link = scale * weights.output, logit_link(data.classes)
-            networks.append(
-                LinearPredictor(layer, output[:, :-1].copy(), output[:, -1] + centre, link)
+            slopes, intercepts = (
+                targets.scale * weights.output[:, :-1],
+                targets.to_raw(weights.output[:, -1]),
             )
+            networks.append(LinearPredictor(layer, slopes, intercepts, data.objective.link))
             converged.append(weights.converged)
         return _NetworkPath(fit.levels, inputs, networks, converged, penalty)
 
@@ -99,13 +91,8 @@ class _NetworkPath(Path):
         converged: list[bool],
         penalty: float,
     ) -> None:
-        self.penalty = penalty
-        self.levels, self.inputs, self.networks, self.converged = (
-            levels,
-            inputs,
-            networks,
-            converged,
-        )
+        self.levels, self.inputs, self.penalty = levels, inputs, penalty
+        self.networks, self.converged = networks, converged
         self.link, self.outputs = networks[0].link, len(networks[0].intercepts)
 
     def raw(self, features: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Cavity
+from riskpath._core.path import Cavity
 from riskpath._model.predictors.hidden_layer import HiddenLayer
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath.families._cavity.pulls import Pulls
@@ -33,7 +33,7 @@ def network_cavities(
     design = cast(HiddenLayer, networks[0].basis).inputs.transform(data.features)
     # One method for the whole path, so that its levels compare.
     respond = exact_response if min(data.rows, most_weights) <= LARGEST_EXACT else averaged_response
-    scale = 1.0 if data.classes else float(data.targets.std()) or 1.0
+    scale = data.objective.units(data.targets, None)[1]
     ridge = penalty * data.rows
     for network in networks:
         layer, output = cast(HiddenLayer, network.basis), network.weights / scale

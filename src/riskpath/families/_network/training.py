@@ -30,13 +30,13 @@ class Weights:
         return Weights(hidden, np.hstack([self.output[:, :-1], fresh, self.output[:, -1:]]))
 
 
-class Objective:
-    """Mean log loss or half squared error, plus ½·penalty·‖weights‖²; biases are free."""
+class PenalisedLoss:
+    """The objective's mean loss plus ½·penalty·‖weights‖²; biases are free."""
 
     def __init__(self, design: Floats, data: Dataset, targets: Floats, penalty: float) -> None:
-        """`targets` is (outputs, rows): standardised values, or class indicators."""
+        """`targets` is encoded, as (outputs, rows)."""
         self.design = np.vstack([design.T, np.ones(data.rows)])
-        self.targets, self.classes, self.penalty = targets, data.classes, penalty
+        self.targets, self.objective, self.penalty = targets, data.objective, penalty
         self.row_weights = data.weights
 
     def minimise(self, start: Weights) -> Weights:
@@ -61,7 +61,9 @@ class Objective:
     def evaluate(self, flat: Floats, units: int) -> tuple[float, Floats]:
         hidden, output = self._unpack(flat, units)
         active = np.maximum(hidden @ self.design, 0)
-        loss, slopes = self._loss(output[:, :-1] @ active + output[:, -1:])
+        raw = output[:, :-1] @ active + output[:, -1:]
+        loss, expected = self.objective.evaluate(raw, self.targets, self.row_weights)
+        slopes = self.objective.gradient(expected, self.targets)
         slopes = weighted(slopes, self.row_weights) / slopes.shape[1]
         backwards = output[:, :-1].T @ slopes
         backwards *= active > 0
@@ -70,17 +72,6 @@ class Objective:
             gradient[:, :-1] += self.penalty * weights[:, :-1]
             loss += self.penalty * float(np.square(weights[:, :-1]).sum()) / 2
         return loss, np.concatenate([gradient.ravel() for gradient in gradients])
-
-    def _loss(self, scores: Floats) -> tuple[float, Floats]:
-        """The mean loss, and each row's slope."""
-        if not self.classes:
-            misses = scores - self.targets
-            return float(weighted(np.square(misses), self.row_weights).mean()) / 2, misses
-        peak = np.maximum(scores[0], 0) if self.classes == 2 else scores.max(axis=0)
-        chances = np.exp(scores - peak)
-        total = chances[0] + np.exp(-peak) if self.classes == 2 else chances.sum(axis=0)
-        losses = peak + np.log(total) - (scores * self.targets).sum(axis=0)
-        return float(weighted(losses, self.row_weights).mean()), chances / total - self.targets
 
     def _unpack(self, flat: Floats, units: int) -> tuple[Floats, Floats]:
         hidden, output = np.split(flat, [units * len(self.design)])

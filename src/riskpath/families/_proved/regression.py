@@ -9,7 +9,8 @@ import numpy as np
 
 from riskpath._core.capacity import Capacity, Growth, Misses
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import Family, Path, Predictor
+from riskpath._core.family import Family
+from riskpath._core.path import Path, Predictor
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer

@@ -7,7 +7,8 @@ import numpy as np
 
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import Effort, Path
+from riskpath._core.family import Effort
+from riskpath._core.path import Path
 from riskpath._model.predictors.kernel_basis import KernelBasis, is_built_in
 from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import Standardizer

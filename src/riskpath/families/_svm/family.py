@@ -9,7 +9,9 @@ import numpy as np
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Shape
 from riskpath._core.errors import RiskPathError
-from riskpath._core.family import CAVITY, Effort, Fit, Path
+from riskpath._core.family import CAVITY, Effort, Fit
+from riskpath._core.objectives import Logistic, Objective, Softmax
+from riskpath._core.path import Path
 from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
 from riskpath.families._levels import given_or, store_levels
@@ -59,22 +61,25 @@ class SVM(KernelFamily):
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description", CAVITY}
 
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        """It minimises a hinge or a tube in their place, for the same targets."""
+        return (Logistic, Softmax) if self.hard_margin else super()._objectives()
+
     def _obstacle(self, shape: Shape) -> str | None:
-        if self.hard_margin and not shape.classes:
-            return "a hard margin is for classification"
         if shape.rows > _MOST_ROWS:
             return f"its Gram matrix is limited to {_MOST_ROWS:,} rows; kernel-ridge takes more"
         return super()._obstacle(shape)
 
-    def _reluctance(self, shape: Shape) -> str | None:
+    def _reason_to_skip(self, shape: Shape) -> str | None:
         if shape.rows > _MOST_ROWS_UNASKED:
             return "its Gram matrix would be large"
         return None
 
     def _fit(self, fit: Fit) -> Path:
         data = fit.training()
-        if data.classes > 2:
-            data = data.take(np.argsort(data.targets, kind="stable"))
+        order = np.arange(data.rows)
+        if data.objective.outputs > 1:
+            data = data.take(order := np.argsort(data.targets, kind="stable"))
         return SVMPath(
             data,
             self._basis(data, fit.rng),
@@ -82,5 +87,5 @@ class SVM(KernelFamily):
             self._function(),
             self._shown_kernel() | ({} if data.classes else {"epsilon": float(self.epsilon)}),
             is_hard=self.hard_margin,
-            is_final=fit.rows is None,
+            order=order if fit.rows is None else None,
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,8 @@ import numpy as np
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Cavity, Path
-from riskpath._core.links import logit_link
-from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
-from riskpath._core.tally import Tally
+from riskpath._core.path import Cavity, LeftOut, Path, Predictions, Rows
 from riskpath._model.predictors.duels import DuelPredictor, duel_scores
 from riskpath._model.predictors.kernel_basis import CentredBasis, is_built_in
 from riskpath._model.predictors.linear import LinearPredictor
@@ -45,11 +42,14 @@ class SVMPath(Path):
         settings: dict[str, Any],
         *,
         is_hard: bool,
-        is_final: bool,
+        order: Ints | None,
     ) -> None:
-        """With more than two classes, the rows must be sorted by class."""
+        """With more than two classes, the rows must be sorted by class.
+
+        The fit on all the rows is given `order`: where each of its rows was before that.
+        """
         self.levels, self.settings, self.is_hard = costs, settings, is_hard
-        self.link, self.outputs = logit_link(data.classes), data.shape.outputs
+        self.link, self.outputs = data.objective.link, data.objective.outputs
         gram = basis.against(basis.centres, np.float32)
         starts = np.searchsorted(data.targets, np.arange(data.classes + 1))
         if not data.classes:
@@ -61,11 +61,11 @@ class SVMPath(Path):
             machines = duel_machines(gram, data, starts, costs)
         self.basis, self.starts, self.machines = basis, starts, machines
 
-        if is_final:
+        if order is not None:
             self.radius = enclosing_radius(gram)
             inputs = basis.inputs.width
             self.vc_dimension = kernel.vc_dimension(inputs) if is_built_in(kernel) else None
-            self.fitted = self._scores(gram), data.targets
+            self.fitted, self.places = self._scores(gram), np.argsort(order)
         self.centre_rows = _used(machines.weights)
         self.basis, self.starts, weights = self._support(slice(None))
         self.machines = replace(machines, weights=weights)
@@ -76,11 +76,8 @@ class SVMPath(Path):
             out[:, rows] = self._scores(design)
         return out
 
-    def own_tallies(
-        self, data: Dataset, loss: Metric, leave_out: bool
-    ) -> tuple[Tally, Tally | None]:
-        raw, targets = self.fitted
-        return loss.tally(loss.decide(raw, self.link), targets), None
+    def own_predictions(self) -> tuple[Predictions, Predictions]:
+        return _FromGram(self), LeftOut(self)
 
     def predictor(self, index: int) -> LinearPredictor | DuelPredictor:
         basis, starts, weights = self._support(slice(index, index + 1))
@@ -107,20 +104,19 @@ class SVMPath(Path):
 
     def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:
         gram = self.basis.against(self.basis.centres, np.float32)
-        scale = 1.0 if data.classes else float(data.targets.std()) or 1.0
+        scale = data.objective.units(data.targets, None)[1]
         aims, tube = data.targets[self.centre_rows], scale * self.settings.get("epsilon", 0)
         aims = 2 * aims - 1 if data.classes else aims
         for index in range(len(self.levels))[levels]:
-            raw, weights = self.fitted[0][index].astype(float), self.machines.weights[index]
+            raw, weights = self.fitted[index].astype(float), self.machines.weights[index]
             cost, intercepts = self.levels[index], self.machines.intercepts[index]
             if self.outputs == 1:
                 gaps = np.abs(np.abs(raw[self.centre_rows, 0] - aims) - tube)
                 lost = fallbacks(gram, np.arange(len(gram)), weights[0], gaps, cost * scale)
                 raw[self.centre_rows, 0] -= lost
-            else:  # fitted on the rows sorted by class
+            else:
                 raw[self.centre_rows] = duel_cavities(gram, self.starts, weights, intercepts, cost)
-                raw[np.argsort(data.targets, kind="stable")] = raw.copy()
-            yield Cavity(raw)
+            yield Cavity(raw[self.places])
 
     def notes(self, index: int) -> list[Note]:
         notes = convergence_notes(self.machines.converged[index], "SVM's")
@@ -152,6 +148,16 @@ class SVMPath(Path):
         used = _used(weights)
         basis = replace(self.basis, centres=self.basis.centres[used])
         return basis, np.searchsorted(used, self.starts), weights.take(used, axis=2)
+
+
+@dataclass(eq=False)
+class _FromGram(Predictions):
+    """The training rows' scores, which the fit worked out while it had their kernel values."""
+
+    path: SVMPath
+
+    def raw(self, scored: Dataset, part: Rows) -> Floats:
+        return self.path.fitted[:, self.path.places[part]]
 
 
 def _used(weights: Floats) -> Ints:

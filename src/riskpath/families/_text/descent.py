@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats
-from riskpath._core.links import Link
+from riskpath._core.objectives import Objective
 
 _MOST_STEPS, _MOST_HALVINGS = 40, 20
 # A level is done when it is within about this share of the least objective.
@@ -21,32 +21,13 @@ _USUAL_VARIANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Loss:
+class TrainingLoss:
+    objective: Objective
     wanted: Floats
-    """(outputs, rows): values, or 1 for a row's class."""
+    """The encoded targets."""
+    weights: Floats | None
     shares: Floats
-    """Of the rows, summing to 1."""
-    link: Link
-
-    def at(self, scores: Floats) -> tuple[float, Floats]:
-        """The mean loss, and the values or probabilities that the scores stand for."""
-        if self.link == "identity":
-            return float((scores - self.wanted)[0] ** 2 @ self.shares) / 2, scores
-        top = np.maximum(scores[0], 0) if self.link == "logistic" else scores.max(axis=0)
-        odds = np.exp(scores - top)
-        totals = odds.sum(axis=0) + (np.exp(-top) if self.link == "logistic" else 0)
-        losses = np.log(totals) + top - np.einsum("kn,kn->n", self.wanted, scores)
-        return float(losses @ self.shares), odds / totals
-
-    def curvature(self, said: Floats, change: Floats) -> float:
-        """The second derivative along a change of the scores."""
-        if self.link == "identity":
-            return float(change[0] ** 2 @ self.shares)
-        moved = said * change
-        return float((np.einsum("kn,kn->n", moved, change) - moved.sum(axis=0) ** 2) @ self.shares)
-
-    def usual_curvature(self, said: Floats) -> float:
-        return 1.0 if self.link == "identity" else float(np.mean(said * (1 - said) @ self.shares))
+    """The weights, scaled to sum to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,36 +54,40 @@ class Point:
 
 
 def descend(
-    kernel: Callable[[Floats], Floats], coordinates: Floats, loss: Loss, penalties: Array
+    kernel: Callable[[Floats], Floats], coordinates: Floats, loss: TrainingLoss, penalties: Array
 ) -> Iterator[Point]:
     """One fit for each of the falling penalties. The coordinates must be uncorrelated."""
-    means = loss.wanted @ loss.shares
-    slopes = np.zeros((len(means), coordinates.shape[1]))
-    if loss.link != "identity":
-        slopes[:, -1] = np.log(means / (1 - means) if loss.link == "logistic" else means)
+    slopes = np.zeros((len(loss.wanted), coordinates.shape[1]))
+    slopes[:, -1] = loss.objective.best_constant(loss.wanted, loss.weights)
     point = Point(np.zeros_like(loss.wanted), np.zeros_like(loss.wanted), slopes)
     for penalty in penalties.tolist():
         yield (point := _minimum(kernel, coordinates, loss, penalty, point))
 
 
 def _minimum(
-    kernel: Callable[[Floats], Floats], coordinates: Floats, loss: Loss, penalty: float, at: Point
+    kernel: Callable[[Floats], Floats],
+    coordinates: Floats,
+    loss: TrainingLoss,
+    penalty: float,
+    at: Point,
 ) -> Point:
     """Polak and Ribière's directions, with one Newton step along each."""
 
-    def objective(point: Point) -> tuple[float, Floats]:
-        value, said = loss.at(point.scores(coordinates))
-        return value + penalty / 2 * point.squared_length(), said
+    objective, wanted = loss.objective, loss.wanted
 
-    value, said = objective(at)
+    def penalised(point: Point) -> tuple[float, Floats]:
+        value, expected = objective.evaluate(point.scores(coordinates), wanted, loss.weights)
+        return value + penalty / 2 * point.squared_length(), expected
+
+    value, expected = penalised(at)
     penalties = np.append(np.full(coordinates.shape[1] - 1, penalty), 0)
-    usual = loss.usual_curvature(said) + 1e-9
+    usual = float(np.mean(objective.curvature(expected, wanted) @ loss.shares)) + 1e-9
     scales = (penalty + usual * _USUAL_VARIANCE) / (
         penalties + usual * (loss.shares @ coordinates**2)
     )
     earlier: tuple[Point, Point, float] | None = None
     for _ in range(_MOST_STEPS):
-        misses = (said - loss.wanted) * loss.shares
+        misses = objective.gradient(expected, wanted) * loss.shares
         duals, slopes = misses + penalty * at.duals, misses @ coordinates + penalties * at.slopes
         gradient = Point(duals, kernel(duals), scales * slopes)
 
@@ -116,14 +101,15 @@ def _minimum(
             bent = gradient.moved(max(0, (steepness - rate(earlier[0])) / earlier[2]), earlier[1])
             uphill = bent if rate(bent) > 0 else gradient
         earlier = gradient, uphill, steepness
-        bend = loss.curvature(said, uphill.scores(coordinates)) + penalty * uphill.squared_length()
+        bends = objective.curvature_along(expected, wanted, uphill.scores(coordinates))
+        bend = float(bends @ loss.shares) + penalty * uphill.squared_length()
         size = rate(uphill) / max(bend, 1e-300)
         for _ in range(_MOST_HALVINGS):
-            lower, now_said = objective(trial := at.moved(-size, uphill))
+            lower, now_expected = penalised(trial := at.moved(-size, uphill))
             if lower < value:
                 break
             size /= 2
         else:
             break
-        at, value, said = trial, lower, now_said
+        at, value, expected = trial, lower, now_expected
     return at

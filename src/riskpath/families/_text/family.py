@@ -6,7 +6,8 @@ import numpy as np
 
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import Family, Fit, Path
+from riskpath._core.family import Family, Fit
+from riskpath._core.path import Path
 from riskpath._model.encoding.packed_text import unpack
 from riskpath._model.predictors.ngrams import Ngrams
 from riskpath.families._levels import given_or, store_levels
@@ -30,9 +31,6 @@ class Text(Family):
     def _plan(self, shape: Shape) -> Array:
         totals = np.logspace(1, -2, 7) if shape.classes else np.logspace(2, -1, 7)
         return given_or(self, totals / shape.rows)
-
-    def _takes_weights(self) -> bool:
-        return True
 
     def _obstacle(self, shape: Shape) -> str | None:
         if not shape.texts:

@@ -7,9 +7,8 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, TextSpan
-from riskpath._core.family import Path
-from riskpath._core.links import logit_link
 from riskpath._core.notes import Note
+from riskpath._core.path import Path
 from riskpath._core.table import LARGEST_NUMBER
 from riskpath._model.predictors.ngrams import Ngrams
 from riskpath._model.predictors.standardizer import Standardizer
@@ -17,7 +16,7 @@ from riskpath._model.predictors.text import TextPredictor, clipped
 from riskpath._model.predictors.vocabulary import Vocabulary
 from riskpath.families._linear.axes import Axes
 from riskpath.families._linear.paths import ABSENT_CLASS, LinearPath
-from riskpath.families._text.descent import Loss, descend
+from riskpath.families._text.descent import TrainingLoss, descend
 
 _MOST_NGRAMS, _MOST_WEIGHTS = 400_000, 4_000_000
 # A standardised column's size beside a text, whose terms together have length 1.
@@ -31,8 +30,8 @@ class TextPath(Path):
         self, data: Dataset, texts: Sequence[tuple[TextSpan, Ngrams]], penalties: Array
     ) -> None:
         """`data` holds the other columns of the rows that the n-grams are of."""
-        self.levels, self.link = penalties, logit_link(data.classes)
-        self.outputs = data.shape.outputs
+        self.levels, self.link = penalties, data.objective.link
+        self.outputs = data.objective.outputs
         most = min(_MOST_NGRAMS, _MOST_WEIGHTS // self.outputs) // len(texts)
         self.vocabularies = tuple(Vocabulary.fit(span, ngrams, most) for span, ngrams in texts)
         pairs = zip(self.vocabularies, texts, strict=True)
@@ -47,9 +46,9 @@ class TextPath(Path):
         coordinates = np.c_[_COLUMN_SCALE * coordinates, np.ones(data.rows)]
         self.duals = np.zeros((len(penalties), self.outputs, data.rows), np.float32)
         slopes = np.zeros((len(penalties), self.outputs, coordinates.shape[1]))
-        wanted, fitted, offsets, self.unit = _wanted(data, self.shares)
+        wanted, fitted, offsets, self.unit = _wanted(data)
         if len(fitted):
-            loss = Loss(wanted, self.shares, self.link)
+            loss = TrainingLoss(data.objective, wanted, data.weights, self.shares)
             for at, point in enumerate(descend(self._centred_kernel, coordinates, loss, penalties)):
                 self.duals[at, fitted] = duals = self._balanced(point.duals)
                 slopes[at, fitted] = point.slopes
@@ -58,7 +57,7 @@ class TextPath(Path):
         weights, intercepts = axes.restore(
             _COLUMN_SCALE * slopes[..., :-1], slopes[..., -1] + offsets
         )
-        self.rest = LinearPath(penalties, basis, weights, intercepts, data.classes)
+        self.rest = LinearPath(penalties, basis, weights, intercepts, self.link)
 
     def raw(self, features: Floats) -> Floats:
         out = self.rest.raw(clipped(features, self.limits))
@@ -109,16 +108,13 @@ def _limits(data: Dataset, spans: Sequence[TextSpan]) -> Floats:
     return limits
 
 
-def _wanted(data: Dataset, shares: Floats) -> tuple[Floats, Ints, Floats, float]:
+def _wanted(data: Dataset) -> tuple[Floats, Ints, Floats, float]:
     """What to fit, which outputs that gives, and the offsets and the unit of all the outputs."""
-    if not data.classes:
-        centre = shares @ data.targets
-        unit = float(np.abs(data.targets - centre).max()) or 1.0
-        return (data.targets[None] - centre) / unit, np.arange(1), np.array([centre]), unit
-    present = np.unique(data.targets)
-    offsets = np.where(np.isin(np.arange(data.classes), present), 0, ABSENT_CLASS)
-    fitted = present if len(present) > 1 else present[:0]
-    wanted = 1.0 * (data.targets == fitted[:, None])
-    if data.classes == 2:
-        return wanted[1:], fitted[:1], np.diff(offsets), 1.0
-    return wanted, fitted, offsets, 1.0
+    targets = data.objective.encode(data.targets, data.weights)
+    outputs, offsets = np.arange(len(targets.values)), np.full(len(targets.values), targets.centre)
+    if data.objective.classifies:  # a fold may lack some classes
+        is_present = np.bincount(data.targets, minlength=data.classes) > 0
+        offsets = np.where(is_present, 0.0, ABSENT_CLASS)
+        offsets = np.diff(offsets) if len(outputs) == 1 else offsets
+        outputs = outputs[is_present[-len(outputs) :] & (is_present.sum() > 1)]
+    return targets.values[outputs], outputs, offsets, targets.scale

@@ -64,7 +64,7 @@ def grow_tree(
         member_span=np.empty((most, 2), np.int32),
         members=np.empty(most_members, np.int32),
         weight=np.empty(most),
-        values=np.empty((most, max(1, data.classes))),
+        values=np.empty((most, data.objective.averaged_outputs)),
         impurity=np.empty(most),
     )
     scratch = Scratch.of(data.rows, data.shape.columns, data.classes, len(presorted.entries))

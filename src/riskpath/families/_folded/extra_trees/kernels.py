@@ -1,15 +1,60 @@
 """Growing one tree whose cuts are drawn at random."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._model.predictors.trees import LEAF
+from riskpath._core.dataset import Dataset
+from riskpath._core.weights import weighted
+from riskpath._model.predictors.trees import LEAF, Nodes
 from riskpath._numerics.jit import borrowing_reordering_kernel
+from riskpath.families._folded.binning import Bins
+from riskpath.families._trees.grower import GrownTree
+
+_COLUMN_SHARE, _MOST_TRIED = 0.3, 16
+_DRAWS = 20_011
 
 
-class Growing(NamedTuple):
+def grow_random_tree(
+    data: Dataset, bins: Bins, binned: Array, leaf_size: float, rng: np.random.Generator
+) -> GrownTree:
+    """`binned` is (columns, rows), in these `bins`."""
+    objective, most = data.objective, 2 * data.rows
+    weights = weighted(np.ones(data.rows), data.weights)
+    centre, scale = objective.units(data.targets, data.weights)
+    tree = _Growing(
+        column=np.empty(most, np.int32),
+        cut=np.zeros(most, np.uint8),
+        left=np.zeros(most, np.int32),
+        span=np.empty((most, 2), np.int64),
+        sums=np.zeros((most, objective.averaged_outputs)),
+        weight=np.empty(most),
+    )
+    count = _grow(
+        binned,
+        objective.strata(data.targets).astype(np.uint32),
+        weights if objective.classifies else weights * (data.targets - centre) / scale,
+        weights,
+        float(leaf_size),
+        min(math.ceil(_COLUMN_SHARE * len(binned)), _MOST_TRIED),
+        rng.random(min(_DRAWS, 8 * data.rows + 3)),
+        np.arange(data.rows, dtype=np.uint32),
+        np.arange(len(binned)),
+        tree,
+    )
+    column, weight = tree.column[:count].copy(), tree.weight[:count]
+    is_inner = column != LEAF
+    threshold = np.where(is_inner, bins.edges[column, tree.cut[:count]], 0.0)
+    missing_left = is_inner & ~(bins.fills[column] > threshold)
+    no_members = np.zeros((count, 2), np.int32), np.zeros(0, np.int32)
+    nodes = Nodes(column, threshold, tree.left[:count].copy(), missing_left, *no_members)
+    values = tree.sums[:count] / weight[:, None] * scale + centre
+    return GrownTree(nodes, weight, values, np.zeros(0))
+
+
+class _Growing(NamedTuple):
     """One entry for each node, children after their parent and next to each other."""
 
     column: Ints
@@ -23,7 +68,7 @@ class Growing(NamedTuple):
 
 
 @borrowing_reordering_kernel
-def grow(
+def _grow(
     bins: Array,
     outputs: Ints,
     amounts: Floats,
@@ -33,7 +78,7 @@ def grow(
     draws: Floats,
     order: Array,
     columns: Ints,
-    tree: Growing,
+    tree: _Growing,
 ) -> int:
     """Returns the number of nodes.
 

@@ -1,14 +1,14 @@
 """A multilayer perceptron for tables, by epochs of training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
-from riskpath.families._folded.family import FoldedFamily, Learner
+from riskpath._core.family import Fit, Learner
+from riskpath.families._folded.family import AveragedFamily
 from riskpath.families._folded.mlp.learner import Trainer
 from riskpath.families._levels import given_or, store_levels, whole_levels
 
@@ -19,7 +19,7 @@ _MOST_DECAY = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class MLP(FoldedFamily):
+class MLP(AveragedFamily):
     """Two hidden layers of `units` rectified units. A level is the epochs of training.
 
     Numbers are scaled by their quartiles, softly clipped, and read beside learned waves of them.
@@ -52,27 +52,21 @@ class MLP(FoldedFamily):
         epochs = min(150, max(8, epochs))
         return given_or(self, whole_levels(epochs, growth=1.5)[1:])
 
-    def _last_hope(self, best: int, shape: Shape) -> float:
-        return 1.3 * best + 30 / _steps_an_epoch(shape)
+    def _patience(self, shape: Shape) -> Callable[[int], float]:
+        return lambda best: 1.3 * best + 30 / _steps_an_epoch(shape)
 
     def _shown(self, shape: Shape) -> dict[str, Any]:
         usual = _CLASS_DECAY if shape.classes else _VALUE_DECAY
         usual *= min(1, _USUAL_STEPS / _steps_an_epoch(shape)) ** 0.5
         return {"units": self.units, "decay": self.decay or float(f"{usual:.2g}")}
 
-    def _learner(
-        self,
-        train: Dataset,
-        held_out: Floats,
-        shape: Shape,
-        levels: Array,
-        rng: np.random.Generator,
-    ) -> Learner:
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+        shape = fit.data.shape
         decay, batch = self._shown(shape)["decay"], _batch(shape)
         return Trainer(
             train,
             held_out,
-            rng,
+            fit.rng,
             units=self.units,
             batch=batch,
             decay=decay,

@@ -10,7 +10,8 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset
-from riskpath._core.links import Link
+from riskpath._core.family import Stages
+from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._model.predictors.mlp import (
     WAVE_HEIGHT,
     MLPPredictor,
@@ -19,7 +20,6 @@ from riskpath._model.predictors.mlp import (
     forward,
     unpacked,
 )
-from riskpath.families._folded.family import Aims, Learner, Stages
 from riskpath.families._folded.mlp.inputs import fit_inputs
 
 _WAVES, _FREQUENCY = 3, 2.0
@@ -30,7 +30,9 @@ _AVERAGED_SHARE = 0.15
 _MASKS = 512
 
 
-class Trainer(Learner):
+class Trainer:
+    """A `Learner` whose levels are epochs."""
+
     def __init__(
         self,
         train: Dataset,
@@ -42,16 +44,19 @@ class Trainer(Learner):
         decay: float,
         dropout: float,
     ) -> None:
-        aims, (inputs, own) = Aims.of(train), fit_inputs(train, rng)
-        self.link, self.rng, self.batches = aims.link, rng, -(-train.rows // batch)
+        inputs, own = fit_inputs(train, rng)
+        self.objective, self.rng, self.batches = train.objective, rng, -(-train.rows // batch)
+        targets = self.objective.encode(train.targets, train.weights)
+        constant = self.objective.best_constant(targets.values, train.weights, PRIOR_ROWS)
         self.rows = own.astype(np.float32)
         self.held_out = inputs.transform(held_out).astype(np.float32)
-        self.wanted = np.ascontiguousarray(aims.wanted.T, np.float32)
-        self.offsets = (aims.base if train.classes else np.zeros(1)).astype(np.float32)
-        self.says = None if train.weights is None else train.weights.astype(np.float32)[:, None]
-        self.model = MLPPredictor(
-            inputs, units, _WAVES, np.zeros(0), aims.scale, aims.base, aims.link
+        self.wanted = np.ascontiguousarray(targets.values.T, np.float32)
+        self.offsets = constant.astype(np.float32)
+        self.row_weights = (
+            None if train.weights is None else train.weights.astype(np.float32)[:, None]
         )
+        base, link = targets.to_raw(constant), self.objective.link
+        self.model = MLPPredictor(inputs, units, _WAVES, np.zeros(0), targets.scale, base, link)
         self.optimiser = _Optimiser(self.model.shapes, decay, rng)
         is_kept = rng.random((_MASKS + batch, units)) >= dropout
         self.masks = (is_kept / (1 - dropout)).astype(np.float32)
@@ -71,15 +76,16 @@ class Trainer(Learner):
         return _Epochs(self.reached)
 
     def find_slopes(self, rows: Array) -> None:
-        """Of the batch's mean log loss, or half its squared loss."""
+        """The gradient of the batch's mean loss."""
         weights, slopes, inputs = self.optimiser.weights, self.optimiser.slopes, self.rows[rows]
         read, angles, cosines = embedded(weights, inputs)
         first, first_gates = self._layer(read @ weights.first + weights.first_biases)
         second, second_gates = self._layer(first @ weights.second + weights.second_biases)
         raw = second @ weights.last + (weights.last_biases + self.offsets)
 
-        back = (_expected(raw, self.link) - self.wanted[rows]) / len(rows)
-        back = back if self.says is None else back * self.says[rows]
+        expected = self.objective.expected(raw.T)
+        back = self.objective.gradient(expected, self.wanted[rows].T).T / len(rows)
+        back = back if self.row_weights is None else back * self.row_weights[rows]
         slopes.last[:], slopes.last_biases[:] = second.T @ back, back.sum(axis=0)
         back = np.dot(back, weights.last.T) * second_gates
         slopes.second[:], slopes.second_biases[:] = first.T @ back, back.sum(axis=0)
@@ -152,20 +158,13 @@ def _evened(matrix: Array) -> Array:
     return matrix
 
 
-def _expected(raw: Array, link: Link) -> Array:
-    if link != "softmax":
-        return raw if link == "identity" else 0.5 + 0.5 * np.tanh(raw / 2)
-    odds = np.exp(np.maximum(raw - raw.max(axis=1, keepdims=True), -30))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def _raw(model: MLPPredictor, inputs: Array) -> Floats:
     outputs = forward(unpacked(model.weights, model.shapes), inputs)
     return outputs.astype(np.float64) * model.scale + model.base
 
 
 @dataclass(frozen=True, eq=False)
-class _Epochs(Stages):
+class _Epochs:
     models: list[MLPPredictor]
 
     def raw(self, features: Floats) -> Floats:

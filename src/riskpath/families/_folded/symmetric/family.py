@@ -1,16 +1,14 @@
 """Boosted symmetric trees, by number of rounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import Effort, Family
+from riskpath._core.family import Effort, Family, Fit, Learner
 from riskpath._model.predictors.symmetric_trees import DEEPEST
-from riskpath.families._folded.family import FoldedFamily, Learner
+from riskpath.families._folded.family import AveragedFamily
 from riskpath.families._folded.symmetric.learner import Booster
 from riskpath.families._levels import given_or, whole_levels
 from riskpath.families._limits import is_middling
@@ -44,7 +42,7 @@ def symmetric_variants(
 
 
 @dataclass(frozen=True, kw_only=True)
-class SymmetricBoosting(FoldedFamily):
+class SymmetricBoosting(AveragedFamily):
     """One of the paths of `Boosting`, whose trees make a single test at each depth."""
 
     name = "boosting"
@@ -65,7 +63,7 @@ class SymmetricBoosting(FoldedFamily):
         return given_or(self, whole_levels(rounds, growth=1.25))
 
     def _most_rounds(self, shape: Shape) -> int:
-        return max(50, min(5000, _MOST_LEAF_VALUES // (shape.outputs << self.depth)))
+        return max(50, min(5000, _MOST_LEAF_VALUES // (shape.objective.outputs << self.depth)))
 
     def _rate(self, shape: Shape) -> float:
         """Shallow trees and large tables need more rounds, so they take longer steps."""
@@ -77,28 +75,21 @@ class SymmetricBoosting(FoldedFamily):
         )
         return self.learning_rate or round(min(max(rate, 20 / self._most_rounds(shape)), 0.5), 2)
 
-    def _last_hope(self, best: int, shape: Shape) -> float:
-        return 1.2 * best + 2 / self._rate(shape)
+    def _patience(self, shape: Shape) -> Callable[[int], float]:
+        return lambda best: 1.2 * best + 2 / self._rate(shape)
 
     def _shown(self, shape: Shape) -> dict[str, Any]:
         sizes = {"leaves": 1 << self.depth, "depth": self.depth, "pairs": self.pairs}
         return {"learning_rate": self._rate(shape), **sizes}
 
-    def _learner(
-        self,
-        train: Dataset,
-        held_out: Floats,
-        shape: Shape,
-        levels: Array,
-        rng: np.random.Generator,
-    ) -> Learner:
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
         return Booster(
             train,
             held_out,
-            rng,
-            rounds=int(levels[-1]),
+            fit.rng,
+            rounds=int(fit.levels[-1]),
             depth=self.depth,
-            rate=self._rate(shape),
+            rate=self._rate(fit.data.shape),
             penalty=3.0 if self.depth < DEEPEST else 1.5,
             pairs=self.pairs,
         )

@@ -6,12 +6,13 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
+from riskpath._core.family import Stages
+from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._core.weights import weighted
 from riskpath._model.predictors.enrichment import Enriched, Enrichment
 from riskpath._model.predictors.symmetric_trees import SymmetricTrees
 from riskpath.families._folded.binning import Bins
 from riskpath.families._folded.enriching import enrich
-from riskpath.families._folded.family import Aims, Learner, Stages
 from riskpath.families._folded.symmetric.kernels import Rows, Scratch, Trees, boost
 
 _CUTS_TRIED = 8
@@ -22,7 +23,9 @@ _SMALLEST_ODDS, _LARGEST_ODDS = 1e-150, 1e150
 _LONGEST_RUN = 64
 
 
-class Booster(Learner):
+class Booster:
+    """A `Learner` whose levels are rounds. For speed, its kernels hold their own gradients."""
+
     def __init__(
         self,
         train: Dataset,
@@ -36,19 +39,21 @@ class Booster(Learner):
         pairs: int,
     ) -> None:
         self.inputs, columns = enrich(train, pairs, rng)
-        self.bins, self.aims = Bins.fit(columns, _CUTS_TRIED), Aims.of(train)
-        self.link, self.counts = self.aims.link, [0]
+        self.bins, self.counts = Bins.fit(columns, _CUTS_TRIED), [0]
+        objective = train.objective
+        self.targets, self.link = objective.encode(train.targets, train.weights), objective.link
+        self.constant = objective.best_constant(self.targets.values, train.weights, PRIOR_ROWS)
         bins = np.hstack([self.bins.of(columns), self.bins.of(self.inputs.by_column(held_out))])
-        (outputs, count), (width, every) = self.aims.wanted.shape, bins.shape
-        start = np.exp(self.aims.base) if train.classes else np.zeros(1)
+        (outputs, count), (width, every) = self.targets.values.shape, bins.shape
+        start = np.exp(self.constant) if objective.classifies else self.constant
         self.rows = Rows(
             bins,
             self.bins.last,
             self.bins.shifts,
-            self.aims.wanted,
+            self.targets.values,
             weighted(np.ones(count), train.weights),
             np.repeat(start[:, None], every, axis=1),
-            train.classes > 0,
+            objective.classifies,
         )
         self.trees = Trees(
             np.zeros((rounds, depth), np.int32),
@@ -80,20 +85,20 @@ class Booster(Learner):
                 state.clip(_SMALLEST_ODDS, _LARGEST_ODDS, out=state)
         self.counts.append(level)
         held = state[:, len(self.rows.weights) :].T
-        return np.log(held) if is_classification else held * self.aims.scale + self.aims.base
+        return np.log(held) if is_classification else self.targets.to_raw(held)
 
     def fitted(self) -> Stages:
-        grown, aims = slice(self.counts[-1]), self.aims
+        grown, base = slice(self.counts[-1]), self.targets.to_raw(self.constant)
         columns, leaves = self.trees.columns[grown].copy(), self.trees.leaves[grown].copy()
         thresholds = self.bins.edges[columns, self.trees.cuts[grown]]
         trees = SymmetricTrees(
-            self.bins.fills, columns, thresholds, leaves, aims.scale, aims.base, aims.link
+            self.bins.fills, columns, thresholds, leaves, self.targets.scale, base, self.link
         )
         return _Rounds(self.inputs, trees, np.array(self.counts[1:]))
 
 
 @dataclass(frozen=True, eq=False)
-class _Rounds(Stages):
+class _Rounds:
     inputs: Enrichment
     trees: SymmetricTrees
     counts: Ints

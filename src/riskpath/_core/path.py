@@ -1,0 +1,170 @@
+"""What a fit gives: a path of levels, and their predictions for the rows that score them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.capacity import Capacity
+from riskpath._core.dataset import Dataset
+from riskpath._core.links import Link, decide
+from riskpath._core.metric import Metric
+from riskpath._core.notes import Note
+from riskpath._core.out_of_fold import OutOfFold
+from riskpath._core.progress import SCORING, reporting
+from riskpath._core.tally import Tally
+
+Rows: TypeAlias = slice | Ints
+
+
+class Predictor(Protocol):
+    """One fitted level."""
+
+    @property
+    def link(self) -> Link: ...
+
+    def raw(self, features: Floats) -> Floats:
+        """(rows, outputs). Further columns may follow those that it was fitted on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cavity:
+    """Heuristic: what the curvature around one level's fit says of the fits near it."""
+
+    raw: Floats
+    """(rows, outputs): for each training row, about what a fit without that row would say."""
+    free_energy: float | None = None
+    """Minus the log of the marginal likelihood, up to a constant that the levels share."""
+
+
+class Path(ABC):
+    """Every level of a family, fitted on the same rows."""
+
+    levels: Array
+    link: Link
+    outputs: int
+    block_cells = 1 << 21
+    """How many raw outputs to hold at once."""
+
+    @abstractmethod
+    def raw(self, features: Floats) -> Floats:
+        """(levels, rows, outputs)"""
+
+    @abstractmethod
+    def predictor(self, index: int) -> Predictor: ...
+
+    @abstractmethod
+    def params(self, index: int) -> dict[str, Any]:
+        """What a user should know about one level, as plain JSON values."""
+
+    def predict(self, features: Floats) -> Array:
+        """(levels, rows) of values or class codes."""
+        return decide(self.raw(features), self.link)
+
+    def predictions(self, rows: Ints | None = None) -> "Predictions":
+        """For these rows of a table; None for all."""
+        return Predictions(self, rows)
+
+    def own_predictions(self) -> tuple["Predictions", "Predictions"]:
+        """For its training rows: as fitted, and out of fold if its family offers that."""
+        return self.predictions(), LeftOut(self)
+
+    def tally(self, data: Dataset, loss: Metric) -> Tally:
+        return self.predictions().tally(data, loss)
+
+    def capacity(self, data: Dataset) -> Capacity:
+        """`data` holds the rows that the path was fitted on, here and in the methods below."""
+        return Capacity()
+
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
+        """Like `raw` for training rows, each left out; for families that offer LEFT_OUT."""
+        raise NotImplementedError
+
+    def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:
+        """One for each of these levels; for families that offer CAVITY."""
+        raise NotImplementedError
+
+    def notes(self, index: int) -> list[Note]:
+        """What went less than well in fitting one level."""
+        return []
+
+    def blocks(self, rows: int) -> list[slice]:
+        """So many rows, in parts whose raw outputs are not too many to hold."""
+        step = max(64, self.block_cells // (len(self.levels) * self.outputs))
+        return [slice(start, start + step) for start in range(0, rows, step)]
+
+    def sum_blocks(self, rows: int, tally: Callable[[slice], Tally]) -> Tally:
+        first, *rest = map(tally, reporting(self.blocks(rows), SCORING))
+        return sum(rest, first)
+
+
+@dataclass(eq=False)
+class Predictions:
+    """Every level's predictions for some rows of a table, worked out when they are asked for.
+
+    Subclasses hide closed forms and shortcuts. None holds the table, so jobs return little.
+    In the methods, `data` is that table, and `scored` is its `rows`.
+    """
+
+    path: Path
+    rows: Ints | None = None
+
+    def raw(self, scored: Dataset, part: Rows) -> Floats:
+        """(levels, rows, outputs)"""
+        return self.path.raw(scored.features[part])
+
+    def raw_at(self, scored: Dataset, index: int) -> Floats:
+        """(rows, outputs) for one level."""
+        return self.path.predictor(index).raw(scored.features)
+
+    def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        """For unweighted rows, and a loss that counts mistakes or is a power of the miss."""
+        return self._raw_tally(scored, loss)
+
+    def tally(self, data: Dataset, loss: Metric) -> Tally:
+        scored = data.take(self.rows)
+        has_shortcut = scored.weights is None and loss.power is not None
+        return (self.power_tally if has_shortcut else self._raw_tally)(scored, loss)
+
+    def row_numbers(self, data: Dataset) -> Ints:
+        return np.arange(data.rows) if self.rows is None else self.rows
+
+    def at(self, data: Dataset, index: int) -> OutOfFold:
+        raw = self.raw_at(data.take(self.rows), index)
+        return OutOfFold.of(data, self.row_numbers(data), raw, self.path.link)
+
+    def _raw_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        def tally(part: slice) -> Tally:
+            raw, weights = self.raw(scored, part), scored.weights_of(part)
+            return loss.tally_scores(raw, self.path.link, scored.targets[part], weights)
+
+        return self.path.sum_blocks(scored.rows, tally)
+
+
+class LeftOut(Predictions):
+    """Leave-one-out or out-of-bag predictions, in closed form."""
+
+    def raw(self, scored: Dataset, part: Rows) -> Floats:
+        return self.path.left_out(scored, part)
+
+    def raw_at(self, scored: Dataset, index: int) -> Floats:
+        return self.path.left_out(scored, slice(None), slice(index, index + 1))[0]
+
+
+class Cavities(Predictions):
+    """Approximate leave-one-out predictions, from the curvature around each level's fit."""
+
+    def raw_at(self, scored: Dataset, index: int) -> Floats:
+        return next(self.path.cavities(scored, slice(index, index + 1))).raw
+
+    def _raw_tally(self, scored: Dataset, loss: Metric) -> Tally:
+        """A level at a time, to cap memory."""
+        tallies, energies = [], []
+        for cavity in self.path.cavities(scored):
+            tallies.append(loss.tally_scores(cavity.raw[None], self.path.link, scored.targets))
+            energies.append(cavity.free_energy)
+        free_energy = None if None in energies else np.array(energies)
+        return replace(Tally.of_levels(tallies), free_energy=free_energy)
