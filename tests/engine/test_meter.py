@@ -3,8 +3,7 @@ import pickle
 import pytest
 
 from riskpath._core.progress import SCORING, reporting
-from riskpath._engine.meter import Meter
-from riskpath._engine.parallel import run_jobs
+from riskpath._engine.parallel import Meter, run_jobs
 
 
 def fit_and_score(steps):

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from riskpath._numerics.nonnegative import least_nonnegative
+from riskpath._numerics.linalg import least_nonnegative
 
 
 def by_trying_every_support(curvature, push):

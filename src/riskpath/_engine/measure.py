@@ -17,8 +17,7 @@ from riskpath._core.randomness import stream
 from riskpath._core.rule import CAVITIES, WITHOUT_REFIT, Probe
 from riskpath._core.tally import Tally
 from riskpath._engine.fitting import fit_path
-from riskpath._engine.meter import Meter
-from riskpath._engine.parallel import Progress, run_jobs
+from riskpath._engine.parallel import Meter, Progress, run_jobs
 from riskpath._engine.pooling import Summary, pool, summarise
 
 _ALL_ROWS = Probe("all rows")

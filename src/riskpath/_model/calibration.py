@@ -13,7 +13,7 @@ from riskpath._core.arrays import Floats, Ints
 from riskpath._core.links import Link, probabilities
 from riskpath._core.weights import weighted
 from riskpath._model.parts import Part, require_array, require_within
-from riskpath._numerics.nonnegative import least_nonnegative
+from riskpath._numerics.linalg import least_nonnegative
 
 _SOFTENINGS = np.array([1e-6, 1e-2, 1.0])
 _MOST_CELLS, _FEWEST_ROWS = 200_000, 2000

@@ -7,7 +7,7 @@ from scipy import optimize
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.weights import root_weighted, weighted
-from riskpath._numerics.nonnegative import least_nonnegative
+from riskpath._numerics.linalg import least_nonnegative
 
 # Both pull towards equal weights, as a few rows' worth of evidence would.
 _VALUE_PULL, _CLASS_PULL = 10.0, 6.0

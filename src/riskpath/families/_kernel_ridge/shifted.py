@@ -12,7 +12,7 @@ from scipy import linalg
 
 from riskpath._core.arrays import Floats
 from riskpath._numerics.jit import kernel, reordering_kernel
-from riskpath._numerics.lapack import apply_reflections, reflections_as_matrix, tridiagonalise
+from riskpath._numerics.linalg import apply_reflections, reflections_as_matrix, tridiagonalise
 
 _FEWEST_FOR_FLOAT32 = 800
 # As shares of the matrix's norm: float32 serves ridges above the first, unrefined above the second.

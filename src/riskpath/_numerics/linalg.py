@@ -1,18 +1,16 @@
-"""The LAPACK routines for a tridiagonal form, called so that other threads may run meanwhile.
-
-SciPy's Python wrappers of these hold the GIL; its Cython entry points, through ctypes, do not.
-"""
+"""Linear algebra: the tridiagonal form without the GIL, and non-negative least squares."""
 
 import ctypes
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import get_cython_function_address
 
 from riskpath._core.arrays import Floats
 
 _BLOCK = 64
+# SciPy's own limit, of three, can run out on three nearly parallel columns.
+_STEPS_A_COLUMN = 100
 
 
 class Reflections(NamedTuple):
@@ -64,5 +62,17 @@ def _as_array(argument: Any) -> Any:
 
 @cache
 def _routine(name: str, arguments: int) -> Any:
+    """SciPy's Python wrappers hold the GIL; its Cython entry points, through ctypes, do not."""
+    from numba.extending import get_cython_function_address
+
     address = get_cython_function_address("scipy.linalg.cython_lapack", name)
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
+
+
+def least_nonnegative(curvature: Floats, linear: Floats) -> Floats:
+    """The x ≥ 0 that minimises x·curvature·x / 2 − linear·x. `curvature` is positive definite."""
+    from scipy import optimize
+
+    factor = np.linalg.cholesky(curvature)
+    wanted = np.linalg.solve(factor, linear)
+    return optimize.nnls(factor.T, wanted, maxiter=_STEPS_A_COLUMN * len(linear))[0]
