@@ -88,7 +88,7 @@ def by_peer(name, rows):
 def test_its_losses_average_to_what_a_peer_finds(name, classes, weighted):
     rows = drawn(np.random.default_rng(0), classes, 200, weighted)
     metric = ready(name, classes, rows)
-    losses = metric.losses(metric.said_in(rows), rows.truth, rows.weights)
+    losses = metric.losses(rows.outputs(metric.reads), rows.truth, rows.weights)
     assert metric.known(np.average(losses, weights=rows.weights)) == pytest.approx(
         by_peer(name, rows)
     )
@@ -98,7 +98,7 @@ def test_its_losses_average_to_what_a_peer_finds(name, classes, weighted):
 def test_all_levels_at_once_get_what_each_gets_alone(name, classes):
     rows = drawn(np.random.default_rng(0), classes, 60)
     metric = ready(name, classes, rows)
-    levels = np.stack([metric.said_in(rows), metric.said_in(rows)[::-1]])
+    levels = np.stack([rows.outputs(metric.reads), rows.outputs(metric.reads)[::-1]])
     alone = [metric.losses(each, rows.truth) for each in levels]
     np.testing.assert_allclose(metric.losses(levels, rows.truth), alone)
 

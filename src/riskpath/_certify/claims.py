@@ -5,22 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskpath._certify import by_class
 from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.requirement import Outcome, scaled
 from riskpath._certify.scoring import Scoring
-from riskpath._core.metric import Answers, Metric
+from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.randomness import stream
 from riskpath._core.rule import TrainingBound
 from riskpath._core.text import counted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._metrics.statistics import BoundedMean
+from riskpath._model.encoding.task import MOST_CLASSES
 from riskpath._report.certificate import Certificate
-from riskpath._results.certificate import Claim
+from riskpath._results.certificate import Claim, Recall, Roc
+from riskpath.bounds._holdout import class_uppers
 
 # Beyond it, a weighted sum of losses could overflow.
 _LARGEST_LOSS = 1e150
+_POINTS_A_CLASS = 25
 
 
 def certify_rows(
@@ -45,9 +47,9 @@ def certify_rows(
     threshold = setting.value if setting and setting.use == "threshold" else None
 
     apart, delta = evidence.paying(metric_named("error"), plan.separate_delta)
-    recalls = () if proved else by_class.recalls(apart, terms, delta)
+    recalls = () if proved else _recalls(apart, terms, delta)
     rng = stream(scoring.seed, "roc")
-    roc = None if proved else by_class.roc(rows, terms, plan.separate_delta, threshold, rng)
+    roc = None if proved else _roc(rows, terms, plan.separate_delta, threshold, rng)
     about = unscored_classes(metrics.values(), rows)
     if threshold is not None and len(terms.classes) > 2:
         about += ("Below the threshold, the answer is the other class that scores highest.",)
@@ -83,7 +85,7 @@ def certify_rows(
 
 @dataclass(frozen=True)
 class _Bound:
-    """On a loss."""
+    """An upper bound on a metric's loss."""
 
     upper: float
     method: str
@@ -95,6 +97,8 @@ class _Bound:
 
 @dataclass(frozen=True, eq=False)
 class _Evidence:
+    """The scored rows, with the threshold that they set."""
+
     plan: Plan
     scoring: Scoring
     outcome: Outcome | None
@@ -190,7 +194,7 @@ def uncapped_estimate(metric: Metric, rows: Answers) -> tuple[float | None, int]
             return None, 0
         observed = metric.statistic(replace(rows, weights=rows.full_weights)).observed
         return None if observed is None else metric.known(observed), 0
-    losses = metric.losses(metric.said_in(rows), rows.truth)
+    losses = metric.losses(rows.outputs(metric.reads), rows.truth)
     is_finite = np.abs(losses) < _LARGEST_LOSS
     weights = None if rows.full_weights is None else rows.full_weights[is_finite]
     return BoundedMean(losses[is_finite], weights).observed, int(np.count_nonzero(~is_finite))
@@ -203,5 +207,38 @@ def _within(rows: Answers, subgroup: int | None) -> Answers:
 def _over_cap(metric: Metric, rows: Answers) -> int | None:
     if metric.terms.cap is None:
         return None
-    losses = metric.losses(metric.said_in(rows), rows.truth)
+    losses = metric.losses(rows.outputs(metric.reads), rows.truth)
     return int(np.count_nonzero(~(losses <= metric.ceiling)))
+
+
+def _recalls(rows: Answers, terms: Terms, delta: float) -> tuple[Recall, ...]:
+    """A bound on each class's recall. They have a δ of their own, as the ROC band has."""
+    count = len(terms.classes)
+    if not 0 < count <= MOST_CLASSES or rows.predicted is None or rows.weights is not None:
+        return ()
+    sizes = np.bincount(rows.truth, minlength=count)
+    misses = np.bincount(rows.truth[rows.missed], minlength=count)
+    columns = (terms.classes, sizes.tolist(), misses.tolist(), class_uppers(misses, sizes, delta))
+    return tuple(
+        Recall(str(label), size, size - missed, 1 - upper)
+        for label, size, missed, upper in zip(*columns, strict=True)
+    )
+
+
+def _roc(
+    rows: Answers, terms: Terms, delta: float, threshold: float | None, rng: np.random.Generator
+) -> Roc | None:
+    """The ROC band, at a spread of each side's scores, and at `threshold`."""
+    if rows.scores is None or terms.positive is None:
+        return None
+    kept = rows.thinned(rng)
+    scores, is_positive = rows.scores[kept, terms.positive], rows.truth[kept] == terms.positive
+    sides = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    if not all(map(len, sides)):
+        return None
+    # Closer together at the ends, where thresholds are usually wanted.
+    shares = (1 - np.cos(np.linspace(0, np.pi, _POINTS_A_CLASS))) / 2
+    points = [side[np.rint(shares * (len(side) - 1)).astype(int)] for side in sides]
+    thresholds = np.unique(np.concatenate([*points, [] if threshold is None else [threshold]]))
+    found, alarms = (tuple((len(side) - side.searchsorted(thresholds)).tolist()) for side in sides)
+    return Roc(tuple(thresholds.tolist()), found, alarms, len(sides[0]), len(sides[1]), delta)

@@ -255,7 +255,7 @@ def _cell_hashes(cells: Cells) -> Ints:
 
 
 def _losses(metric: Metric, answers: Answers) -> Floats:
-    said = metric.said_in(answers)
+    said = answers.outputs(metric.reads)
     if isinstance(metric, Share):
         among, missed = metric.counted(said, answers.truth)
         return np.where(among, missed, np.nan)

@@ -8,7 +8,6 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.costs import Costs
-from riskpath._core.errors import RiskPathError
 from riskpath._core.links import Link, decide, decide_by_cost, probabilities
 from riskpath._core.objectives import Objective, usual_objective
 from riskpath._core.table import Label
@@ -18,7 +17,7 @@ from riskpath._core.text import amount, percent
 Reads: TypeAlias = Literal["labels", "scores", "values", "sets"]
 
 ABSTAINED = -2
-"""In place of a class code."""
+"""The class code of a row that gets no answer."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,14 @@ class Answers:
     def missed(self) -> Bools:
         return np.asarray(self.predicted != self.truth)
 
+    def outputs(self, reads: Reads) -> Array:
+        """The predictions, scores or coverage, whichever a metric reads."""
+        said = {"scores": self.scores, "sets": self.covered}.get(reads, self.predicted)
+        assert said is not None
+        return said
+
     def thinned(self, rng: np.random.Generator) -> Ints:
-        """Rows kept with their weights as chances: draws from the weighted population."""
+        """Each row, kept with its weight as probability: draws from the weighted population."""
         if self.weights is None:
             return np.arange(len(self))
         return np.flatnonzero(rng.random(len(self)) < self.weights)
@@ -106,7 +111,7 @@ class Metric(ABC):
     """None if it suits either."""
     reads: ClassVar[Reads]
     measure: ClassVar[str]
-    """What people call it."""
+    """Its name in sentences, such as "error rate"."""
     is_rate: ClassVar[bool] = False
     """Whether it is shown as a percentage."""
     more_is_better: ClassVar[bool] = False
@@ -119,11 +124,13 @@ class Metric(ABC):
     """Set if models are to be fitted on ln(target + this), as suits a loss on ratios."""
     needs_cap: ClassVar[bool] = False
     usual_cap: ClassVar[float | None] = None
-    """Where the loss has no units, so that a cap can be fixed once and for all."""
+    """The default cap, where the loss has no units."""
+    reads_only_ranks: ClassVar[bool] = False
+    """Whether it reads only the order of the scores. Otherwise they must be probabilities."""
     needs_chances: ClassVar[bool] = False
-    """Whether its scores must be probabilities."""
     needs_costs: ClassVar[bool] = False
-    needs_positive: ClassVar[bool] = False
+    uses_positive: ClassVar[bool] = False
+    """Whether it is about the positive class, where there is one."""
     only_rows: ClassVar[Literal["positive", "negative"] | None] = None
     """Set if it reads no rows but those whose true class is that."""
     certified_as: ClassVar[str | None] = None
@@ -145,17 +152,8 @@ class Metric(ABC):
     def statistic(self, rows: Answers) -> Statistic: ...
 
     def on(self, terms: Terms) -> Self:
-        """Ready for use. Terms that it makes no sense on are an error."""
-        if self.needs_positive and terms.positive is None:
-            raise RiskPathError(
-                f"With {len(terms.classes):,} classes, {self.measure} needs the one that it is "
-                "about: name it with --positive (positive=)."
-            )
+        """The metric with its classes, costs and cap. Terms that do not suit it are an error."""
         return replace(self, terms=terms)
-
-    @property
-    def uses_positive(self) -> bool:
-        return self.needs_positive
 
     def objective(self, classes: int) -> Objective:
         """What families should minimise to do well on it."""
@@ -172,10 +170,6 @@ class Metric(ABC):
     @property
     def is_plain(self) -> bool:
         return self.power is not None
-
-    @property
-    def reads_only_ranks(self) -> bool:
-        return self.reads == "scores" and not self.needs_chances
 
     @property
     def ceiling(self) -> float:
@@ -212,11 +206,6 @@ class Metric(ABC):
         """`raw` is (levels, rows, outputs)."""
         return Tally.of(self.raw_losses(raw, link, targets, weights), weights)
 
-    def said_in(self, rows: Answers) -> Array:
-        said = {"scores": rows.scores, "sets": rows.covered}.get(self.reads, rows.predicted)
-        assert said is not None
-        return said
-
     def fixed_answer(self, targets: Array, weights: Floats | None = None) -> float:
         """The one value or class code that does best on these rows."""
         if self.task == "regression" and weights is not None:
@@ -226,17 +215,9 @@ class Metric(ABC):
         counts = np.bincount(targets, weights, minlength=len(self.terms.classes))
         return int(counts.argmax() if self.prices is None else (counts @ self.prices).argmin())
 
-    def doing_nothing(self, known: Answers, rows: Answers) -> Answers:
-        """These rows as answered by a model that knows only some other rows' targets."""
-        answer = self.fixed_answer(known.truth, known.weights)
-        fixed = replace(rows, predicted=np.full(len(rows), answer))
-        if self.reads != "scores":
-            return fixed
-        counts = np.bincount(known.truth, known.weights, len(self.terms.classes))
-        return replace(fixed, scores=np.tile(counts / counts.sum(), (len(rows), 1)))
-
     def baseline(self, known: Answers, rows: Answers) -> float:
-        observed = self.statistic(self.doing_nothing(known, rows)).observed
+        """The loss on `rows` of a model that knows only the targets of `known`."""
+        observed = self.statistic(constant_answers(self, known, rows)).observed
         return self.ceiling if observed is None else observed
 
     @property
@@ -249,7 +230,7 @@ class Metric(ABC):
         return mean
 
     def known(self, loss: float) -> float:
-        """The metric as people know it."""
+        """A loss in the metric's usual direction: AUC, say, for 1 − AUC."""
         return 1 - loss if self.more_is_better else loss
 
     @property
@@ -258,3 +239,13 @@ class Metric(ABC):
 
     def text(self, shown: float, *, up: bool = False) -> str:
         return (percent if self.is_rate else amount)(shown, up=up)
+
+
+def constant_answers(metric: Metric, known: Answers, rows: Answers) -> Answers:
+    """`rows`, as answered by the best constant for the targets of `known`."""
+    answer = metric.fixed_answer(known.truth, known.weights)
+    fixed = replace(rows, predicted=np.full(len(rows), answer))
+    if metric.reads != "scores":
+        return fixed
+    counts = np.bincount(known.truth, known.weights, len(metric.terms.classes))
+    return replace(fixed, scores=np.tile(counts / counts.sum(), (len(rows), 1)))

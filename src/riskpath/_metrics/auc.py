@@ -1,7 +1,5 @@
 """Metrics on the order of the scores."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats
@@ -10,7 +8,6 @@ from riskpath._metrics.ranking import imprecision, misranked, rank_losses
 from riskpath._metrics.statistics import Average, Estimate, PairedRanks
 
 
-@dataclass(frozen=True)
 class AUC(Metric):
     """The area under the ROC curve: how often a positive row outscores a negative one.
 
@@ -18,7 +15,7 @@ class AUC(Metric):
     """
 
     name, task, reads, measure = "auc", "classification", "scores", "AUC"
-    more_is_better = True
+    more_is_better = reads_only_ranks = True
 
     @property
     def _codes(self) -> list[int]:
@@ -40,7 +37,6 @@ class AUC(Metric):
         return 0.5
 
 
-@dataclass(frozen=True)
 class AveragePrecision(Metric):
     """The mean of the precision at each positive row's score. No tight bound on it is known.
 
@@ -49,12 +45,8 @@ class AveragePrecision(Metric):
 
     name, measure = "average-precision", "average precision"
     task, reads = "classification", "scores"
-    more_is_better = True
+    more_is_better = reads_only_ranks = uses_positive = True
     certified_as, is_estimated = "auc", True
-
-    @property
-    def uses_positive(self) -> bool:
-        return True
 
     @property
     def averaged_classes(self) -> list[int]:
@@ -67,5 +59,5 @@ class AveragePrecision(Metric):
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         if not weights[np.isin(rows.truth, self.terms.judged)].any():
             return Estimate(len(rows), None)
-        losses = self.losses(self.said_in(rows), rows.truth, weights)
+        losses = self.losses(rows.outputs(self.reads), rows.truth, weights)
         return Estimate(len(rows), float(np.average(losses, weights=weights)))

@@ -1,6 +1,6 @@
 """Metrics that count or price wrong classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -14,7 +14,6 @@ from riskpath._core.tally import Tally
 from riskpath._metrics.statistics import Average, BoundedMean, Count, CountsByClass
 
 
-@dataclass(frozen=True)
 class Error(Metric):
     """The share of rows that get the wrong class."""
 
@@ -41,7 +40,6 @@ class Error(Metric):
         return Count.of(rows.missed, rows.weights)
 
 
-@dataclass(frozen=True)
 class BalancedError(Metric):
     """The mean of the classes' error rates, so that a rare class counts as much as a common one."""
 
@@ -50,7 +48,7 @@ class BalancedError(Metric):
 
     @property
     def prices(self) -> Floats | None:
-        """Their mean over the training rows is the balanced error."""
+        """Costs whose mean over the training rows is the balanced error."""
         if self.terms.counts is None:
             return None
         counts = np.array(self.terms.counts)
@@ -73,7 +71,6 @@ class BalancedError(Metric):
         return 1 - 1 / len(self.terms.classes)
 
 
-@dataclass(frozen=True)
 class Cost(Metric):
     """The mean cost of a row, where the user has priced each kind of mistake."""
 
@@ -101,5 +98,5 @@ class Cost(Metric):
     def statistic(self, rows: Answers) -> Statistic:
         """The method depends on the stated costs alone."""
         assert self.terms.costs is not None
-        paid, values = self.losses(self.said_in(rows), rows.truth), self.terms.costs.values
+        paid, values = self.losses(rows.outputs(self.reads), rows.truth), self.terms.costs.values
         return (Count if values <= {0, 1} else BoundedMean)(paid, rows.weights, self.ceiling)

@@ -3,8 +3,6 @@
 With many classes and no positive one, it is the mean of the classes' F1 (macro F1).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
@@ -14,21 +12,16 @@ from riskpath._core.weights import weighted
 from riskpath._metrics.statistics import Average, Count, Overlap
 
 _MACRO_ROUNDS = 4
-# A held-out row counts as this share of its chance, and the rest of its label. Labels alone give
-# a noisy threshold, and chances alone would trust the calibration too far.
+# A held-out row counts as this share of its probability, and the rest of its label. Labels alone
+# give a noisy threshold, and probabilities alone would trust the calibration too far.
 _SMOOTHING = 0.75
 # Among the other classes F1 does not care, and the likeliest should win.
 _TIE_BREAK = 1e-9
 
 
-@dataclass(frozen=True)
 class F1(Metric):
     name, task, reads, measure = "f1", "classification", "labels", "F1"
-    more_is_better = True
-
-    @property
-    def uses_positive(self) -> bool:
-        return True
+    more_is_better = uses_positive = True
 
     @property
     def averaged_classes(self) -> list[int]:
@@ -47,18 +40,20 @@ class F1(Metric):
             total += loss + (wrong - loss * size) / divisor
         return total / len(self.terms.judged)
 
-    def best_prices(self, chances: Floats, truth: Ints, weights: Floats | None) -> Floats:
+    def best_prices(self, probabilities: Floats, truth: Ints, weights: Floats | None) -> Floats:
         weights, positive = weighted(np.ones(len(truth)), weights), self.terms.positive
         if positive is None:
-            return _macro_prices(chances, truth, weights)
-        threshold = _best_threshold(chances[:, positive], truth == positive, weights)
-        prices = np.full((chances.shape[1],) * 2, _TIE_BREAK if chances.shape[1] > 2 else 0.0)
+            return _macro_prices(probabilities, truth, weights)
+        threshold = _best_threshold(probabilities[:, positive], truth == positive, weights)
+        prices = np.full(
+            (probabilities.shape[1],) * 2, _TIE_BREAK if probabilities.shape[1] > 2 else 0.0
+        )
         prices[positive], prices[:, positive] = 1 - threshold, threshold
         np.fill_diagonal(prices, 0)
         return prices
 
     def statistic(self, rows: Answers) -> Statistic:
-        said = self.said_in(rows)
+        said = rows.outputs(self.reads)
         counts = [
             Count.of(rows.missed, rows.weights, (rows.truth == code) | (said == code))
             for code in self.terms.judged
@@ -76,13 +71,13 @@ class F1(Metric):
         return super().fixed_answer(targets, weights) if positive is None else positive
 
 
-def _best_threshold(chances: Floats, is_positive: Bools, weights: Floats) -> float:
-    """Halfway between the lowest chance that is best flagged and the next one down."""
+def _best_threshold(probabilities: Floats, is_positive: Bools, weights: Floats) -> float:
+    """Halfway between the lowest probability that is best flagged and the next one down."""
     if not is_positive.any():
         return 0.5
     # Rounded, so that the noise in equal scores cannot set rows apart.
-    distinct, places = np.unique(chances.round(9), return_inverse=True)
-    positives = _SMOOTHING * chances + (1 - _SMOOTHING) * is_positive
+    distinct, places = np.unique(probabilities.round(9), return_inverse=True)
+    positives = _SMOOTHING * probabilities + (1 - _SMOOTHING) * is_positive
     found, flagged = (
         np.cumsum(np.bincount(places, each)[::-1])[::-1] for each in (weights * positives, weights)
     )
@@ -90,16 +85,16 @@ def _best_threshold(chances: Floats, is_positive: Bools, weights: Floats) -> flo
     return float(distinct[best - 1 : best + 1].mean()) if best else 0.0
 
 
-def _macro_prices(chances: Floats, truth: Ints, weights: Floats) -> Floats:
-    """Answering k raises its F1 by about (2·chance − F1) / (rows flagged + rows of k).
+def _macro_prices(probabilities: Floats, truth: Ints, weights: Floats) -> Floats:
+    """Answering k raises its F1 by about (2·probability − F1) / (rows flagged + rows of k).
 
     So each round prices the answers by the figures of the last, and the best round wins.
     """
-    classes = chances.shape[1]
+    classes = probabilities.shape[1]
     prices, rounds = 1 - np.eye(classes), []
     true_sizes = np.bincount(truth, weights, classes)
     for _ in range(_MACRO_ROUNDS):
-        said = cheapest(chances, prices)
+        said = cheapest(probabilities, prices)
         sizes = np.maximum(true_sizes + np.bincount(said, weights, classes), weights.mean())
         scores = 2 * np.bincount(truth, weights * (said == truth), classes) / sizes
         rounds.append((scores.mean(), prices))

@@ -1,7 +1,5 @@
 """Metrics that are the mean of one loss a row, for probabilities and for numbers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats
@@ -9,22 +7,20 @@ from riskpath._core.metric import Answers, Metric, Statistic
 from riskpath._core.weights import weighted
 from riskpath._metrics.statistics import BoundedMean
 
-_LEAST_CHANCE = 1e-6
+_LEAST_PROBABILITY = 1e-6
 
 
-@dataclass(frozen=True)
 class MeanLoss(Metric):
-    """What the metrics that are a plain mean of one loss a row have in common."""
+    """The mean of one loss for each row."""
 
     is_mean_of_rows = True
 
     def statistic(self, rows: Answers) -> Statistic:
         """A failed prediction (NaN) costs the most that a row can."""
-        losses = self.losses(self.said_in(rows), rows.truth)
+        losses = self.losses(rows.outputs(self.reads), rows.truth)
         return BoundedMean(np.fmin(losses, self.ceiling), rows.weights, self.ceiling)
 
 
-@dataclass(frozen=True)
 class Brier(MeanLoss):
     """The mean squared error of the class probabilities (Brier 1950), from 0 to 1.
 
@@ -39,22 +35,22 @@ class Brier(MeanLoss):
         return np.vecdot(misses, misses) / 2
 
 
-@dataclass(frozen=True)
 class LogLoss(MeanLoss):
     """Minus the natural logarithm of the probability that the true class was given."""
 
     name, task, reads, measure = "log-loss", "classification", "scores", "log loss"
     needs_chances = needs_cap = True
-    usual_cap = 7.0  # a chance of about 1 in 1,100
+    usual_cap = 7.0  # a probability of about 1 in 1,100
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
-        chances = said[..., np.arange(len(truth)), truth]
+        probabilities = said[..., np.arange(len(truth)), truth]
         # In selection there is no cap, and one certain mistake must not rule a level out.
         with np.errstate(divide="ignore"):
-            return -np.log(chances.clip(_LEAST_CHANCE if self.terms.cap is None else 0, 1))
+            return -np.log(
+                probabilities.clip(_LEAST_PROBABILITY if self.terms.cap is None else 0, 1)
+            )
 
 
-@dataclass(frozen=True)
 class Squared(MeanLoss):
     """The mean squared miss, shown as its root. A cap would hide too much of it to certify."""
 
@@ -72,7 +68,6 @@ class Squared(MeanLoss):
         return float(np.average(targets, weights=weights))
 
 
-@dataclass(frozen=True)
 class Absolute(MeanLoss):
     """The mean size of a miss, in the target's own units."""
 
@@ -84,7 +79,6 @@ class Absolute(MeanLoss):
         return np.abs(misses, out=misses)
 
 
-@dataclass(frozen=True)
 class Percentage(MeanLoss):
     """The size of a miss as a share of the true value."""
 
@@ -105,7 +99,6 @@ class Percentage(MeanLoss):
         return super().fixed_answer(targets, says) if says.any() else 0.0
 
 
-@dataclass(frozen=True)
 class LogError(MeanLoss):
     """|ln(1 + predicted) − ln(1 + true)|, which for large values is about the miss as a ratio."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats
 
-# The loss and each row's pull on it, from scores, which rows are positive, and weights.
+# The loss and each row's influence on it, from scores, which rows are positive, and weights.
 RankLoss = Callable[[Floats, Bools, Floats | None], tuple[float, Floats] | None]
 
 
@@ -14,24 +14,24 @@ def misranked(
     scores: Floats, is_positive: Bools, weights: Floats | None
 ) -> tuple[float, Floats] | None:
     """1 − AUC, with each row's influence on it (DeLong et al. 1988). None if a side is empty."""
-    places, positives, negatives = _piles(scores, is_positive, weights)
+    places, positives, negatives = _tie_groups(scores, is_positive, weights)
     if not positives.any() or not negatives.any():
         return None
     share = positives.sum() / (positives.sum() + negatives.sum())
     above = 1 - (np.cumsum(negatives) - negatives / 2) / negatives.sum()
     below = (np.cumsum(positives) - positives / 2) / positives.sum()
     loss = float(above @ positives / positives.sum())
-    pulls = np.where(
+    influences = np.where(
         is_positive, (above[places] - loss) / share, (below[places] - loss) / (1 - share)
     )
-    return loss, pulls
+    return loss, influences
 
 
 def imprecision(
     scores: Floats, is_positive: Bools, weights: Floats | None
 ) -> tuple[float, Floats] | None:
-    """1 − average precision, with each positive row's pull on it. None with no such row."""
-    places, positives, negatives = _piles(scores, is_positive, weights)
+    """1 − average precision, with each positive row's influence. None with no such row."""
+    places, positives, negatives = _tie_groups(scores, is_positive, weights)
     if not positives.any():
         return None
     alarms, flagged = (np.cumsum(each[::-1])[::-1] for each in (negatives, positives + negatives))
@@ -47,12 +47,12 @@ def rank_losses(
     losses = np.full(scores.shape[:-1], 0.5)
     for level in np.ndindex(scores.shape[:-2]):
         each = (rank_loss(scores[level][:, code], truth == code, weights) for code in codes)
-        if found := [loss + pulls for loss, pulls in filter(None, each)]:
+        if found := [loss + influences for loss, influences in filter(None, each)]:
             losses[level] = np.mean(found, axis=0)
     return losses
 
 
-def _piles(
+def _tie_groups(
     scores: Floats, is_positive: Bools, weights: Floats | None
 ) -> tuple[Array, Array, Array]:
     """Each row's place among the distinct scores, and both sides' weights at each of those."""

@@ -1,23 +1,30 @@
 """Metrics that count misses among the rows that a condition picks."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats
-from riskpath._core.metric import ABSTAINED, Answers, Metric, Reads, Statistic
+from riskpath._core.errors import RiskPathError
+from riskpath._core.metric import ABSTAINED, Answers, Metric, Reads, Statistic, Terms
 from riskpath._metrics.statistics import Count
 
 
-@dataclass(frozen=True)
 class Share(Metric):
-    """What the metrics that count misses among some of the rows have in common."""
+    """The share of misses among some of the rows."""
 
     task: ClassVar[str | None] = "classification"
     reads: ClassVar[Reads] = "labels"
     is_rate, more_is_better = True, True
+
+    def on(self, terms: Terms) -> Self:
+        if self.uses_positive and terms.positive is None:
+            raise RiskPathError(
+                f"With {len(terms.classes):,} classes, {self.measure} needs the one that it is "
+                "about: name it with --positive (positive=)."
+            )
+        return super().on(terms)
 
     @abstractmethod
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
@@ -34,45 +41,41 @@ class Share(Metric):
         return loss + among * (missed - loss) / divisor
 
     def statistic(self, rows: Answers) -> Statistic:
-        among, missed = self.counted(self.said_in(rows), rows.truth)
+        among, missed = self.counted(rows.outputs(self.reads), rows.truth)
         return Count.of(missed, rows.weights, among)
 
 
-@dataclass(frozen=True)
 class Recall(Share):
     """The share of the positive rows that a model finds."""
 
     name = measure = "recall"
-    needs_positive, only_rows = True, "positive"
+    uses_positive, only_rows = True, "positive"
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         return truth == self.terms.positive, said != self.terms.positive
 
 
-@dataclass(frozen=True)
 class Precision(Share):
     """The share of the rows that a model flags that are positive."""
 
     name = measure = "precision"
-    needs_positive = True
+    uses_positive = True
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         return said == self.terms.positive, truth != self.terms.positive
 
 
-@dataclass(frozen=True)
 class Specificity(Share):
     """The share of the rows that are not positive that a model leaves unflagged."""
 
     name = measure = "specificity"
-    needs_positive, only_rows = True, "negative"
+    uses_positive, only_rows = True, "negative"
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         has_failed = (said < 0) & (said != ABSTAINED)
         return truth != self.terms.positive, (said == self.terms.positive) | has_failed
 
 
-@dataclass(frozen=True)
 class Answered(Share):
     """The share of the rows on which a model does not abstain."""
 
@@ -82,7 +85,6 @@ class Answered(Share):
         return np.ones(said.shape, bool), said == ABSTAINED
 
 
-@dataclass(frozen=True)
 class AnsweredError(Share):
     """The error rate among the rows on which a model does not abstain."""
 
@@ -93,7 +95,6 @@ class AnsweredError(Share):
         return said != ABSTAINED, said != truth
 
 
-@dataclass(frozen=True)
 class Coverage(Share):
     """The share of the rows whose interval, or set of classes, holds the truth."""
 

@@ -1,4 +1,4 @@
-"""What metrics reduce their rows to. The bounds load late, as predicting needs none."""
+"""The statistics that bound the metrics. Bounds are imported late, as predicting needs none."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -51,7 +51,7 @@ class Count(BoundedMean):
 
     @classmethod
     def of(cls, missed: Bools, weights: Floats | None, among: Bools | None = None) -> Self:
-        """Given how many rows are `among` those that a condition picks, they are independent."""
+        """The misses `among` some rows, which are independent draws given their number."""
         picked = slice(None) if among is None else among
         return cls(missed[picked].astype(float), None if weights is None else weights[picked])
 
@@ -77,7 +77,7 @@ class Count(BoundedMean):
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """For 1 − F1, which is m/(2 − m) if a share m of the positive or flagged rows are mistakes."""
+    """1 − F1, which is m/(2 − m) if a share m of the positive or flagged rows are mistakes."""
 
     count: Count
     share: float = 1.0
@@ -111,7 +111,7 @@ class Overlap:
 
 @dataclass(frozen=True, eq=False)
 class PairedRanks:
-    """For 1 − AUC of one class against the rest."""
+    """1 − AUC of one class against the rest."""
 
     answers: Answers
     positive: int
@@ -187,7 +187,7 @@ class CountsByClass(Average):
 
 @dataclass(frozen=True)
 class Estimate:
-    """For a loss from 0 to 1 that has no bound but the trivial one."""
+    """A loss from 0 to 1 that has no bound but the trivial one."""
 
     rows: int
     observed: float | None

@@ -15,6 +15,8 @@ _THRESHOLDS_LISTED = 8
 
 @dataclass(frozen=True)
 class MetricClaims:
+    """One metric's rows in the table of claims."""
+
     overall: Claim
     subgroups: tuple[Claim, ...]
     hidden: int
@@ -54,7 +56,7 @@ def claims_by_metric(
 
 
 def _weakness(claim: Claim) -> tuple[float, float]:
-    """Losses, as `known` is its own inverse. Among equal bounds the estimate decides."""
+    """A sort key that rises with the bound on the loss, and then with its estimate."""
     known = claim._metric.known
     return known(claim._bound), 0 if claim.observed is None else known(claim.observed)
 
@@ -111,7 +113,7 @@ def claims_footnote(certificate: CertificateRecord, table: list[MetricClaims]) -
     for each in table:
         is_stated = each.overall.metric == certificate.loss  # in the certificate's own sentence
         if (limits := claim_limits(each.overall)) and not is_stated:
-            sentences.append(f"The bound is on the {each.metric.measure}{limits}.")
+            sentences.append(f"Those on the {each.metric.measure} hold{limits}.")
     return " ".join(sentences)
 
 

@@ -109,7 +109,7 @@ def rule_table(record: SelectionRecord) -> list[list[str]]:
 def _score(record: SelectionRecord, score: float | None, kind: str) -> str:
     if kind == "bound":
         level = confidence_percent(record.confidence)
-        limits = rule_bound_limits(record)
+        limits = "" if record.scoring_cap is None else f", cap {record.scoring_cap:,.12g}"
         return f"at most {loss_text(record, score, up=True)} ({level} bound{limits})"
     if kind == "oracle":
         return f"{loss_text(record, score)} (estimate; knows the teacher)"

@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._checks.signal import beats_baseline, no_signal_note, ranks_only_note
 from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.metric import Answers
+from riskpath._core.metric import Answers, constant_answers
 from riskpath._core.notes import Note
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.text import amount, quoted
@@ -29,8 +29,8 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
     held = choice.held_out
     rows = np.arange(data.rows) if held is None else held.rows
     targets, weights = data.targets[rows], data.weights_of(rows)
-    nothing = loss.doing_nothing(Answers(data.targets, weights=data.weights), Answers(targets))
-    baseline = loss.losses(loss.said_in(nothing), targets, weights)
+    nothing = constant_answers(loss, Answers(data.targets, weights=data.weights), Answers(targets))
+    baseline = loss.losses(nothing.outputs(loss.reads), targets, weights)
     if held is None:
         own = np.full(len(rows), choice.estimate ** (loss.power or 1))
     elif data.classes:
