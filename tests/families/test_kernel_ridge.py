@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import KernelCenterer
 
@@ -92,7 +93,7 @@ def test_synthetic_centres_hold_no_value_of_a_row(rows, columns):
 def test_a_far_row_leaves_no_trace_among_synthetic_centres():
     points = np.random.default_rng(0).normal(size=(200, 5))
     points[7] = 1e6
-    assert synthetic_centres(points, 400, np.random.default_rng(1)).max() < 4
+    assert synthetic_centres(points, 400, np.random.default_rng(1)).max() < 6
 
 
 def test_the_synthetic_centres_of_a_wide_table_do_not_span_its_rows():
@@ -106,7 +107,7 @@ def test_synthetic_centres_keep_indicators_and_skew():
     rng = np.random.default_rng(0)
     points = np.column_stack([rng.lognormal(size=1000), rng.random(1000) < 0.3])
     centres = synthetic_centres(points, 1000, rng)
-    assert centres[:, 0].min() > 0 and np.isin(centres[:, 1], [0, 1]).mean() > 0.9
+    assert stats.skew(centres[:, 0]) > 2 and np.isin(centres[:, 1], [0, 1]).mean() > 0.9
 
 
 @pytest.mark.parametrize("rows", [1, 2, 800])

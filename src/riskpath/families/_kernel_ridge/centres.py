@@ -16,6 +16,8 @@ _LEAST_CLUSTER = 50
 _ROWS_A_FACTOR = 10
 # The share of each column's variance that is independent of the factors, at the least.
 _SHRINKAGE = 0.1
+# Means fall short of a column's tails, so draws beyond the outermost ones are moved further out.
+_TAIL_STRETCH = 3
 _SPLITTING_STEPS = 5
 
 
@@ -57,8 +59,9 @@ def _drawn(points: Floats, count: int, rng: np.random.Generator) -> Floats:
     means = pooled(np.sort(points, axis=0))
     if len(means) == 1:  # too few rows to say how they spread
         return means + scores
-    places = np.clip(shares * len(means) - 0.5, 0, len(means) - 1)
-    below = np.minimum(places.astype(int), len(means) - 2)
+    places = shares * len(means) - 0.5
+    places += _TAIL_STRETCH * (places - places.clip(0, len(means) - 1))
+    below = places.astype(int).clip(0, len(means) - 2)
     low, high = (np.take_along_axis(means, at, axis=0) for at in (below, below + 1))
     return low + (places - below) * (high - low)
 
