@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from riskpath._checks.columns import usable_columns, word_use
-from riskpath._core.arrays import Ints
+from riskpath._core.arrays import Bools, Ints
 from riskpath._core.notes import Note
-from riskpath._core.table import Table
+from riskpath._core.table import Column, Table
 from riskpath._core.text import quoted
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._select.options import Options
@@ -40,11 +42,22 @@ def fit_encoder(
         elif isinstance(reading, LabelReading) and reading.kind == "text":
             reading = replace(reading, kind="category")
             columns[at] = replace(columns[at], kind="category")
+        if isinstance(reading, LabelReading) and (once := _rare(reading, columns[at], rows)).any():
+            reading = replace(reading, labels=reading.labels.filter(~once))
+            columns[at] = reading.read(cells, Log())
         chosen[cells.name] = reading
     table = replace(table, columns=tuple(columns))
     worded = [] if unread else [name for name in names if uses.get(name)]
     notes += [_read_as_text(name) for name in worded if given.column(name).told.kind != "text"]
-    return Encoder.fit(table, rows, chosen, worded), table, notes
+    # A bound on the training rows covers the predictor only as it stands, on unlimited inputs.
+    limited = not isinstance(options.rule, SRM | Occam)
+    return Encoder.fit(table, rows, chosen, worded, limited=limited), table, notes
+
+
+def _rare(reading: LabelReading, column: Column, rows: Ints) -> Bools:
+    """Which of the reading's labels occur in fewer than two rows. A model does not keep those."""
+    codes, labels = column.values[rows][~column.missing()[rows]], len(reading.labels)
+    return np.bincount(codes, minlength=labels)[:labels] < 2
 
 
 def _read_as_text(name: str) -> Note:
