@@ -16,6 +16,7 @@ from riskpath._table.cell_table import CellTable
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading
+from riskpath.rules._bounds import SRM, Occam
 
 
 def fit_encoder(

@@ -17,9 +17,8 @@ from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeig
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.stacked import Stacked
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath._model.predictors.symmetric_trees import SymmetricTrees
 from riskpath._model.predictors.text import TextPredictor
-from riskpath._model.predictors.trees import Nodes, TreeEnsemble
+from riskpath._model.predictors.trees import Nodes, SymmetricTrees, TreeEnsemble
 from riskpath._model.predictors.vocabulary import Lexicon, Vocabulary
 
 PREDICTORS: tuple[type[Part], ...] = (

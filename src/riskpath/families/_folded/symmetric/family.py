@@ -7,7 +7,7 @@ from typing import Any
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import Effort, Family, Fit, Learner
-from riskpath._model.predictors.symmetric_trees import DEEPEST
+from riskpath._model.predictors.trees import DEEPEST
 from riskpath.families._folded.family import AveragedFamily
 from riskpath.families._folded.symmetric.learner import Booster
 from riskpath.families._levels import given_or, whole_levels

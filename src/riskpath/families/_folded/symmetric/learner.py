@@ -10,7 +10,7 @@ from riskpath._core.family import Stages
 from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._core.weights import weighted
 from riskpath._model.predictors.enrichment import Enriched, Enrichment
-from riskpath._model.predictors.symmetric_trees import SymmetricTrees
+from riskpath._model.predictors.trees import SymmetricTrees
 from riskpath.families._folded.binning import Bins
 from riskpath.families._folded.enriching import enrich
 from riskpath.families._folded.symmetric.kernels import Rows, Scratch, Trees, boost
