@@ -10,7 +10,7 @@ import riskpath as rp
 from riskpath._core.family import Fit
 from riskpath._core.links import probabilities
 from riskpath._metrics.error import Error
-from riskpath._model.predictors import symmetric_trees
+from riskpath._model.predictors import trees as tree_parts
 from riskpath._model.predictors.mlp import forward
 from riskpath._numerics.jit import interpreted
 from riskpath.families._folded.mlp.learner import Trainer, _evened
@@ -41,7 +41,7 @@ def test_the_saved_trees_answer_as_the_binned_ones_did_in_training(task, monkeyp
     np.testing.assert_allclose(predictor.raw(new), during, atol=1e-5)
     answers = []
     for choose in (lambda kernel, _: kernel, lambda kernel, _: interpreted(kernel)):
-        monkeypatch.setattr(symmetric_trees, "for_steps", choose)
+        monkeypatch.setattr(tree_parts, "for_steps", choose)
         answers.append(predictor.raw(new))
     np.testing.assert_array_equal(*answers)
 
