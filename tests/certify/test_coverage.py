@@ -86,7 +86,7 @@ def test_other_claims_pay_for_a_threshold_that_the_rows_set():
     wrong = int(np.sum(flagged != y))
     delta = 0.05 * (1 - plan._REQUIRED_AMONG_OTHERS) / 5
     assert paid["error"].upper == pytest.approx(
-        stats.beta.isf(delta / 2 / 400, wrong + 1, 399 - wrong)
+        stats.beta.isf(0.85 * delta / 2 / 400, wrong + 1, 399 - wrong)
     )
     alarms, negatives = int(np.sum(flagged & (y == 0))), int(np.sum(y == 0))
     unpaid = 1 - stats.beta.isf(delta, alarms + 1, negatives - alarms)

@@ -34,6 +34,7 @@ def error_of(truth, scores, **options):
         (["cat", "ant"], ["probCat", "probAnt"]),
         (["very low", "low", "no claim"], ["p.very.low", "p.low", "p.no.claim"]),
         (["b", "a"], ["b", "a"]),
+        (["dog", "cat"], ["p_dog", "prob_cat"]),
         ([1, 2, 3], ["column_0", "column_1", "column_2"]),
         (["b", "c", "a"], ["x2", "x3", "x1"]),
         (["a", "b"], ["left", "right"]),

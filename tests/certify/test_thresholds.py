@@ -64,3 +64,18 @@ def test_an_interval_is_a_little_wider_than_the_miss_that_gave_it():
     truth = np.random.default_rng(0).integers(-2, 3, 400) / 10
     found = rp.certify_predictions(truth, np.full(400, 1e-3), cap=1, require="coverage>=0.95")
     assert found.threshold == 0.2011
+
+
+def test_scores_far_from_zero_keep_their_threshold():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=600)
+    scores = (3 * y + rng.normal(size=600)) / 10
+    found = [rp.certify_predictions(y, scores=s + scores, require="recall>=0.9") for s in (0, 1e9)]
+    assert found[1]["specificity"].observed > found[0]["specificity"].observed - 0.04 > 0.8
+
+
+def test_a_model_without_sets_says_why():
+    at, y = tied_rows(0, 200)
+    model = rp.select(DOSES[at], y, families="linear", require="coverage>=0.999").model
+    with pytest.raises(rp.RiskPathError, match="cannot be proved"):
+        model.predict_set(DOSES)

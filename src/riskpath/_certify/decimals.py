@@ -17,18 +17,17 @@ _ROWS_PER_CROSSING = 500
 def lowered(cuts: Floats, scores: Floats, *, may_cross: bool) -> tuple[Floats, Floats]:
     """Each cut as the shortest decimal below it that crosses few `scores`, and its share of δ.
 
-    Where even the longest crosses many, the shortest is taken. Without `may_cross`, no score may be
-    crossed at all, and such a cut stays where it is.
+    Few means hardly more than the longest decimal crosses. Without `may_cross` it means none, and a
+    cut that has no room below it stays where it is.
     """
-    scores = np.sort(scores)
-    allowed = 1 + len(scores) // _ROWS_PER_CROSSING if may_cross else 0
-    shortest = min(_SHARES)
-    moved = decimal_below(cuts, shortest) if may_cross else cuts
-    shares = np.full(len(cuts), _SHARES[shortest] if may_cross else UNMOVED_SHARE)
+    scores, moved, shares = np.sort(scores), cuts, np.full(len(cuts), UNMOVED_SHARE)
+    allowed = np.zeros(len(cuts), int)
     for digits, share in reversed(_SHARES.items()):
         decimals = decimal_below(cuts, digits)
         # A score just beneath the decimal would be as fragile as the tie was.
         crossed = scores.searchsorted(cuts) - scores.searchsorted(decimals - (cuts - decimals) / 4)
+        if may_cross and digits == max(_SHARES):
+            allowed = crossed + 1 + len(scores) // _ROWS_PER_CROSSING
         fits = crossed <= allowed
         moved, shares = np.where(fits, decimals, moved), np.where(fits, share, shares)
     return moved, shares

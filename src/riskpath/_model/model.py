@@ -19,7 +19,7 @@ from riskpath._model.parts import Part
 from riskpath._model.profile import shift_notes
 from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
-from riskpath._report.certificate import Certificate
+from riskpath._report.certificate import Certificate, requirement
 from riskpath._results.json_values import as_json
 from riskpath._results.selection import SelectionRecord
 from riskpath._table.cell_table import CellTable
@@ -206,9 +206,9 @@ class Model:
     def _require_setting(self, use: str, noun: str, kind: str) -> Setting:
         if (setting := self._trained.setting) is not None and setting.use == use:
             return setting
-        required = self.certificate and self.certificate.required
-        if required and required.use == use:
-            raise RiskPathError(f"This model has no {noun}. {required._shortfall()}")
+        certificate = self.certificate
+        if certificate and certificate.required and certificate.required.use == use:
+            raise RiskPathError(f"This model has no {noun}. {requirement(certificate)}")
         raise RiskPathError(
             f"This model has no {noun}. For those, select a {kind} with require='coverage>=0.9'."
         )

@@ -33,6 +33,9 @@ def column_classes(
     seen = Target.of_classes(truth).classes
     in_order = tuple(sorted(seen, key=label_key)) if is_text else seen
     stems = max(_stems(names), key=lambda each: _count_matches(each, seen), default=())
+    if _count_matches(stems, seen) < min(len(names), len(seen)):
+        endings = tuple(_ending(name, seen) for name in names)
+        stems = endings if _count_matches(endings, seen) == len(names) else stems
     matches, places = _matches(stems, seen), _places(names)
     by_name = tuple(s if m is None else m for s, m in zip(stems, matches, strict=True))
     found = sum(match is not None for match in matches)
@@ -68,6 +71,13 @@ def _stems(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
         for tail in reversed(tails):
             if all(stems := tuple(name[head : len(name) - tail] for name in names)):
                 yield stems
+
+
+def _ending(name: str, classes: tuple[Label, ...]) -> str:
+    """The longest end of a name that spells a class, or else the whole name."""
+    ends = [name[at:] for at in range(len(name)) if _is_boundary(name, at)]
+    codes = zip(ends, label_codes(ends, classes), strict=True)
+    return next((end for end, code in codes if code is not None), name)
 
 
 def _shared_start(names: Sequence[str]) -> int:
