@@ -249,15 +249,11 @@ class PathSearchCV(_FollowsPaths, GridSearchCV):  # type: ignore[misc]
 
     Path parameters are those such as `n_neighbors`, `ccp_alpha`, `alpha`, `C` and `n_estimators`,
     where one fit holds the answers for many values; the manual lists them. Whatever a path cannot
-    reproduce is refitted as usual. The other methods and attributes are `GridSearchCV`'s.
-
-    Args:
-        estimator: A scikit-learn estimator or pipeline.
-        param_grid: The values to try, by parameter; or a list of such grids.
-        scoring, n_jobs, refit, cv, verbose, pre_dispatch, error_score, return_train_score:
-            As for `GridSearchCV`.
+    reproduce is refitted as usual. The other options, methods and attributes are `GridSearchCV`'s.
 
     Attributes:
+        estimator: A scikit-learn estimator or pipeline.
+        param_grid: The values to try, by parameter; or a list of such grids.
         route_: "path" if every score came from a path, "refit" if none did, otherwise "mixed".
         route_reason_: Which paths were followed, and why anything was refitted.
 
@@ -280,7 +276,7 @@ class RandomizedPathSearchCV(_FollowsPaths, RandomizedSearchCV):  # type: ignore
 
     It draws the same candidates. Those that differ only in a path parameter share a fit.
 
-    Args:
+    Attributes:
         estimator: A scikit-learn estimator or pipeline.
         param_distributions: A distribution or a list of values, by parameter.
         n_iter: How many candidates to draw.
