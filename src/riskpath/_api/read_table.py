@@ -41,7 +41,7 @@ def read_table(
     reads the cells in its own way.
 
     Args:
-        path: CSV or other text, Excel, Parquet or ARFF, perhaps compressed.
+        path: CSV or other text, Excel, Parquet, JSON Lines or ARFF, perhaps compressed.
         sheet: The workbook's sheet, by name or number.
         encoding: Such as "utf-8", "cp1252" or "shift-jis".
         separator: "comma", "semicolon", "tab", "space", "pipe" or any one character.

@@ -12,7 +12,7 @@ from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.arff import arff_table, is_arff
 from riskpath._table.formats.delimited import split_text
 from riskpath._table.formats.json_lines import is_json_lines, json_table
-from riskpath._table.formats.source import as_utf8, content_of, format_of, stored_bytes
+from riskpath._table.formats.source import as_utf8, decompressed, format_of, stored_bytes
 from riskpath._table.layout.cutting import Cutter
 from riskpath._table.log import Decision, Log
 from riskpath._table.settings import Expectations, Overrides
@@ -40,7 +40,7 @@ def file_cells(
     """
     stored = stored_bytes(path)
     with naming_the_file(shown_as or path):
-        table = _table_in(content_of(stored, log), overrides, expected, log, every_row)
+        table = _table_in(decompressed(stored, log), overrides, expected, log, every_row)
     return flagged_cells(table, overrides)
 
 

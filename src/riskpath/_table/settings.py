@@ -65,41 +65,25 @@ class Expectations:
         return frozenset(str(label).lower() for label in known)
 
 
-def checked_overrides(
-    *,
-    sheet: Any = None,
-    encoding: Any = None,
-    separator: Any = None,
-    quote: Any = None,
-    header: Any = None,
-    data_rows: Any = None,
-    decimal: Any = None,
-    percent: Any = None,
-    date_order: Any = None,
-    types: Any = None,
-    missing: Any = None,
-    verbatim: Any = None,
-) -> Overrides:
-    if isinstance(data_rows, tuple | list):
-        data_rows = "-".join("" if row is None else str(row) for row in data_rows)
+def checked_overrides(**flags: Any) -> Overrides:
+    """The flags as a command line or a Python caller gives them. None stands for one not given."""
+    if isinstance(span := flags.get("data_rows"), tuple | list):
+        flags["data_rows"] = "-".join("" if row is None else str(row) for row in span)
+    text = {name: str(flag) for name, flag in flags.items() if flag is not None}.get
     return Overrides(
-        sheet=_text(sheet),
-        encoding=_text(encoding),
-        separator=_separator(_text(separator)),
-        quote=_chosen("--quote", _text(quote), _QUOTES),
-        header=_header("none" if header is False else _text(header)),
-        data_rows=_data_rows(_text(data_rows)),
-        decimal=_chosen("--decimal", _text(decimal), _DECIMALS),
-        percent=_chosen("--percent", _text(percent), _PERCENTS),
-        date_order=_chosen("--date-order", _text(date_order), _DATE_ORDERS),
-        kinds=dict(map(_column_kind, _repeated(types))),
-        missing=_repeated(missing),
-        verbatim=_repeated(verbatim),
+        sheet=text("sheet"),
+        encoding=text("encoding"),
+        separator=_separator(text("separator")),
+        quote=_chosen("--quote", text("quote"), _QUOTES),
+        header=_header("none" if flags.get("header") is False else text("header")),
+        data_rows=_data_rows(text("data_rows")),
+        decimal=_chosen("--decimal", text("decimal"), _DECIMALS),
+        percent=_chosen("--percent", text("percent"), _PERCENTS),
+        date_order=_chosen("--date-order", text("date_order"), _DATE_ORDERS),
+        kinds=dict(map(_column_kind, _repeated(flags.get("types")))),
+        missing=_repeated(flags.get("missing")),
+        verbatim=_repeated(flags.get("verbatim")),
     )
-
-
-def _text(given: Any) -> str | None:
-    return None if given is None else str(given)
 
 
 def _repeated(given: Any) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ from riskpath._table.formats.arff import is_arff
 from riskpath._table.formats.delimited import long_fields
 from riskpath._table.formats.dialect import Dialect, find_dialect
 from riskpath._table.formats.json_lines import is_json_lines, json_records, json_table
-from riskpath._table.formats.source import format_of, is_compressed, unpacked_stream
+from riskpath._table.formats.source import format_of, unpacked_stream
 from riskpath._table.layout.cutting import Cutter
 from riskpath._table.log import Log
 from riskpath._table.matching import arranged, column_places
@@ -123,7 +123,7 @@ class _PartedFile:
             return True
         with self._stream() as stream:
             head = stream.read(2 * blocks.BLOCK_BYTES + 1)
-        if len(head) <= 2 * blocks.BLOCK_BYTES or is_compressed(head) or format_of(head) != "text":
+        if len(head) <= 2 * blocks.BLOCK_BYTES or format_of(head) != "text":
             return False
         first = next(self._texts(Log()), b"")
         if is_arff(first) or is_json_lines(first):
@@ -205,5 +205,5 @@ class _PartedFile:
 
     @contextmanager
     def _stream(self) -> Iterator[IO[bytes]]:
-        with opened(self.path) as stored, unpacked_stream(stored) as stream:
+        with opened(self.path) as stored, unpacked_stream(stored, Log()) as stream:
             yield stream

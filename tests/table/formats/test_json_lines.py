@@ -31,3 +31,9 @@ def test_absent_keys_inner_objects_lists_and_long_integers():
 def test_a_broken_line_is_named(line):
     with pytest.raises(RiskPathError, match="Line 2 is not one whole JSON object"):
         read('{"a": 1}\n' + line)
+
+
+@pytest.mark.parametrize("document", [{"a": {"0": 1, "1": 2}}, {"count": 1, "rows": [{"a": 1}]}])
+def test_one_object_that_holds_a_table_is_no_row(document):
+    with pytest.raises(RiskPathError, match="one JSON document"):
+        read(json.dumps(document))

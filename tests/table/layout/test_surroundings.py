@@ -24,6 +24,7 @@ ABOVE = {
     "one wide line": [[7231, "Greensboro", -5, 36.1, -79.95, 273]],
     "record set off": [["Code", "Town", "Lat", "Lon"], [5120, "Ulm", 48.2, 11.6], []],
     "comments": [[f"# Setting {at}: as delivered"] for at in range(500)],
+    "many comments": [[f"# Setting {at}: {'as delivered ' * 7}"] for at in range(3000)],
     "prose": [[f"Setting {at} is as delivered"] for at in range(500)],
     "details": [[f"Setting {at}", at] for at in range(150)],
     "details with units": [[f"Setting {at}", "is", at] for at in range(20)],
@@ -33,6 +34,7 @@ BELOW = {
     "long legend": [[], *([f"C{at}", f"means {at}"] for at in range(100))],
     "legend as wide": [[], ["Column", "Meaning", "Unit", "Source"], ["Heat", "air", "C", "mast"]],
     "codes": [[], ["Codes"], [1, "sunny"], [2, "rainy"]],
+    "many notes": [[f"Note {at}: see above"] for at in range(120)],
     "no gap": [["Heat: of the air"], ["Wind: from", " or to"], ["Compiled by us", " 2010-2020"]],
 }
 
@@ -95,3 +97,8 @@ def test_one_column_of_text_is_not_split(name, texts):
     model = Expectations((name,), True, {name: "text"}, {}, "y", ())
     for expected in (None, model):
         assert contents(read(content, expected=expected)) == {name: ("category", texts)}
+
+
+def test_a_first_row_that_happens_to_hold_years_is_data():
+    rows = [["a", "b"], [1990, 1995], *([3000 + at, 4000 + at] for at in range(200))]
+    assert read(as_text(rows)).table.rows == 201

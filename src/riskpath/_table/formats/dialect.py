@@ -17,7 +17,8 @@ from riskpath._table.settings import SPACES, Expectations, Overrides
 # On a tie the earlier wins: cells hold commas more often than they hold tabs.
 _SEPARATORS = ("\t", ";", "|", ",")
 _SAMPLE_BYTES = 2**18
-_SAMPLE_ROWS, _SEARCHED_ROWS, _SHORTEST_RUN = 300, 2000, 5
+_SAMPLE_ROWS, _SHORTEST_RUN = 300, 5
+_LONG_COMMENT = re.compile(rb"\s*(?:(?:# .*+\s++){100,}+(?=.))?")
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"\'\\\x80-\xff])"?[,;\t]*\r?\n', re.IGNORECASE)
 
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
@@ -64,14 +65,14 @@ def find_dialect(
 
 
 def _sample(content: bytes) -> str:
-    start = re.match(rb"\s*", content).end()  # type: ignore[union-attr]
+    start = _LONG_COMMENT.match(content).end()  # type: ignore[union-attr]
     text = content[start : start + _SAMPLE_BYTES].decode(errors="ignore")
     lines = text.replace("\r\n", "\n").split("\n")
     if len(content) > start + _SAMPLE_BYTES and len(lines) > 1:
         lines.pop()
     lines = [line for line in lines if line.strip()]
     plain = [line for line in lines if not line.startswith(("# ", "```"))]
-    return "\n".join(_table_lines((plain if len(plain) > 1 else lines)[:_SEARCHED_ROWS]))
+    return "\n".join(_table_lines(plain if len(plain) > 1 else lines))
 
 
 def _table_lines(lines: list[str]) -> list[str]:
@@ -84,7 +85,8 @@ def _table_lines(lines: list[str]) -> list[str]:
             start, stop = stop, stop + len(list(run))
             if width == 1 or stop - start < _SHORTEST_RUN:
                 continue
-            values = sum(is_value(cell.strip()) for cell in lines[stop - 1].split(separator)[:50])
+            middle = lines[(start + stop) // 2].split(separator)
+            values = sum(is_value(cell.strip()) for cell in middle[:50])
             if (separator or 2 * values > min(width, 50)) and values * (stop - start) > most:
                 is_usual = widths[: len(first)].count(width) > 0.6 * len(first)
                 best = first if is_usual else lines[max(0, start - 1) : stop][:_SAMPLE_ROWS]
@@ -151,13 +153,16 @@ def _is_one_column(lines: list[str], fit: _Fit) -> bool:
     if all(is_value(cell.strip()) for cell in cells):  # 1,5 or 2025-03-04 10:30
         return fit.separator not in name or is_spaced
     # A writer would have quoted commas; and a table's title is followed by names or by numbers.
-    has_names = fit.values > 0 and not any(is_value(part.strip()) for part in parts[1])
+    inner = {place for row in parts[2:-1] for place in enumerate(row)}
+    second, last = (len(inner.intersection(enumerate(parts[at]))) for at in (1, -1))
+    lacks_values = fit.values > 0 and not any(is_value(part.strip()) for part in parts[1])
+    has_names = lacks_values or (not second and last == fit.width and fit.agreement > 0.9)
     if fit.separator in ",\t" or fit.values > 0.5 or (has_names and len(parts[1]) == fit.width):
         return False
     if is_spaced:
         return 2 * sum("  " in cell for cell in cells) <= len(cells)
     is_prose = 2 * sum(f"{fit.separator} " in cell for cell in cells) > fit.agreement * len(cells)
-    return is_prose or fit.agreement < 0.5
+    return is_prose or fit.agreement < 0.5 or (second > 0 and not fit.values)
 
 
 def _split(sample: str, separator: str, quote: str) -> list[list[str]]:

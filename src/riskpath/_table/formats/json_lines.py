@@ -15,6 +15,7 @@ from riskpath._table import limits
 from riskpath._table.cell_table import CellTable, distinct_names
 from riskpath._table.cells import require_short
 from riskpath._table.formats.frames import object_cells
+from riskpath._table.formats.source import unsupported
 from riskpath._table.log import Log
 
 _START = re.compile(rb'\s*\{\s*(?:"[^"]*"\s*:|\}\s*\{)')
@@ -31,6 +32,8 @@ def json_table(content: bytes, log: Log, above: int = 0, keys: Iterable[str] = (
     """
     limits.require_shape(content.count(b"\n"), 1)
     records = dict(json_records(content, above))
+    if not keys and len(records) == 1 and _is_document(content):
+        raise unsupported("one JSON document")
     keys = list(keys) or list(dict.fromkeys(key for record in records.values() for key in record))
     limits.require_shape(len(records), len(keys))
     rows, columns = np.fromiter(records, np.int64), []
@@ -60,6 +63,13 @@ def json_records(content: bytes, above: int) -> Iterator[tuple[int, dict[str, An
                 "Save the table as JSON Lines, with one object on each line, or as CSV."
             ) from None
         yield number, record
+
+
+def _is_document(line: bytes) -> bool:
+    """Whether a lone object holds a table, as pandas' to_json writes it, rather than one row."""
+    values = json.loads(line).values()
+    has_rows = any(isinstance(each, list) and dict in map(type, each) for each in values)
+    return has_rows or all(isinstance(each, dict | list) for each in values)
 
 
 def _flattened(record: dict[str, Any], prefix: str) -> dict[str, Any]:

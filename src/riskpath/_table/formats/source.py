@@ -10,7 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Literal, cast
 
@@ -55,27 +55,19 @@ _CONTROLS = re.compile(rb"[\x02-\x08\x0e-\x19]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 
 
-def content_of(content: bytes, log: Log) -> bytes:
-    """The bytes with any compression undone, and out of any zip."""
-    return _unzipped(decompressed(content, log), log)
-
-
 def decompressed(content: bytes, log: Log) -> bytes:
-    for name, (signature, unpack) in _COMPRESSIONS.items():
-        if re.match(signature, content):
-            with unpacking(name), unpack(io.BytesIO(content)) as stream:
-                content = _unpacked(stream)
-            log.decide("compression", name, None)
-    return content
-
-
-def _unzipped(content: bytes, log: Log) -> bytes:
-    if content.startswith(_ZIP):
-        with unpacking("zip"), zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if not _is_workbook(archive):
-                content = _only_member(archive)
-                log.decide("compression", "zip", None)
-    return content
+    """The bytes with any compression undone, and out of any zip."""
+    with unpacked_stream(stored := io.BytesIO(content), log) as stream:
+        if stream is stored:
+            return content
+        kept, lines = io.BytesIO(), 0
+        while block := stream.read(_BLOCK):
+            limits.require_unpacked_size(kept.tell() + len(block))
+            limits.require_shape((lines := lines + block.count(b"\n")) - 1, 1)
+            if len(block) > 4 * limits.LONGEST_CELL and not re.search(rb"[\n\r,;|\t ]", block):
+                raise limits.long_cell_error(kept.getvalue().count(b"\n") + 1)
+            kept.write(block)
+    return kept.getvalue()
 
 
 def format_of(content: bytes) -> Literal["Excel", "Parquet", "text"]:
@@ -117,64 +109,40 @@ def unpacking(packing: str) -> Iterator[None]:
 
 def stored_bytes(path: Path) -> bytes:
     with opened(path) as stream:
-        if path == STANDARD_INPUT or not path.is_file():
-            return _streamed(stream)
-        limits.require_file_size(path.stat().st_size)
-        return stream.read()
+        if path != STANDARD_INPUT and path.is_file():
+            limits.require_file_size(path.stat().st_size)
+            return stream.read()
+        kept = io.BytesIO()
+        while block := stream.read(_BLOCK):
+            limits.require_file_size(kept.tell() + len(block))
+            kept.write(block)
+        return kept.getvalue()
 
 
 @contextmanager
-def unpacked_stream(stored: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Undoes one compression as the file is read. `stored` must be able to seek."""
-    start = stored.read(16)
-    stored.seek(0)
-    for name, (signature, unpack) in _COMPRESSIONS.items():
-        if re.match(signature, start):
-            with unpacking(name), unpack(stored) as stream:
-                yield cast(IO[bytes], stream)
-            return
-    if start.startswith(_ZIP):
-        with unpacking("zip"), zipfile.ZipFile(stored) as archive:
-            if not _is_workbook(archive):
-                with archive.open(_only_name(archive)) as member:
-                    yield member
-                return
-        stored.seek(0)
-    yield stored
+def unpacked_stream(stream: IO[bytes], log: Log) -> Iterator[IO[bytes]]:
+    """Undoes compression as the file is read. `stream` must be able to seek."""
+    with ExitStack() as stack:
+        if _start_of(stream).startswith(_ZIP):
+            with unpacking("zip"):
+                archive = stack.enter_context(zipfile.ZipFile(stream))
+            if not any(name.lower().startswith("xl/") for name in archive.namelist()):
+                log.decide("compression", "zip", None)
+                stack.enter_context(unpacking("zip"))
+                stream = stack.enter_context(archive.open(_only_name(archive)))
+        for name, (signature, unpack) in _COMPRESSIONS.items():
+            if re.match(signature, _start_of(stream)):
+                log.decide("compression", name, None)
+                stack.enter_context(unpacking(name))
+                stream = cast(IO[bytes], stack.enter_context(unpack(stream)))
+        yield stream
 
 
-def is_compressed(start: bytes) -> bool:
-    return any(re.match(signature, start) for signature, _ in _COMPRESSIONS.values())
-
-
-def _streamed(stream: IO[bytes]) -> bytes:
-    kept = io.BytesIO()
-    while block := stream.read(_BLOCK):
-        limits.require_file_size(kept.tell() + len(block))
-        kept.write(block)
-    return kept.getvalue()
-
-
-def _unpacked(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
-    kept, lines = io.BytesIO(), 0
-    while block := stream.read(_BLOCK):
-        limits.require_unpacked_size(kept.tell() + len(block))
-        limits.require_shape((lines := lines + block.count(b"\n")) - 1, 1)
-        if len(block) > 4 * limits.LONGEST_CELL and not re.search(rb"[\n\r,;|\t ]", block):
-            raise limits.long_cell_error(kept.getvalue().count(b"\n") + 1)
-        kept.write(block)
-    return kept.getvalue()
-
-
-def _is_workbook(archive: zipfile.ZipFile) -> bool:
-    return any(name.lower().startswith("xl/") for name in archive.namelist())
-
-
-def _only_member(archive: zipfile.ZipFile) -> bytes:
-    name = _only_name(archive)
-    limits.require_unpacked_size(archive.getinfo(name).file_size)
-    with archive.open(name) as member:
-        return _unpacked(member)
+def _start_of(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(16)
+    stream.seek(0)
+    return start
 
 
 def _only_name(archive: zipfile.ZipFile) -> str:

@@ -124,7 +124,7 @@ class Cutter:
     def _first_data(self, grid: Grid, filled: Ints, header: int | None) -> int:
         start = first_data(self._pattern, header)
         if header is None:  # above a first row of data, rows of bare separators are data too
-            return 0 if start == filled[0] and self._overrides.header == NO_HEADER else start
+            return start if self._overrides.header == NO_HEADER else max(start, int(filled[0]))
         labels = self._expected.labels if self._expected else frozenset()
         units = rows_at(grid, filled[(filled > header) & (filled < start)])
         # A row with one of a model's labels holds no units.

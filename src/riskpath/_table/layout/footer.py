@@ -20,7 +20,7 @@ _TOTAL = (
     r"|\stotal:?$"
 )
 _RULED = re.compile(r"```|[-=+]{4,}")
-_MOST_FOOTER_ROWS, _MOST_LEGEND_ROWS = 50, 1000
+_MOST_FOOTER_ROWS = 1000
 _COMPARED_ROWS = 50
 _MOST_SUMS = 20
 
@@ -54,7 +54,7 @@ def footer_rows(
 
 def _legend_start(grid: Grid, rows: Ints, pattern: Pattern, labels: Collection[str]) -> int:
     """Where in `rows` the last paragraphs begin that hold no data. Empty rows part paragraphs."""
-    end, first = len(rows), max(0, len(rows) - _MOST_LEGEND_ROWS)
+    end, first = len(rows), max(0, len(rows) - _MOST_FOOTER_ROWS)
     for start in first + 1 + np.flatnonzero(np.diff(rows[first:]) > 1)[::-1]:
         if pattern.is_typical(next(rows_at(grid, rows[start : start + 1]))):
             break

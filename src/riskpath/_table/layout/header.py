@@ -55,7 +55,9 @@ def first_data(pattern: Pattern, header: int | None) -> int:
     """The index below any titles, header and units."""
     rows = pattern.sample
     if header is None:
-        return next((row.at for row in rows if not _is_title(pattern, row)), rows[0].at)
+        below_titles = (row.at for row in rows if not _is_title(pattern, row))
+        start = next(below_titles, rows[0].at)
+        return 0 if start == rows[0].at else start
     start = header + 1
     for row in [row for row in rows[:-1] if row.at > header][:_MOST_UNITS_ROWS]:
         if not (_is_units(pattern, row) or _explains_names(pattern, row)):
@@ -73,7 +75,8 @@ def _take_years_for_names(pattern: Pattern) -> None:
             years = (sum(bool(_YEAR.fullmatch(each[at])) for each in others) for at in places[:20])
             if math.prod((count + 0.5) / (len(others) + 1) for count in years) < 0.001:
                 row.shapes = ["word" if shape == "number" else shape for shape in row.shapes]
-        if pattern.is_typical(row):
+        is_complete = pattern.is_new_header(row) and _distinct(row.cells) == len(pattern.used)
+        if is_complete or pattern.is_typical(row):
             break
 
 

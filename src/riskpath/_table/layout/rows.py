@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from riskpath._core.arrays import Ints
 from riskpath._table.cells import Grid
@@ -23,6 +24,7 @@ from riskpath._table.readings.number_reading import CURRENCY
 Shape: TypeAlias = Literal["empty", "marker", "number", "date", "word"]
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SEARCHED_ROWS = 300, 20_000, 2000
+_LONGEST_PREAMBLE = 20_000
 _LONGEST_VALUE = 60
 _DIGITS = r"\d+(?:[.,'’\s]\d{3})*(?:[.,]\d*)?(?<!,)|[.,]\d+|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?"
 _NUMBER = re.compile(
@@ -94,7 +96,11 @@ class Pattern:
     def __init__(self, grid: Grid, indices: Ints) -> None:
         self.sample: list[Row] = []
         full = cells = 0
-        for row in rows_at(grid, indices[:_SEARCHED_ROWS]):
+        # A very long preamble is passed over, to near the first row that is no lone remark.
+        top = grid.cells[indices[:_LONGEST_PREAMBLE], :3]
+        is_lone = top.select(pl.sum_horizontal(pl.all().is_not_null()) == 1).to_series()
+        lead = (is_lone | top[:, 0].str.starts_with("# ").fill_null(False)).arg_min() or 0
+        for row in rows_at(grid, indices[max(0, lead - _SEARCHED_ROWS // 2) :][:_SEARCHED_ROWS]):
             self.sample.append(row)
             full, cells = full + (row.weight > 2.5), cells + row.filled + len(row.cells) // 20
             if full >= _SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(self.sample) >= 8):

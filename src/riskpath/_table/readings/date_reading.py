@@ -54,7 +54,7 @@ _ZONE_NAMES = {
 }
 _REGION = r"[ \[]([A-Z][a-z]+(?:/[A-Za-z_-]+)+|US/[A-Za-z]+)\]?$"
 _CLOCK = (
-    r"(?:^|t|,? +(?:at |- )?|[-:_])(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
+    r"(?:^|t|,? +(?:at |[-@] )?|[-:_])(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     r"(?::(?P<second>[0-9]{2}(?:[.,:][0-9]+)?))? ?(?P<half>[ap]m)? ?"
     rf"(?P<name>{'|'.join(_ZONE_NAMES)}|[a-z]{{1,4}}t)?"
     r"(?: ?(?P<east>[-+])(?P<zone_hour>[0-9]{1,2}?):?(?P<zone_minute>[0-9]{2})?(?: [a-z]{3,5})?)?$"
@@ -64,6 +64,7 @@ _TIME = r"[0-9]{1,2}:[0-9]{2}(?:[:.,][0-9]+)*(?: ?[ap]m)?"
 # Machines' layouts, each rewritten as a date and then a clock. The letters are in lower case.
 _LAYOUTS = {
     r"^\[(.*)\]$|^(.*:[0-9].*) \([a-z ]+\)$": "${1}${2}",  # Apache's brackets, JavaScript's zone
+    r" ([ecmp])(?:astern|entral|ountain|acific) ([sd])(?:tandard|aylight) time$": " ${1}${2}t",
     r"(:[0-9]{2} ?[ap])\.m\.": "${1}m",
     r"^([0-9]{4}):([0-9]{2}):([0-9]{2}) ": "${1}-${2}-${3} ",  # Exif
     r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})[-t:_ ]?([0-9]{2})": "${1}-${2}-${3} ${4}",

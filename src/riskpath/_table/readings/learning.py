@@ -28,6 +28,7 @@ from riskpath._table.readings.date_reading import (
 from riskpath._table.readings.label_reading import LabelReading, learn_labels
 from riskpath._table.readings.number_reading import (
     CURRENCY,
+    SCALED,
     NumberReading,
     Numbers,
     all_numbers,
@@ -216,6 +217,7 @@ def _holds_numbers(cells: Cells, numbers: Numbers, sample: list[str], log: Log) 
     is_varied = len(np.unique(either)) > _FEW_VALUES or bool((either != np.rint(either)).any())
     if not strays:
         return is_varied or not is_answer
+    is_varied |= numbers.unit == SCALED
     uses = np.bincount(cells.distinct.codes[words])
     if not is_varied:
         # Among a few numbers, a word that recurs is one more category: 0, 1, 2, 3+.

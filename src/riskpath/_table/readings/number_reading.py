@@ -45,7 +45,7 @@ _SCALES = {
     **{f"{prefix}ib": 1024.0**power for power, prefix in enumerate("kmgt", start=1)},
 }
 _SCALE = rf"(?i)([0-9]) ?({'|'.join(_SCALES)})(\)?)$"
-_SCALED = "k, M"
+SCALED = "k, M"
 """As a column's unit: its cells may end in a scale, as 695k and 19M do."""
 # As pandas and Python write a length of time.
 _DURATION = r"^(-?[0-9]+) days?,? \+?([0-9]{1,2}):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?)$"
@@ -131,7 +131,7 @@ def common_unit(texts: pl.Series) -> str | None:
     texts = texts.filter(~texts.str.to_lowercase().is_in([*markers.AMONG_VALUES, ""]))
     endings, is_signed = texts.str.replace(_SIGN, "").str.extract(_UNIT), texts.str.contains(_SIGN)
     if _are_scales(endings.drop_nulls(), bool(is_signed.any())):
-        return _SCALED
+        return SCALED
     units = endings.filter(~is_signed & ~endings.str.contains(_NO_UNIT)).str.strip_chars()
     stems = units.str.to_lowercase().str.replace("(...)s$", "${1}")
     if len(units) <= len(texts) / 2:
@@ -212,7 +212,7 @@ def _digits(texts: pl.Series, unit: str | None) -> tuple[pl.Series, pl.Series, F
         # A sign between digits, as in 5$3, is not a sign.
         inside = texts.str.contains(f"[0-9]{_SIGN}[0-9]")
         texts = texts.zip_with(inside, texts.str.replace(_SIGN, ""))
-    if unit == _SCALED:
+    if unit == SCALED:
         suffixes = texts.str.extract(_SCALE, 2).str.to_lowercase()
         scales = suffixes.replace_strict(_SCALES, default=1.0).fill_null(1.0).to_numpy()
         texts = texts.str.replace(_SCALE, "${1}${3}")
@@ -502,7 +502,7 @@ def _describe(cells: Cells, numbers: Numbers, mark: str, marks: frozenset[str], 
         log.decide("decimal mark", f"point, so {numbers.ambiguous} has {has}", "--decimal", name)
     if numbers.markers:
         log.decide("missing markers", listed(sorted(numbers.markers)), "--verbatim", name)
-    if numbers.unit == _SCALED:
+    if numbers.unit == SCALED:
         log.decide("scales", "1k is 1,000 and 1M is 1,000,000", "--type", name)
     if signs := list(numbers.signs):
         log.decide("signs left out", listed(signs), "--type", name)
