@@ -19,7 +19,7 @@ import riskpath as rp
 from benchmarks.tables import find_tables, table_parser
 from benchmarks.timing import cpu_seconds
 from riskpath._model.predictors.trees import TreeEnsemble
-from riskpath.families._lightgbm_export import export_trees
+from riskpath.families._lightgbm import export_trees
 
 ROWS = 20_000
 # A child's peak counts what its parent held when it was forked, so a small process starts it.

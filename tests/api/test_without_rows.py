@@ -15,7 +15,7 @@ from riskpath._model.predictors.ngrams import Ngrams
 from riskpath._model.predictors.vocabulary import Vocabulary
 from riskpath.families import Sweep
 from riskpath.families._catalogue import default_families
-from riskpath.families._folded.target_means import TargetMeans
+from riskpath.families._derived_features import TargetMeans
 from tests.command import run
 from tests.samples import mixed_frame
 

@@ -7,7 +7,7 @@ import pytest
 
 import riskpath as rp
 from riskpath._metrics.error import Error
-from riskpath._select import planning
+from riskpath._select import choosing as planning
 from riskpath.families._lightgbm import LeafwiseBoosting
 from tests.samples import dataset, fit_path, mixed_data, mixed_frame, numeric_data
 

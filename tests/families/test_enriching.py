@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskpath.families._folded.enriching import enrich
-from riskpath.families._folded.target_means import TargetMeans
+from riskpath.families._derived_features import TargetMeans, derive_features
 from tests.samples import dataset
 
 
@@ -49,22 +48,11 @@ def test_a_training_rows_mean_reads_neither_its_own_target_nor_its_groups(cells,
     assert np.corrcoef(before[0], targets)[0, 1] > 0.5
 
 
-@pytest.mark.parametrize("groups", [None, np.arange(1000) % 7])
-def test_in_time_order_a_mean_reads_only_earlier_rows_of_other_groups(groups):
-    rng = np.random.default_rng(0)
-    codes, times = rng.integers(0, 8, 1000), rng.integers(0, 300, 1000)
-    means = means_of(coded([codes], codes % 2, times=times, groups=groups))
-    reads = (codes[:, None] == codes) & (times[:, None] > times)
-    reads &= groups is None or groups[:, None] != groups
-    expected = reads @ means.responses[0] / (reads.sum(axis=1) + 2)
-    np.testing.assert_allclose(means.lookup([0])[1][0], expected, atol=1e-3)
-
-
 def test_only_the_combinations_that_add_something_are_found():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 6, (5, 2000))
     targets = codes[0] + 2 * ((codes[1] + codes[3]) % 2) + rng.normal(size=2000)
-    inputs, own = enrich(coded(codes, targets), 2, rng)
+    inputs, own = derive_features(coded(codes, targets), 2, rng)
     assert [sorted(each.columns) for each in inputs.lookups[5:]] == [[1, 3]]
     assert own.shape == (inputs.width, 2000)
 
@@ -74,7 +62,7 @@ def test_correlated_numbers_get_a_ratio_and_a_difference():
     size, noise = rng.lognormal(size=500), rng.normal(size=500)
     features = np.column_stack([size, noise, size * rng.uniform(0.9, 1.1, 500), np.ones(500)])
     features[0, 2], features[1, 0] = 0, np.nan
-    inputs, own = enrich(dataset(features, noise, 0), 5, rng)
+    inputs, own = derive_features(dataset(features, noise, 0), 5, rng)
     np.testing.assert_array_equal(own, inputs.by_column(features))
     np.testing.assert_array_equal(own[4, 1:], features[1:, 0] / features[1:, 2])
     np.testing.assert_array_equal(own[5:], [features[:, 0] - features[:, 2]])

@@ -6,34 +6,74 @@ import numpy as np
 import pytest
 
 import riskpath as rp
+from riskpath._core.dataset import TextSpan
 from riskpath._core.family import AVERAGED, CAVITY, GROUP_LEFT_OUT, LEFT_OUT, REPEATABLE
 from riskpath._core.links import decide
+from riskpath._core.objectives import usual_objective
 from riskpath._metrics.error import Error
 from riskpath._metrics.means import Absolute, Squared
-from tests.samples import TASKS, dataset, fit_path, mixed_data, mixed_frame
+from riskpath.families._catalogue import FAMILIES as CATALOGUE
+from riskpath.families._spelling import spelled_family
+from tests.families.test_text import packed
+from tests.samples import TASKS, dataset, fit_path, mixed_data, mixed_frame, reviews
 
-FAMILIES = {
-    "tree": rp.families.Tree(),
-    "neighbors": rp.families.Neighbors(),
-    "linear": rp.families.Linear(),
-    "boosting": rp.families.Boosting(symmetric=False, levels=[1, 2, 10, 40]),
-    "svm": rp.families.SVM(gamma=0.2, levels=[0.01, 0.3, 3, 30]),
-    "kernel-ridge": rp.families.KernelRidge(kernel="laplace", gamma=0.1),
-    "adapted": rp.families.KernelRidge(levels=[1, 1e-2, 1e-4]),
-    "nystrom": rp.families.KernelRidge(gamma=0.05, centres=25),
-    "forest": rp.families.Forest(trees=20),
-    "symmetric": rp.families.Boosting(symmetric=True, levels=[1, 10, 40]),
-    "extra-trees": rp.families.ExtraTrees(trees=5, folds=3, pairs=3),
-    "mlp": rp.families.MLP(units=16, folds=2, levels=[2, 30]),
-    "polynomial": rp.families.Polynomial(),
-    "network": rp.families.Network(levels=[1, 4]),
-    "constrained": rp.families.Linear(constrained=True, levels=[0.1, 1, 5]),
+# Quicker settings, and further forms. Any other family in the catalogue runs as it comes.
+FORMS = {
+    "linear": ["", "constrained=true, levels=[0.1, 1, 5]"],
+    "boosting": ["symmetric=false, levels=[1, 2, 10, 40]", "levels=[1, 10, 40]"],
+    "svm": ["gamma=0.2, levels=[0.01, 0.3, 3, 30]"],
+    "kernel-ridge": [
+        "kernel=laplace, gamma=0.1",
+        "levels=[1, 1e-2, 1e-4]",
+        "gamma=0.05, centres=25",
+        "gamma=0.05, synthetic=true",
+    ],
+    "forest": ["trees=20"],
+    "extra-trees": ["trees=5, folds=3, pairs=3"],
+    "mlp": ["units=16, folds=2, levels=[2, 30]"],
+    "network": ["levels=[1, 4]"],
+    "intervals": ["levels=[0, 1, 3]"],
+    "committee": ["levels=[1, 3], flips=2000"],
 }
+SPELLINGS = [f"{name}({form})" for name in CATALOGUE for form in FORMS.get(name, [""])]
+FAMILIES = {spelling: spelled_family(spelling) for spelling in SPELLINGS}
 
-pytestmark = [
-    pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES),
-    pytest.mark.parametrize("task", TASKS),
-]
+pytestmark = pytest.mark.parametrize(
+    ("family", "task"),
+    [
+        pytest.param(family, task, id=f"{spelling}-{task}")
+        for spelling, family in FAMILIES.items()
+        for task, classes in TASKS.items()
+        if type(usual_objective(classes)) in family._objectives()
+    ],
+)
+
+
+def suited(family, data):
+    """The same rows, with the kind of columns that the family needs."""
+    if family.name == "intervals":
+        return dataset(data.features[:, :1], data.targets, data.classes)
+    if family.name == "committee":
+        return dataset(data.features > 0.5, data.targets, data.classes)
+    if family.name == "text":
+        words = packed([f"it was {'high' if each > 0 else 'low'}" for each in data.features[:, 0]])
+        span = TextSpan(0, data.shape.columns, data.shape.columns + words.shape[1])
+        return replace(data, features=np.c_[data.features, words], texts=(span,))
+    return data
+
+
+def table(family, task, rows=200, seed=0):
+    return suited(family, mixed_data(TASKS[task], rows, seed))
+
+
+def frame(family, task, rows, seed=0):
+    if family.name == "text":
+        return reviews(task, rows, seed)
+    X, y = mixed_frame(task, rows, seed)
+    if family.name == "committee":
+        signs = {"size": X["size"] > 0, "age": X.age > 50, "colour": X.colour.isin(["red", "blue"])}
+        return X[[]].assign(**signs), y
+    return X[["size"]] if family.name == "intervals" else X, y
 
 
 def first_path(family, data, rows=None):
@@ -42,8 +82,8 @@ def first_path(family, data, rows=None):
 
 
 def test_each_levels_predictor_agrees_with_the_path(family, task):
-    data, new = mixed_data(TASKS[task]), mixed_data(TASKS[task], 60, seed=1)
-    new.features[:5, 1] = -1  # an unseen category
+    data, new = table(family, task), table(family, task, 60, seed=1)
+    new.features[:5, np.flatnonzero(new.categories)] = -1  # an unseen category
     _, path = first_path(family, data)
     raw, predicted = path.raw(new.features), path.predict(new.features)
     assert raw.shape == (len(path.levels), 60, path.outputs)
@@ -53,7 +93,7 @@ def test_each_levels_predictor_agrees_with_the_path(family, task):
         again = predictions.at(new, index).raw
         np.testing.assert_allclose(again, raw[index], rtol=1e-4, atol=1e-4)
         predictor = path.predictor(index)
-        predictor.check(data.shape.columns, data.classes)
+        predictor.check(data.features.shape[1], data.classes)
         assert any(part.holds_training_rows for part in predictor.walk()) == family._holds_rows
         np.testing.assert_allclose(predictor.raw(new.features), raw[index], rtol=1e-4, atol=1e-4)
         np.testing.assert_allclose(predicted[index], decide(raw[index], path.link))
@@ -62,7 +102,7 @@ def test_each_levels_predictor_agrees_with_the_path(family, task):
 
 
 def test_tallies_are_the_plain_sums_of_losses(family, task):
-    data, new = mixed_data(TASKS[task]), mixed_data(TASKS[task], 150, seed=1)
+    data, new = table(family, task), table(family, task, 150, seed=1)
     variant, path = first_path(family, data)
     fitted, held = path.own_predictions()
     for loss in [Error()] if data.classes else [Squared(), Absolute()]:
@@ -83,14 +123,16 @@ def test_tallies_are_the_plain_sums_of_losses(family, task):
 
 @pytest.mark.parametrize("in_time_order", [False, True])
 def test_a_fold_learns_nothing_from_its_held_out_rows(family, task, in_time_order):
-    data, other = mixed_data(TASKS[task]), mixed_data(TASKS[task], seed=2)
-    train = np.flatnonzero(np.arange(data.rows) % 4)
+    data, other = table(family, task), table(family, task, seed=2)
+    train = np.flatnonzero(np.arange(1, data.rows + 1) % 4)
     other.features[train], other.targets[train] = data.features[train], data.targets[train]
     if in_time_order:
         data, other = (replace(each, times=np.arange(data.rows)) for each in (data, other))
-    elif family is FAMILIES["boosting"]:  # LightGBM bins all the rows once, without their targets
+    elif (
+        getattr(family, "symmetric", None) is False
+    ):  # LightGBM bins all the rows once, without their targets
         other.features[:] = data.features
-    probe = mixed_data(TASKS[task], 50, seed=3).features
+    probe = table(family, task, 50, seed=3).features
     np.testing.assert_allclose(
         first_path(family, data, train)[1].raw(probe),
         first_path(family, other, train)[1].raw(probe),
@@ -99,7 +141,7 @@ def test_a_fold_learns_nothing_from_its_held_out_rows(family, task, in_time_orde
 
 
 def test_it_provides_the_capacities_that_it_offers(family, task):
-    data = mixed_data(TASKS[task])
+    data = table(family, task)
     variant, path = first_path(family, data)
     capacity = path.capacity(data)
     provided = {f.name for f in fields(capacity) if getattr(capacity, f.name) is not None}
@@ -116,7 +158,7 @@ def test_it_provides_the_capacities_that_it_offers(family, task):
 
 
 def test_it_learns_and_survives_saving(family, task, tmp_path):
-    (X, y), (new, _) = mixed_frame(task, 400), mixed_frame(task, 50, seed=1)
+    (X, y), (new, _) = frame(family, task, 400), frame(family, task, 50, seed=1)
     chosen = rp.select(X, y, families=[family])
     assert chosen.certificate.observed < 0.7 * chosen.certificate.baseline
     chosen.model.save(tmp_path / "model")
@@ -132,12 +174,13 @@ def test_it_learns_and_survives_saving(family, task, tmp_path):
 
 
 def test_a_fold_may_lack_classes(family, task):
-    data = mixed_data(TASKS[task])
+    data = table(family, task)
     for kept in range(1, data.classes) if data.classes else [None]:
         train = np.flatnonzero(data.targets < kept) if kept else np.arange(3)
         _, path = first_path(family, data, train)
         assert np.isfinite(path.raw(data.features)).all()
-        assert not kept or (path.predict(data.features) < kept).all()
+        # A committee's members have no bias, so it cannot give every row the same answer.
+        assert not kept or family.name == "committee" or (path.predict(data.features) < kept).all()
 
 
 @pytest.mark.parametrize("oddity", ["constant", "empty", "tiny", "wide", "extreme", "repeated"])
@@ -153,11 +196,12 @@ def test_odd_tables_give_finite_answers(family, task, oddity):
     }[oddity]
     classes = TASKS[task]
     targets = np.arange(len(features)) % (classes or 7)
-    data = dataset(features, targets, classes)
+    data = suited(family, dataset(features, targets, classes))
+    far = suited(family, dataset(np.full_like(features, 1e100), targets, classes)).features
     variant, path = first_path(family, data)
     if CAVITY in variant._offers(data.shape):
         assert np.isfinite([cavity.raw for cavity in path.cavities(data)]).all()
-    assert np.isfinite(path.raw(np.vstack([features, np.full_like(features, 1e100)]))).all()
+    assert np.isfinite(path.raw(np.vstack([data.features, far]))).all()
     assert np.isfinite(
         path.own_predictions()[0].tally(data, Error() if classes else Squared()).sums
     ).all()

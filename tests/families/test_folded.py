@@ -13,9 +13,8 @@ from riskpath._metrics.error import Error
 from riskpath._model.predictors import trees as tree_parts
 from riskpath._model.predictors.mlp import forward
 from riskpath._numerics.jit import interpreted
-from riskpath.families._folded.mlp.learner import Trainer, _evened
-from riskpath.families._folded.symmetric.family import SymmetricBoosting
-from riskpath.families._folded.symmetric.learner import Booster
+from riskpath.families._boosting import Booster, SymmetricBoosting
+from riskpath.families._mlp import Trainer, _evened
 from tests.samples import TASKS, dataset, fit_path, mixed_data
 
 FAMILIES = {

@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize
 
 import riskpath as rp
-from riskpath.families._network.training import PenalisedLoss
+from riskpath.families._network import PenalisedLoss
 from tests.samples import fit_path, numeric_data
 
 
@@ -26,7 +26,7 @@ def test_exclusive_or_needs_more_than_one_unit():
 
 
 def test_running_out_of_steps_is_reported(monkeypatch):
-    monkeypatch.setattr("riskpath.families._network.training._MOST_STEPS", 2)
+    monkeypatch.setattr("riskpath.families._network._MOST_STEPS", 2)
     data = numeric_data(2)
     chosen = rp.select(data.features, data.targets, families=[rp.families.Network(levels=[4])])
     assert "not-converged" in [note.code for note in chosen.notes]

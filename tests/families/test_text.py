@@ -16,7 +16,8 @@ from riskpath._core.table import Column
 from riskpath._model.encoding.packed_text import pack, unpack
 from riskpath._model.predictors.ngrams import Ngrams
 from riskpath._model.predictors.vocabulary import Vocabulary
-from riskpath.families._text import descent, path
+from riskpath.families import _text as path
+from riskpath.families import _text_descent as descent
 from tests.samples import TASKS, dataset, fit_path, reviews
 
 WIDTH = 20

@@ -14,7 +14,8 @@ from tests.families.test_every_family import FAMILIES, first_path
 from tests.samples import TASKS, dataset, fit_path, mixed_data, numeric_data
 
 every_task = pytest.mark.parametrize("task", TASKS)
-every_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+WEIGHTED = {name: each for name, each in FAMILIES.items() if each._takes() and not each._reads_text}
+every_family = pytest.mark.parametrize("family", WEIGHTED.values(), ids=WEIGHTED)
 
 
 def with_weights(data, weights):

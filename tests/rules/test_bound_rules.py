@@ -14,7 +14,7 @@ from riskpath._core.dataset import Shape
 from riskpath._core.objectives import usual_objective
 from riskpath._core.rule import Evidence
 from riskpath._metrics.error import Error
-from riskpath.families._trees.capacity import tree_capacity
+from riskpath.families._tree import tree_capacity
 from tests.samples import dataset, fit_path, mixed_frame
 
 

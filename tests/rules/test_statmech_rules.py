@@ -14,9 +14,8 @@ from riskpath._metrics.error import Error
 from riskpath._metrics.means import Squared
 from riskpath.families._intervals import Intervals
 from riskpath.rules import _pruning_posterior as posterior
-from riskpath.rules._free_energy import free_energies
-from riskpath.rules._grm import GRM
-from riskpath.rules._statmech import SM, Entropy
+from riskpath.rules._penalties import GRM
+from riskpath.rules._statmech import SM, Entropy, free_energies
 from tests.samples import dataset, fit_path, numeric_data
 
 
@@ -174,6 +173,6 @@ def test_cavities_are_computed_only_when_sm_decides(monkeypatch):
     data, family = numeric_data(2), rp.families.Network(levels=[1, 2])
     decided = rp.select(data.features, data.targets, families=family, rule=SM()).paths["network"]
     assert "sm" in decided.scores and "cv" not in decided.scores
-    monkeypatch.delattr("riskpath.families._network.family._NetworkPath.cavities")
+    monkeypatch.delattr("riskpath.families._network._NetworkPath.cavities")
     paths = rp.select(data.features, data.targets, families=["tree", family]).paths
     assert "sm" in paths["tree"].scores and "sm" not in paths["network"].scores

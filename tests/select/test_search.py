@@ -99,7 +99,7 @@ def test_hopeless_costly_paths_are_dropped_on_a_sample(monkeypatch):
     X = rng.normal(size=(500, 6))
     chosen = rp.select(X, X.sum(axis=1) + 0.01 * rng.normal(size=500), certify=False)
     (note,) = [note for note in chosen.notes if note.code == "dropped-early"]
-    assert "neighbors" in note.message and "forest" in note.message
+    assert "kernel-ridge" in note.message and "forest" in note.message
     assert {"tree", "linear", "boosting"} <= set(chosen.paths) and "forest" not in chosen.paths
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import riskpath as rp
-from riskpath._select import second_layer
+from riskpath._select import blending as second_layer
 
 MEMBERS = {"families": ["linear", rp.families.Tree(levels=[4])], "blend": True, "n_jobs": 1}
 

@@ -99,7 +99,7 @@ def plan_claims(
 
 def _require_sense(metric: Metric, terms: Terms, use: object) -> None:
     loss_for("classification" if terms.classes else "regression", metric).on(terms)
-    if len(terms.classes) > MOST_CLASSES and not metric.is_plain:
+    if len(terms.classes) > MOST_CLASSES and metric.power is None:
         raise RiskPathError(f"The metric '{metric.name}' takes at most {MOST_CLASSES:,} classes.")
     if metric.reads == "sets" and use not in ("set", "interval"):
         raise RiskPathError(

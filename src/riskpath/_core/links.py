@@ -11,11 +11,6 @@ from riskpath._core.weights import weighted
 Link: TypeAlias = Literal["identity", "logistic", "softmax", "shares"]
 
 
-def logit_link(classes: int) -> Link:
-    """The link of a model that works in log-odds."""
-    return "identity" if classes == 0 else "logistic" if classes == 2 else "softmax"
-
-
 def share_link(classes: int) -> Link:
     """The link of a model that averages targets."""
     return "shares" if classes else "identity"
@@ -41,8 +36,8 @@ def decide_by_cost(raw: Floats, link: Link, matrix: Floats) -> Array:
     return cheapest(probabilities(raw, link), matrix)
 
 
-def cheapest(chances: Floats, matrix: Floats) -> Array:
-    return decide(-(chances @ matrix), "softmax")
+def cheapest(probs: Floats, matrix: Floats) -> Array:
+    return decide(-(probs @ matrix), "softmax")
 
 
 def to_logs(values: Floats, shift: int) -> Floats:
@@ -80,9 +75,9 @@ def brier_sums(raw: Floats, link: Link, targets: Ints, weights: Floats | None = 
     # With the classes first, NumPy's loops run along the rows.
     scores = np.ascontiguousarray(np.moveaxis(raw, -1, 0))
     if link == "shares":
-        chances = scores.clip(0, 1)
+        probs = scores.clip(0, 1)
     else:
-        chances = np.exp(np.maximum(scores - scores.max(axis=0), -50))
-        chances /= chances.sum(axis=0)
-    chances -= (targets == np.arange(len(scores))[:, None])[:, None]
-    return np.vecdot(weighted(chances, weights), chances).sum(axis=0)
+        probs = np.exp(np.maximum(scores - scores.max(axis=0), -50))
+        probs /= probs.sum(axis=0)
+    probs -= (targets == np.arange(len(scores))[:, None])[:, None]
+    return np.vecdot(weighted(probs, weights), probs).sum(axis=0)

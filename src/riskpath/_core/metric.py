@@ -172,6 +172,10 @@ class Metric(ABC):
         return self.power is not None
 
     @property
+    def counts_mistakes(self) -> bool:
+        return self.power == 0
+
+    @property
     def ceiling(self) -> float:
         """The largest loss that a bound allows for."""
         return 1.0 if self.terms.cap is None else self.terms.cap

@@ -45,6 +45,7 @@ class Objective(ABC):
     averaged_link: ClassVar[Link] = "identity"
     """The link of a model that averages its rows' `indicators`, as trees and neighbours do."""
     classifies: ClassVar[bool] = False
+    is_binary: ClassVar[bool] = False
 
     classes: int = 0
 
@@ -174,6 +175,7 @@ class Logistic(CrossEntropy):
     """Two classes, by the log-odds of the second."""
 
     name, subject, link = "logistic", "two classes", "logistic"
+    is_binary = True
 
     classes: int = 2
 
@@ -221,4 +223,4 @@ class Softmax(CrossEntropy):
 
 def usual_objective(classes: int) -> Objective:
     """For so many classes, or for values if there are none."""
-    return {0: SquaredLoss, 2: Logistic}.get(classes, Softmax)(classes)  # type: ignore[abstract]
+    return {0: SquaredLoss(), 2: Logistic()}.get(classes) or Softmax(classes)

@@ -45,16 +45,12 @@ class Splitter(ABC):
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
         """The folds that score, and stop, a mean of `count` × `repeats` models."""
 
-    @abstractmethod
-    def turns(self, rng: np.random.Generator) -> Ints:
-        """A rank for each row. Its target means may read the rows of lower rank."""
-
 
 @dataclass(frozen=True, eq=False)
 class Shuffled(Splitter):
     """Every fold gets its share of each stratum."""
 
-    assumes = "independent rows"
+    assumes: ClassVar[Assumption] = "independent rows"
 
     strata: Ints
 
@@ -73,10 +69,6 @@ class Shuffled(Splitter):
         """A lone row or group has to be both trained on and scored."""
         folds = [fold for repeat in range(repeats) for fold in self._dealt(count, repeat, rng)]
         return [fold if len(fold.train) else fold._replace(train=fold.test) for fold in folds]
-
-    def turns(self, rng: np.random.Generator) -> Ints:
-        first_rows, unit_of = self._units()
-        return rng.permutation(len(first_rows))[unit_of]
 
     def _units(self) -> tuple[Ints, Ints]:
         """The first row of each unit that is dealt whole, and each row's unit."""
@@ -132,9 +124,6 @@ class Forward(Splitter):
         """The usual spans: shorter ones would have an unfair edge over other families'."""
         return self.folds(USUAL_FOLDS, 1, int(rng.integers(2**63)))
 
-    def turns(self, rng: np.random.Generator) -> Ints:
-        return np.unique(self.times, return_inverse=True)[1]
-
     def _latest(self, share: float, spans: int, seed: int) -> list[Fold]:
         """The latest `share` of the rows in spans. Rows of one time are never split."""
         times = self.times
@@ -160,8 +149,9 @@ class ForwardByGroup(Forward):
 
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
         """Part of a table may hold a single group."""
-        splitter = super() if np.ptp(self.groups) else Forward(self.times)
-        return splitter.averaging(count, repeats, rng)
+        return Forward.averaging(
+            self if np.ptp(self.groups) else Forward(self.times), count, repeats, rng
+        )
 
     def _latest(self, share: float, spans: int, seed: int) -> list[Fold]:
         whole = super()._latest(share, spans, seed)

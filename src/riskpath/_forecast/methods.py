@@ -14,9 +14,9 @@ from riskpath._forecast.plan import MOST_FAMILIES, ForecastPlan
 from riskpath._forecast.result import Forecast, forecast_record
 from riskpath._forecast.spectral import has_spectrum, spectral_forecast
 from riskpath._model.problem import Problem
+from riskpath._select.choosing import plan_candidates
 from riskpath._select.log_scale import as_fitted
 from riskpath._select.options import Options
-from riskpath._select.planning import plan_candidates
 from riskpath._select.search import search
 from riskpath._select.subsets import some_rows
 from riskpath.families import KernelRidge, Linear
@@ -60,7 +60,7 @@ def by_spectrum(
             f"Repeated rows count once, so the forecast starts from {data.rows:,} distinct rows."
         )
         notes = [*notes, Note("distinct-rows", message)]
-    usual = [KernelRidge()] if data.classes else [Linear(), KernelRidge()]
+    usual = [KernelRidge()] if data.objective.classifies else [Linear(), KernelRidge()]
     variants: list[Family] = []
     for family in options.families or usual:
         if not has_spectrum(family, data):

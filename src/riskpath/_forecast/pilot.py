@@ -132,7 +132,7 @@ def _best_losses(
     teams = [members for count in counts for members in combinations(scores, count)]
     # Counts of mistakes alone are too noisy to choose among so many.
     judged = [
-        weighted(losses(blend) + (_brier(blend, targets) if loss.power == 0 else 0), weights)
+        weighted(losses(blend) + (_brier(blend, targets) if loss.counts_mistakes else 0), weights)
         for blend in (np.mean(members, axis=0) for members in teams)
     ]
     edges = np.cumsum([0, *map(len, tests)])
@@ -144,8 +144,12 @@ def _best_losses(
     return losses(np.concatenate(chosen))
 
 
-def _brier(chances: Floats, targets: Array) -> Floats:
-    return np.vecdot(chances, chances) - 2 * chances[np.arange(len(targets)), targets] + 1
+def _brier(probabilities: Floats, targets: Array) -> Floats:
+    return (
+        np.vecdot(probabilities, probabilities)
+        - 2 * probabilities[np.arange(len(targets)), targets]
+        + 1
+    )
 
 
 def _picks(sums: Floats) -> list[int]:

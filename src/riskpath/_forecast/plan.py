@@ -24,7 +24,7 @@ from riskpath._select.log_scale import as_fitted
 from riskpath._select.options import Options
 from riskpath.families import Boosting, KernelRidge, Linear, Text, Tree
 from riskpath.families._kernel_ridge.family import _USUAL_CENTRES
-from riskpath.families._limits import MOST_EXACT_ROWS
+from riskpath.families._levels import MOST_EXACT_ROWS
 
 MOST_FAMILIES = 3
 
@@ -57,7 +57,7 @@ class ForecastPlan:
         with one_blas_thread():
             pilot = measure_curve(data, self._families(), loss, options, progress)
             prior = shipped_prior(
-                "search" if self._is_open else "pilot", regression=not data.classes
+                "search" if self._is_open else "pilot", regression=not data.objective.classifies
             )
             record = forecast_record(
                 pilot.curve,
@@ -71,7 +71,7 @@ class ForecastPlan:
             )
             names = tuple(dict.fromkeys(each.name for each, _ in pilot.ranking))
             record = replace(record, families=names)
-            if loss.power == 0 and data.independent and data.weights is None:
+            if loss.counts_mistakes and data.independent and data.weights is None:
                 record = replace(
                     record, growth=_growth(data.without_texts, pilot.ranking, options.seed)
                 )
@@ -103,7 +103,7 @@ class ForecastPlan:
             KernelRidge(centres=centres, synthetic=not self.options.store_rows),
             Boosting(),
             Tree(),
-            *([Linear()] if shape.classes <= 2 else []),
+            *([Linear()] if shape.objective.outputs == 1 else []),
         ]
         able = (
             each

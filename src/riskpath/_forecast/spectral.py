@@ -60,4 +60,6 @@ def _from_one_fit(data: Dataset, family: Family, loss: Metric, seed: int) -> Spe
     error, noise = loss_and_noise(loss, losses, None)
     point = pilot_curve([(data.rows, error, noise)], loss)
     modes = population_modes(spectrum, squared / data.rows, data.rows)
-    return Spectral(family.name, point, spectral_outlook(modes, point, 1 if data.classes else 0.5))
+    return Spectral(
+        family.name, point, spectral_outlook(modes, point, 1 if data.objective.classifies else 0.5)
+    )

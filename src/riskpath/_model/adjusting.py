@@ -44,15 +44,15 @@ class Calibrated(Adjustment):
         calibration = Calibration.fit(
             held.targets, held.raw, held.link, held.weights, is_one_of_many=True
         )
-        chances = calibration.apply(probabilities(np.nan_to_num(held.raw), held.link))
-        return cls(loss, calibration, loss.best_prices(chances, held.targets, held.weights))
+        probs = calibration.apply(probabilities(np.nan_to_num(held.raw), held.link))
+        return cls(loss, calibration, loss.best_prices(probs, held.targets, held.weights))
 
     def scores(self, raw: Floats, link: Link) -> Floats:
         return self.calibration.apply(probabilities(raw, link))
 
     def losses(self, rows: OutOfFold) -> Floats:
-        chances = self.scores(rows.raw, rows.link)
-        said = chances if self.loss.reads == "scores" else cheapest(chances, self.prices)
+        probs = self.scores(rows.raw, rows.link)
+        said = probs if self.loss.reads == "scores" else cheapest(probs, self.prices)
         return self.loss.losses(said, rows.targets, rows.weights)
 
 

@@ -1,4 +1,4 @@
-"""The blend of the paths' picks, as one more candidate."""
+"""The blend of the paths' picks as one more candidate, with a network as its second layer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,17 +14,25 @@ from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.path import Predictor
 from riskpath._core.rule import Rule
 from riskpath._core.weights import mean
+from riskpath._engine.parallel import Progress
 from riskpath._model.adjusting import delivered_losses
 from riskpath._model.parts import Part
 from riskpath._model.predictors.blend import Blend, blendable
 from riskpath._model.predictors.logged_shares import LoggedShares, logged
-from riskpath._model.predictors.stacked import Stacked
-from riskpath._select.choosing import Scored
+from riskpath._model.predictors.stacked import Stacked, opinions
+from riskpath._select.choosing import Scored, plan_candidates, scored
+from riskpath._select.options import Options
 from riskpath._select.stacking import stack
+from riskpath.families._mlp import MLP
+from riskpath.rules._refits import CrossValidation
 
 # A model that people can read gives way only to a blend that is worth the bother. Yet on few rows
 # the best of many models has been lucky, and a blend that seems a little worse is mostly better.
 _LEAST_GAIN, _LUCK_IN_ROWS = 0.01, 10
+
+# A row's held-out score is lowered by its own absence from the fit. Trees find that leak, and so
+# does a network on few rows.
+_NETWORK, _FEWEST_ROWS = MLP(repeats=2), 2000
 
 
 @dataclass(frozen=True)
@@ -83,7 +91,7 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
     held_out = replace(held[0], raw=np.tensordot(found.weights, scores, 1) + found.offsets)
     members = [Member(paths[at], picks[at], float(found.shares[at])) for at in kept.tolist()]
     # For values, the loss itself is smooth, and any path that wins on it deserves the best's due.
-    rivals = found.alone if data.classes else np.full(len(paths), found.alone.min())
+    rivals = found.alone if data.objective.classifies else np.full(len(paths), found.alone.min())
     gains = {
         path.candidate.plan.label: 1 - found.loss / max(float(rival), 1e-300)
         for path, rival in zip(paths, rivals, strict=True)
@@ -114,3 +122,34 @@ def held_out_scores(path: Scored, rule: Rule, data: Dataset, index: int) -> OutO
         held = replace(held, raw=logged(held.raw), link="softmax")
     link = "softmax" if held.link == "logistic" else held.link
     return replace(held, raw=blendable(held.raw, held.link), link=link)
+
+
+def with_second_layer(
+    blended: Blended, data: Dataset, loss: Metric, options: Options, progress: Progress | None
+) -> Blended:
+    """The blend as it was, if the table does not suit a second layer or that earns no weight."""
+    rows, raw = blended.held_out.rows, blended.held_out.raw
+    if len(rows) < _FEWEST_ROWS or data.splitter.is_forward:
+        return blended
+    seen, read = data.without_texts.take(rows).reweighted(), opinions([*blended.scores, raw])
+    seen = replace(
+        seen,
+        features=np.hstack([read, seen.features]),
+        categories=np.concatenate([np.zeros(read.shape[1], np.int64), seen.categories]),
+    )
+    if _NETWORK._refusal(seen) or _NETWORK._reason_to_skip(seen.shape):
+        return blended
+
+    rule = CrossValidation()
+    candidates, _ = plan_candidates(seen, loss, [rule], replace(options, families=(_NETWORK,)))
+    (path,) = scored(candidates, seen, loss, [rule], options, progress)
+    index = path.scores[rule.name].pick
+    scores = np.array([raw, held_out_scores(path, rule, seen, index).raw])
+    found = stack(scores, seen.targets, seen.classes, seen.weights)
+    if not found.shares[1]:
+        return blended
+    network = cast(Part, path.measured.path.predictor(index))
+    layer = SecondLayer(network, found.weights, found.offsets, float(found.shares[1]))
+    held_out = replace(blended.held_out, raw=np.tensordot(found.weights, scores, 1) + found.offsets)
+    estimate = estimated(held_out, loss)
+    return replace(blended, held_out=held_out, estimate=estimate, second_layer=layer)

@@ -1,5 +1,8 @@
-"""Scoring every path by every rule, and finding each rule's favourite."""
+"""Matching families with rules, scoring every path, and finding each rule's favourite."""
 
+import math
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,13 +10,101 @@ import numpy as np
 
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
+from riskpath._core.family import Family
 from riskpath._core.metric import Metric
-from riskpath._core.rule import Evidence, Rule, Scores, first_least
-from riskpath._engine.measure import Measured, measure
+from riskpath._core.notes import Note
+from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
+from riskpath._engine.measure import Measured, Plan, measure
 from riskpath._engine.parallel import Progress
 from riskpath._select.options import Options
-from riskpath._select.planning import Candidate
+from riskpath.families._catalogue import default_families
+from riskpath.families._proved import provable
+from riskpath.families._text import with_text
 from riskpath.rules._catalogue import panel
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A path to fit, and the rules that can score it with the probes that each wants."""
+
+    plan: Plan
+    probes: dict[str, list[Probe]]
+    delta: float
+    is_named: bool = False
+    """Whether the user asked for its family."""
+
+
+def plan_candidates(
+    data: Dataset, loss: Metric, rules: list[Rule], options: Options
+) -> tuple[list[Candidate], list[Note]]:
+    """A default family that cannot run is skipped with a note; a named one is an error."""
+    families = _families(data, options)
+    candidates, notes = [], []
+    skipped: defaultdict[str, list[str]] = defaultdict(list)
+    uses: Counter[str] = Counter()
+    for family, named in families:
+        if reason := _obstacle(family, data, loss, options, named=named):
+            if named:
+                raise RiskPathError(f"The {family.name} family cannot run: {reason}.")
+            skipped[reason].append(family.name)
+            continue
+        if foreign := family._foreign():
+            message = f"A model of the {family.name} family holds {foreign}, so it cannot be saved."
+            warnings.warn(message, stacklevel=2)
+            notes.append(Note("cannot-be-saved", message))
+        uses[family.name] += 1
+        variants = family._variants(data.shape, options.effort)
+        # Skipped families keep their share, since the data had a say in skipping them.
+        delta = options.assurance.delta / len(families) / len(variants)
+        delta *= math.exp(-data.reading_nats)
+        for settings, variant in variants.items():
+            label = _label(family.name, settings, uses[family.name])
+            offers = variant._offers(data.shape)
+            probes = {
+                rule.name: rule._probes(offers, data, options.seed)
+                for rule in rules
+                if rule._obstacle(offers, data, loss) is None
+                and (rule.name == options.rule.name or not rule._is_costly(offers))
+            }
+            distinct = {probe.key: probe for wanted in probes.values() for probe in wanted}
+            plan = Plan(label, variant, variant._plan(data.shape), list(distinct.values()))
+            candidates.append(Candidate(plan, probes, delta, named))
+    if not candidates:
+        raise RiskPathError(f"No family can run, the first because {next(iter(skipped))}.")
+    for reason, names in skipped.items():
+        which = f"{', '.join(names)} {'family' if len(names) == 1 else 'families'}"
+        notes.append(Note("family-skipped", f"Skipped the {which}: {reason}."))
+    return candidates, notes
+
+
+def _families(data: Dataset, options: Options) -> list[tuple[Family, bool]]:
+    """Each, and whether the user named it."""
+    named = options.families or options.besides
+    usual = default_families(data.shape, options.effort, bool(options.store_rows))
+    usual = () if options.families else with_text(usual, data.shape)
+    families = [(each, False) for each in usual if each not in named]
+    families += [(each, True) for each in named]
+    if options.rule._wants_proofs:
+        return [(provable(each, data.shape), is_named) for each, is_named in families]
+    return families
+
+
+def _obstacle(
+    family: Family, data: Dataset, loss: Metric, options: Options, *, named: bool
+) -> str | None:
+    rule = options.rule
+    if family._holds_rows and options.store_rows is False:
+        return "such a model can contain training rows, which --no-store-rows rules out"
+    if reason := family._refusal(data):
+        return reason
+    if reason := rule._obstacle(family._offers(data.shape), data, loss):
+        return f"with the {rule.name} rule, {reason}"
+    return None if named else family._reason_to_skip(data.shape)
+
+
+def _label(name: str, settings: str, use: int) -> str:
+    details = [detail for detail in (settings, f"#{use}" if use > 1 else "") if detail]
+    return f"{name}[{', '.join(details)}]" if details else name
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
         profile=profile,
         positive=problem.loss.terms.positive,
     )
-    if not data.classes:
+    if not data.objective.classifies:
         return replace(model, cap=_cap(problem, choice))
     if choice.held_out is None:
         return model

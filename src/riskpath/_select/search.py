@@ -17,13 +17,18 @@ from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._model.adjusting import Unlogged
 from riskpath._model.parts import Part
 from riskpath._model.predictors.exponential import Unlogging
-from riskpath._select.blending import Blended, Member, blend_paths, is_better
-from riskpath._select.choosing import Scored, favourite, rules_for, scored
+from riskpath._select.blending import Blended, Member, blend_paths, is_better, with_second_layer
+from riskpath._select.choosing import (
+    Candidate,
+    Scored,
+    favourite,
+    plan_candidates,
+    rules_for,
+    scored,
+)
 from riskpath._select.finishing import Choice
 from riskpath._select.log_scale import as_fitted, in_target_units
 from riskpath._select.options import Options
-from riskpath._select.planning import Candidate, plan_candidates
-from riskpath._select.second_layer import with_second_layer
 from riskpath._select.subsets import some_rows
 from riskpath.rules._bounds import capped_scores
 from riskpath.rules._refits import CrossValidation

@@ -33,13 +33,13 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
     baseline = loss.losses(nothing.outputs(loss.reads), targets, weights)
     if held is None:
         own = np.full(len(rows), choice.estimate ** (loss.power or 1))
-    elif data.classes:
+    elif data.objective.classifies:
         own = delivered_losses(loss, held)
     else:
         own = loss.raw_losses(held.raw, held.link, targets, weights)
     if beats_baseline(baseline - own, _units(data, rows), weights):
         return []
-    if loss.power == 0 and mean(data.targets == answer, data.weights) > _UNEVEN:
+    if loss.counts_mistakes and mean(data.targets == answer, data.weights) > _UNEVEN:
         for place, scores in enumerate(_held_out_scores(found, data)):
             if (auc := _clear_auc(problem, scores.once())) is None:
                 continue
@@ -49,7 +49,9 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
             return [ranks_only_note(common, auc)]
     means = (float(loss.shown(mean(each, weights))) for each in (own, baseline))
     shown = [loss.text(loss.known(each)) for each in means]
-    fixed = quoted(problem.target.classes[int(answer)]) if data.classes else amount(answer)
+    fixed = (
+        quoted(problem.target.classes[int(answer)]) if data.objective.classifies else amount(answer)
+    )
     return [no_signal_note(loss.measure, shown[0], shown[1], fixed)]
 
 

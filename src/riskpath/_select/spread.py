@@ -1,20 +1,31 @@
 """Fitting the shape of intervals to held-out residuals. No shape can spoil their coverage.
 
-Three steps, each kept only as far as held-out rows support it: how large a row's errors are, how
-lopsided errors are in general, and how each side departs from that.
+Three steps, each of small boosted trees or a constant, are kept only as far as held-out rows
+support them: how large a row's errors are, how lopsided errors are in general, and how each side
+departs from that.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.randomness import stream
+from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.problem import Problem
 from riskpath._model.spread import GREATEST_SCALE, LEAST_SCALE, Spread, spread_inputs
 from riskpath._select.finishing import Choice
-from riskpath._select.spread_trees import Grower, Objective
+from riskpath.families._lightgbm import export_trees
+
+# From each row's output to its loss and that loss's slope. The curvature should be about 1.
+_SmoothLoss: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+
+_MOST_ROUNDS, _PATIENCE = 200, 12
+# In standard errors. Trees that fit only noise would widen every interval.
+_LEAST_EVIDENCE = 2.0
 
 _FOLDS = 4
 _FEWEST_ROWS, _MOST_ROWS = 80, 20_000
@@ -30,6 +41,108 @@ _TILTS = np.sinh(np.linspace(-3, 3, 41)) / 5
 _STRENGTHS = (1.0, 0.85, 0.7)
 # A unit of tilt must save this many rows' worth of width.
 _TILT_PRICE = 25.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Boosted:
+    trees: TreeEnsemble | None
+    """None if no trees did better than an output of zero."""
+    held_out: Floats
+    """Each row's output from trees that were grown without it."""
+
+    def times(self, factor: float) -> "_Boosted":
+        if self.trees is None or not factor:
+            return _Boosted(None, np.zeros_like(self.held_out))
+        return _Boosted(
+            replace(self.trees, values=self.trees.values * factor), self.held_out * factor
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Booster:
+    inputs: Floats
+    categories: Ints
+    weights: Floats
+    """With a mean of 1."""
+    folds: Ints
+    seed: int
+
+    def grow(self, objective: _SmoothLoss, least_leaf: int) -> _Boosted:
+        nothing = _Boosted(None, np.zeros(len(self.inputs)))
+        boosters = self._boosters(least_leaf)
+        if not boosters:
+            return nothing
+        whole, *partial = boosters
+        rounds, held_out = self._best_rounds(partial, objective)
+        gains = self.weights * (objective(nothing.held_out)[0] - objective(held_out)[0])
+        if gains.sum() <= _LEAST_EVIDENCE * gains.std() * np.sqrt(len(gains)):
+            return nothing
+        for _ in range(rounds):
+            _add_tree(whole, objective, self.weights)
+        present = np.maximum(np.count_nonzero(~np.isnan(self.inputs), axis=0), 1)
+        typical = np.nansum(self.inputs, axis=0) / present
+        nodes, values, roots = export_trees(whole.model_to_string(), typical)
+        trees = TreeEnsemble(nodes, values, roots, np.zeros_like(roots), np.zeros(1), "identity")
+        return _Boosted(trees, held_out)
+
+    def _best_rounds(self, boosters: list[Any], objective: _SmoothLoss) -> tuple[int, Floats]:
+        """The folds grow in step. A fold's own rows weigh nothing in its trees."""
+        inside = [self.folds == fold for fold in range(len(boosters))]
+        weights = [self.weights * ~rows for rows in inside]
+        least, best = np.inf, (0, np.zeros(len(self.inputs)))
+        for rounds in range(_MOST_ROUNDS + 1):
+            outputs = np.empty(len(self.inputs))
+            for booster, rows, weighing in zip(boosters, inside, weights, strict=True):
+                outputs[rows] = _add_tree(booster, objective, weighing)[rows]
+            if (loss := float(self.weights @ objective(outputs)[0])) < least:
+                least, best = loss, (rounds, outputs)
+            elif rounds - best[0] >= _PATIENCE:
+                break
+        return best
+
+    def _boosters(self, least_leaf: int) -> list[Any]:
+        """One for all rows and one for each fold; none if no tree can be grown."""
+        rows = len(self.inputs)
+        if rows < 3 * least_leaf:
+            return []
+        try:
+            import lightgbm
+        except (ImportError, OSError):
+            return []
+        settings = {
+            "objective": "none",
+            "learning_rate": 0.1,
+            "num_leaves": int(np.clip(rows**0.5 / 12, 3, 12)),
+            "min_data_in_leaf": least_leaf,
+            "min_data_per_group": least_leaf,
+            "lambda_l2": least_leaf,
+            "max_bin": 63,
+            "extra_trees": True,
+            "seed": self.seed,
+            "num_threads": 1,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbosity": -1,
+        }
+        categorical = np.flatnonzero(self.categories).tolist()
+        table = lightgbm.Dataset(
+            self.inputs, np.zeros(rows), categorical_feature=categorical, params=settings
+        ).construct()
+        if not any(table.feature_num_bin(at) > 1 for at in range(self.inputs.shape[1])):
+            return []
+        return [lightgbm.Booster(settings, table) for _ in range(int(self.folds.max()) + 2)]
+
+
+def _add_tree(booster: Any, objective: _SmoothLoss, weights: Floats) -> Floats:
+    """Returns every row's output as it was before this tree."""
+    before = np.empty(len(weights))
+
+    def slopes(outputs: Floats, _: object) -> tuple[Floats, Floats]:
+        before[:] = outputs
+        return weights * objective(outputs)[1], weights
+
+    booster.update(fobj=slopes)
+    return before
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +183,7 @@ def fit_spread(problem: Problem, choice: Choice, share: float, seed: int) -> Spr
     members = np.unique(rows if data.groups is None else data.groups[rows], return_inverse=True)[1]
     folds = rng.permutation(int(members.max()) + 1)[members] % _FOLDS
     inputs = spread_inputs(data.without_texts.features[rows], predicted)
-    grower = Grower(inputs, data.categories, weights, folds, int(rng.integers(2**31)))
+    grower = _Booster(inputs, data.categories, weights, folds, int(rng.integers(2**31)))
 
     size = grower.grow(_size_objective(residuals), _LEAST_LEAF)
     tilt = _best_tilt(residuals, size.held_out)
@@ -106,7 +219,7 @@ def _honest_predictions(
     return rows[kept], predicted[kept]
 
 
-def _size_objective(residuals: _Residuals) -> Objective:
+def _size_objective(residuals: _Residuals) -> _SmoothLoss:
     """Laplace's likelihood for a log scale, made robust to outliers."""
     sizes = np.abs(residuals.values) + _LEAST_MISS
     for _ in range(20):  # so that no constant does better than an output of zero
@@ -134,7 +247,7 @@ def _best_strength(residuals: _Residuals, logs: Floats, tilt: Floats) -> float:
     return min((0.0, *_STRENGTHS), key=lambda each: residuals.mean_length(each * logs + tilt))
 
 
-def _side_objective(beyond: Floats, weights: Floats) -> Objective:
+def _side_objective(beyond: Floats, weights: Floats) -> _SmoothLoss:
     """A smooth quantile loss for one side's log reach. A row is missed where `beyond` exceeds 1."""
     logs = np.log(np.maximum(beyond, 1e-9))
     missed = special.expit(logs / _SOFTNESS)

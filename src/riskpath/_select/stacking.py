@@ -10,7 +10,7 @@ from riskpath._core.weights import root_weighted, weighted
 from riskpath._numerics.linalg import least_nonnegative
 
 # Both pull towards equal weights, as a few rows' worth of evidence would.
-_VALUE_PULL, _CLASS_PULL = 10.0, 6.0
+_VALUE_SHRINKAGE, _CLASS_SHRINKAGE = 10.0, 6.0
 _LEAST_SHARE = 0.025
 _MOST_CELLS, _FEWEST_ROWS = 40_000, 2000
 
@@ -29,12 +29,12 @@ class Stack:
 
 def stack(scores: Floats, targets: Array, classes: int, row_weights: Floats | None = None) -> Stack:
     """`scores` is (models, rows, outputs)."""
-    says = None if row_weights is None else row_weights / row_weights.mean()
+    row_weights = None if row_weights is None else row_weights / row_weights.mean()
     if not classes:
-        return _stack_values(root_weighted((scores[..., 0] - targets).T, says).T)
+        return _stack_values(root_weighted((scores[..., 0] - targets).T, row_weights).T)
     step = -(-len(targets) // max(_FEWEST_ROWS, _MOST_CELLS // classes))
-    says = None if says is None else says[::step]
-    return _stack_classes(scores[:, ::step].transpose(0, 2, 1).copy(), targets[::step], says)
+    row_weights = None if row_weights is None else row_weights[::step]
+    return _stack_classes(scores[:, ::step].transpose(0, 2, 1).copy(), targets[::step], row_weights)
 
 
 def _stack_values(misses: Floats) -> Stack:
@@ -50,17 +50,17 @@ def _stack_values(misses: Floats) -> Stack:
     shares: Array = np.ones(models)
     for _ in range(2):
         kept = np.flatnonzero(shares >= _LEAST_SHARE)
-        pull = (_VALUE_PULL / rows + 1e-9 * products.diagonal()[kept]) * np.eye(len(kept))
-        found = least_nonnegative(products[np.ix_(kept, kept)] + pull, np.ones(len(kept)))
+        ridge = (_VALUE_SHRINKAGE / rows + 1e-9 * products.diagonal()[kept]) * np.eye(len(kept))
+        found = least_nonnegative(products[np.ix_(kept, kept)] + ridge, np.ones(len(kept)))
         shares = np.bincount(kept, found / found.sum(), models)
     return Stack(
         shares, shares, np.zeros(1), float(shares @ products @ shares), products.diagonal()
     )
 
 
-def _stack_classes(scores: Floats, targets: Ints, says: Floats | None) -> Stack:
+def _stack_classes(scores: Floats, targets: Ints, row_weights: Floats | None) -> Stack:
     """Logistic regression on (models, classes, rows) scores, each first scaled as fits it alone."""
-    alone = [_fit_log_loss(each[None], targets, says, pull=1e-3) for each in scores]
+    alone = [_fit_log_loss(each[None], targets, row_weights, ridge=1e-3) for each in scores]
     scales, losses = np.array([(weights[0], loss) for weights, _, loss in alone]).T
     scores = scores * scales[:, None, None]
     shares = 1.0 * (scales > 0)
@@ -68,32 +68,38 @@ def _stack_classes(scores: Floats, targets: Ints, says: Floats | None) -> Stack:
         kept = np.flatnonzero(shares >= _LEAST_SHARE)
         if not len(kept):
             return Stack(shares, shares, np.zeros(scores.shape[1]), losses.min(), losses)
-        found, offsets, loss = _fit_log_loss(scores[kept], targets, says, pull=_CLASS_PULL)
+        found, offsets, loss = _fit_log_loss(
+            scores[kept], targets, row_weights, ridge=_CLASS_SHRINKAGE
+        )
         weights = np.bincount(kept, found, len(scores))
         shares = weights / max(weights.sum(), 1e-300)
     return Stack(shares, weights * scales, offsets, loss, losses)
 
 
 def _fit_log_loss(
-    scores: Floats, targets: Ints, says: Floats | None, *, pull: float
+    scores: Floats, targets: Ints, row_weights: Floats | None, *, ridge: float
 ) -> tuple[Floats, Floats, float]:
     """Weights that are not negative, an offset for each class, and the total log loss."""
     models, classes, rows = scores.shape
     flat, wanted = scores.reshape(models, -1), 1.0 * (targets == np.arange(classes)[:, None])
-    wanted = weighted(wanted, says)
+    wanted = weighted(wanted, row_weights)
     start = np.repeat([1 / models, 0], [models, classes])
-    pulls = np.repeat([pull, _CLASS_PULL], [models, classes])
+    ridges = np.repeat([ridge, _CLASS_SHRINKAGE], [models, classes])
 
     def objective(point: Floats) -> tuple[float, Floats]:
         logits = (point[:models] @ flat).reshape(classes, rows) + point[models:, None]
         logits -= logits.max(axis=0)
         odds = np.exp(logits)
         totals, moved = odds.sum(axis=0), point - start
-        misses = weighted(odds / totals, says) - wanted
-        value = weighted(np.log(totals), says).sum() - np.vdot(wanted, logits) + pulls @ moved**2
-        slope = np.concatenate([flat @ misses.ravel(), misses.sum(axis=1)]) + 2 * pulls * moved
+        misses = weighted(odds / totals, row_weights) - wanted
+        value = (
+            weighted(np.log(totals), row_weights).sum()
+            - np.vdot(wanted, logits)
+            + ridges @ moved**2
+        )
+        slope = np.concatenate([flat @ misses.ravel(), misses.sum(axis=1)]) + 2 * ridges * moved
         return value / rows, slope / rows
 
     limits = [(0, None)] * models + [(None, None)] * classes
     best, value, _ = optimize.fmin_l_bfgs_b(objective, start, bounds=limits, factr=1e10, maxiter=60)
-    return best[:models], best[models:], value * rows - float(pulls @ (best - start) ** 2)
+    return best[:models], best[models:], value * rows - float(ridges @ (best - start) ** 2)

@@ -83,7 +83,7 @@ def _deck(data: Dataset, rows: Ints, rng: np.random.Generator) -> _Deck:
     places = np.arange(len(rows), dtype=float)
     if data.groups is not None:
         places = rng.permutation(int(data.groups.max()) + 1)[data.groups[rows]].astype(float)
-    elif data.classes:
+    elif data.objective.classifies:
         codes = data.targets[rows]
         for code in range(data.classes):
             members = np.flatnonzero(codes == code)

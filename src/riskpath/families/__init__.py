@@ -5,18 +5,17 @@ Every family takes `levels`, to replace the ones that it would plan itself.
 
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
-from riskpath.families._custom import Custom
-from riskpath.families._folded.mlp.family import MLP
+from riskpath.families._foreign import Custom, Sweep
 from riskpath.families._forest import ExtraTrees, Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
 from riskpath.families._linear.family import Linear
+from riskpath.families._mlp import MLP
 from riskpath.families._neighbors import Neighbors
-from riskpath.families._network.family import Network
+from riskpath.families._network import Network
 from riskpath.families._polynomial import Polynomial
 from riskpath.families._svm.family import SVM
-from riskpath.families._sweep import Sweep
-from riskpath.families._text.family import Text
+from riskpath.families._text import Text
 from riskpath.families._tree import Tree
 
 __all__ = [

@@ -2,20 +2,20 @@
 
 from riskpath._core.dataset import Shape
 from riskpath._core.family import Effort, Family
+from riskpath.families._averaged import is_too_large
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
-from riskpath.families._folded.family import is_too_large
-from riskpath.families._folded.mlp.family import MLP
 from riskpath.families._forest import ExtraTrees, Forest
 from riskpath.families._intervals import Intervals
 from riskpath.families._kernel_ridge.family import KernelRidge
-from riskpath.families._limits import FEW_ROWS, is_middling
+from riskpath.families._levels import FEW_ROWS, is_middling
 from riskpath.families._linear.family import Linear
+from riskpath.families._mlp import MLP
 from riskpath.families._neighbors import Neighbors
-from riskpath.families._network.family import Network
+from riskpath.families._network import Network
 from riskpath.families._polynomial import Polynomial
 from riskpath.families._svm.family import SVM
-from riskpath.families._text.family import Text
+from riskpath.families._text import Text
 from riskpath.families._tree import Tree
 
 _GENERAL = (Tree, Linear, Boosting, Neighbors, Forest, SVM, KernelRidge, Polynomial, Network)
@@ -61,5 +61,5 @@ def _storing_rows(shape: Shape, effort: Effort) -> tuple[Family, ...]:
         centres = _MOST_EXACT_ROWS if shape.rows <= _MOST_EXACT_ROWS else None
         return Neighbors(), SVM(), KernelRidge(centres=centres)
     # For values or many classes, kernel ridge does an SVM's work sooner.
-    margins = (SVM(),) if shape.classes == 2 and not is_middling(shape) else ()
+    margins = (SVM(),) if shape.objective.is_binary and not is_middling(shape) else ()
     return Neighbors(), *margins, KernelRidge()

@@ -14,9 +14,8 @@ from riskpath._core.family import Family, Fit
 from riskpath._core.objectives import Logistic, Objective
 from riskpath._core.path import Path
 from riskpath._model.predictors.committee import CommitteePredictor, input_signs
-from riskpath.families._count_cost import count_cost, dropped_columns_cost
-from riskpath.families._levels import given_or, store_levels
-from riskpath.families._limits import too_many_cells
+from riskpath.families._capacity import count_cost, dropped_columns_cost
+from riskpath.families._levels import given_or, store_levels, too_many_cells
 
 # riskpath.statmech is imported where it is used, to spare the other families its start-up.
 
@@ -25,8 +24,18 @@ from riskpath.families._limits import too_many_cells
 class Committee(Family):
     """A majority vote of perceptrons with weights of ±1, on columns that take two values each.
 
-    A level is the number of members, which is odd. Each level gets `flips` steps of simulated
-    annealing; or, if `beta` is given, is drawn from the Gibbs distribution at that β.
+    It needs two classes. A level is the number of members.
+
+    Args:
+        levels: The odd numbers of members to try; None for 1, 3, 5 and 7.
+        flips: The steps of simulated annealing, or of sampling, that each level gets.
+        beta: If given, each level is drawn from the Gibbs distribution at this β.
+
+    Example:
+        >>> X = np.random.default_rng(0).choice([-1, 1], size=(80, 5))
+        >>> family = rp.families.Committee(levels=[1, 3], flips=2000)
+        >>> rp.select(X, X.sum(axis=1) > 0, families=family).params
+        {'members': 1}
     """
 
     name = "committee"

@@ -15,14 +15,14 @@ from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.progress import reporting
 from riskpath._model.predictors.enrichment import Enriched, Enrichment
 from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
-from riskpath.families._folded.binning import Bins
-from riskpath.families._folded.enriching import enrich
-from riskpath.families._folded.extra_trees.kernels import grow_random_tree
-from riskpath.families._folded.family import AveragedFamily
+from riskpath.families._averaged import AveragedFamily
+from riskpath.families._binning import Bins
+from riskpath.families._derived_features import derive_features
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._trees.grower import grow_tree
 from riskpath.families._trees.nested import NestedTree
 from riskpath.families._trees.presort import Presorted, presort
+from riskpath.families._trees.random_cuts import grow_random_tree
 
 _MOST_CELLS_UNASKED = 3_000_000
 _MOST_SCORES = 100_000_000
@@ -51,7 +51,22 @@ class _ByLeafSize(Family):
 
 @dataclass(frozen=True, kw_only=True)
 class Forest(_ByLeafSize):
-    """DOC"""
+    """A random forest: each tree grows on a bootstrap sample, and is scored on the other rows.
+
+    A level is the leaf size: a node with no more rows than that is not split.
+
+    Args:
+        levels: The leaf sizes to try; None for up to five.
+        trees: How many trees to average.
+        column_share: The share of the columns that each split tries; None for their square root,
+            or for regression a third.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.Forest(trees=10, levels=[30, 1])
+        >>> rp.select(X, X[:, 0], families=family).params
+        {'leaf_size': 1, 'trees': 10, 'tried_columns': 1}
+    """
 
     name = "forest"
     _is_costly = True
@@ -82,7 +97,9 @@ class Forest(_ByLeafSize):
 
     def _tried_columns(self, shape: Shape) -> int:
         if self.column_share is None:
-            return max(1, math.isqrt(shape.columns) if shape.classes else shape.columns // 3)
+            return max(
+                1, math.isqrt(shape.columns) if shape.objective.classifies else shape.columns // 3
+            )
         return max(1, round(self.column_share * shape.columns))
 
     def _fit(self, fit: Fit) -> Path:
@@ -109,7 +126,25 @@ class Forest(_ByLeafSize):
 
 @dataclass(frozen=True, kw_only=True)
 class ExtraTrees(_ByLeafSize, AveragedFamily):
-    """DOC"""
+    """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006), averaged over folds.
+
+    Cuts are drawn at random between quantiles. A level is the leaf size, as for `Forest`.
+    Categories are read as counts and target means.
+
+    Args:
+        levels: The leaf sizes to try; None for up to five.
+        folds: How many models to average, one for each fold; None for 5, or 4 on large tables.
+        repeats: How many times to deal the folds, each time adding as many models.
+        trees: How many trees each fold's model has.
+        pairs: The most combinations of categories to add as columns, and the most pairs of
+            correlated numbers, which add their ratio and their difference.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.ExtraTrees(trees=5, folds=3)
+        >>> rp.select(X, X[:, 0], families=family).params["models"]
+        3
+    """
 
     name = "extra-trees"
     _averages_targets = True
@@ -127,7 +162,7 @@ class ExtraTrees(_ByLeafSize, AveragedFamily):
         return {"trees": self.trees, "pairs": self.pairs}
 
     def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
-        inputs, columns = enrich(train, self.pairs, fit.rng)
+        inputs, columns = derive_features(train, self.pairs, fit.rng)
         bins = Bins.fit(columns, 256)
         binned, least = bins.of(columns), fit.levels[-1]
         grown = (grow_random_tree(train, bins, binned, least, fit.rng) for _ in range(self.trees))

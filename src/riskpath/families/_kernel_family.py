@@ -19,7 +19,7 @@ from riskpath._model.predictors.kernel_basis import (
 from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.families._adaptation import Adaptation
-from riskpath.families._limits import is_wide, too_many_cells
+from riskpath.families._levels import is_wide, too_many_cells
 from riskpath.kernels._functions import (
     MERCER_KERNELS,
     MOST_DEGREE,

@@ -1,9 +1,12 @@
-"""LightGBM's boosted trees, by number of rounds."""
+"""LightGBM's boosted trees, by number of rounds, read from its text into our own predictor."""
 
+import re
+import threading
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
@@ -18,16 +21,49 @@ from riskpath._core.objectives import (
 from riskpath._core.path import Path, Predictions
 from riskpath._core.progress import reporting
 from riskpath._core.tally import Tally
-from riskpath._model.predictors.trees import TreeEnsemble
-from riskpath.families._levels import given_or, whole_levels
-from riskpath.families._lightgbm_bins import SharedBins
-from riskpath.families._lightgbm_export import export_trees
-from riskpath.families._limits import is_wide
+from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
+from riskpath.families._levels import given_or, is_wide, whole_levels
 
 _SMALL, _LARGE = 3000, 20_000
 _FEWEST_TRIED_COLUMNS = 8
 _BLOCK_CELLS, _MOST_REMEMBERED = 1 << 18, 1 << 23
 _OBJECTIVES = {SquaredLoss: "regression", Logistic: "binary", Softmax: "multiclass"}
+
+# Bits of LightGBM's `decision_type`.
+_CATEGORY_TEST, _MISSING_GOES_LEFT, _SAW_MISSING = 1, 2, 8
+
+
+class SharedBins:
+    """The bins depend on no target. The first fit in each process makes them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._table: Any = None
+
+    def training_set(
+        self,
+        data: Dataset,
+        rows: Ints,
+        targets: Floats,
+        weights: Floats | None,
+        settings: dict[str, Any],
+    ) -> Any:
+        """LightGBM's Dataset of these rows, which must rise, with their targets and weights."""
+        import lightgbm
+
+        with self._lock:
+            if self._table is None:
+                self._table = lightgbm.Dataset(
+                    data.features,
+                    np.zeros(data.rows, np.float32),
+                    categorical_feature=np.flatnonzero(data.categories).tolist(),
+                    params=settings,
+                ).construct()
+            part = self._table.subset(rows.tolist()).construct()
+        return part.set_label(targets).set_weight(weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedBins, ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,3 +232,69 @@ class _Remembered(Predictions):
         if self.last is None or from_end < -len(self.last):
             return super().raw_at(scored, index)
         return self.last[from_end]
+
+
+def export_trees(text: str, typical: Floats) -> tuple[Nodes, Floats, Ints]:
+    """The nodes, their values and each tree's root.
+
+    Where training saw no missing value, LightGBM would read one as zero. We read it as the
+    column's `typical` value instead.
+    """
+    text = text[: text.index("end of trees")]
+    leaves = _field(text, "num_leaves", np.int64)
+    sizes = 2 * leaves - 1
+    roots = np.cumsum(sizes) - sizes
+    tree_of = np.repeat(np.arange(len(leaves)), leaves - 1)
+    first_split, first_leaf = np.cumsum(leaves - 1) - (leaves - 1), np.cumsum(leaves) - leaves
+
+    # A tree's i-th split has its children in that tree's slots 2i + 1 and 2i + 2.
+    left_slots = roots[tree_of] + 2 * (np.arange(len(tree_of)) - first_split[tree_of]) + 1
+    split_slots, leaf_slots = roots[tree_of], np.repeat(roots, leaves)
+    for side, name in enumerate(("left_child", "right_child")):
+        child = _field(text, name, np.int64)
+        is_leaf = child < 0
+        leaf_slots[(first_leaf[tree_of] + ~child)[is_leaf]] = left_slots[is_leaf] + side
+        split_slots[(first_split[tree_of] + child)[~is_leaf]] = left_slots[~is_leaf] + side
+
+    columns = _field(text, "split_feature", np.int64)
+    thresholds = _field(text, "threshold", np.float64)
+    flags = _field(text, "decision_type", np.int64)
+    is_category = flags & _CATEGORY_TEST > 0
+    missing_left = np.where(
+        flags & _SAW_MISSING, flags & _MISSING_GOES_LEFT > 0, typical[columns] <= thresholds
+    )
+    member_spans, members = _category_lists(text)
+
+    def spread(values: Array, slots: Ints, fill: float, dtype: DTypeLike) -> Array:
+        out = np.full((sizes.sum(), *values.shape[1:]), fill, dtype)
+        out[slots] = values
+        return out
+
+    nodes = Nodes(
+        column=spread(columns, split_slots, LEAF, np.int32),
+        threshold=spread(np.where(is_category, np.nan, thresholds), split_slots, 0, np.float64),
+        left=spread(left_slots, split_slots, 0, np.int32),
+        missing_left=spread(missing_left & ~is_category, split_slots, False, bool),
+        member_span=spread(member_spans, split_slots[is_category], 0, np.int32),
+        members=members,
+    )
+    values = spread(_field(text, "leaf_value", np.float64)[:, None], leaf_slots, 0, np.float64)
+    return nodes, values, roots
+
+
+def _field(text: str, name: str, dtype: DTypeLike) -> Array:
+    """One field's values, tree after tree."""
+    joined = " ".join(filter(None, re.findall(f"\n{name}=([^\n]*)", text)))
+    return np.fromstring(joined, dtype, sep=" ") if joined else np.zeros(0, dtype)
+
+
+def _category_lists(text: str) -> tuple[Ints, Ints]:
+    """Each category test's span of members, and the members, from LightGBM's bitsets."""
+    steps = np.diff(_field(text, "cat_boundaries", np.int64))
+    words = steps[steps > 0]  # each tree's boundaries start again from zero
+    bitsets = _field(text, "cat_threshold", np.int64).astype("<u4")
+    positions = np.flatnonzero(np.unpackbits(bitsets.view(np.uint8), bitorder="little"))
+    first_bits = 32 * np.concatenate([[0], np.cumsum(words)])
+    edges = np.searchsorted(positions, first_bits)
+    members = positions - np.repeat(first_bits[:-1], np.diff(edges))
+    return np.column_stack([edges[:-1], edges[1:]]), members.astype(np.int32)

@@ -1,5 +1,10 @@
-"""Nearest neighbours, by their number."""
+"""Nearest neighbours, by their number.
 
+One search finds every row's neighbours, and each fold strikes out the rows that it lacks.
+"""
+
+import math
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,10 +21,11 @@ from riskpath._core.tally import Tally
 from riskpath._model.predictors.nearest import PointIndex
 from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeighbors
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
-from riskpath._numerics.jit import kernel
-from riskpath.families._levels import given_or, store_levels
-from riskpath.families._limits import too_many_cells
-from riskpath.families._neighbor_lists import NeighborLists, SharedSearch
+from riskpath._numerics.jit import borrowing_kernel, kernel
+from riskpath.families._levels import given_or, store_levels, too_many_cells
+
+# In standard deviations. A row whose list still runs short gets a search of its own.
+_SPARE = 4
 
 _MOST_NEIGHBORS = 100
 # Every row meets every other, so time grows with rows² × (width + a fixed cost).
@@ -28,9 +34,77 @@ _MOST_WORK = 5e11
 _MOST_LEFT_OUT = 0.6
 
 
+@dataclass(frozen=True, eq=False)
+class NeighborLists:
+    basis: Standardizer
+    points: Floats
+    nearest: Ints
+    """(rows, length): among all the rows, the row itself included."""
+
+    def among(self, rows: Ints, asked: Ints, count: int) -> Ints:
+        """(asked, count): where in `rows`, which rise, each asked row's nearest ones are."""
+        places = np.full(len(self.points), -1, np.int32)
+        places[rows] = np.arange(len(rows))
+        found, kept = np.empty((len(asked), count + 1), np.int32), np.empty(len(asked), np.int64)
+        _strike_out(self.nearest, asked, places, found, kept)
+        if len(short := np.flatnonzero(kept < count)):
+            index = PointIndex(self.points[rows])
+            found[short, :count] = index.nearest(self.points[asked[short]], count)
+        return found[:, :count]
+
+
+class SharedSearch:
+    """It reads no target. The first fit in each process does the search."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._found: dict[int, NeighborLists] = {}
+
+    def lists(self, data: Dataset, count: int, missing: float) -> NeighborLists:
+        """Long enough for `count` neighbours to be left when that share of the rows is missing."""
+        length = (count + _SPARE * math.sqrt(count * missing)) / (1 - missing)
+        length = min(math.ceil(length) + 1, data.rows)
+        with self._lock:
+            if length not in self._found:
+                basis = Standardizer.fit(data)
+                points = basis.points(data.features)
+                nearest = PointIndex(points).nearest(points, length)
+                self._found[length] = NeighborLists(basis, points, nearest)
+            return self._found[length]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedSearch, ()
+
+
+@borrowing_kernel
+def _strike_out(nearest: Ints, asked: Ints, places: Ints, found: Ints, kept: Ints) -> None:
+    """`found` has a column to spare, so that the loop need not branch on what it keeps."""
+    for slot in range(len(asked)):
+        row, count = np.uint64(asked[slot]), 0
+        for rank in range(nearest.shape[1]):
+            place = places[np.uint64(nearest[row, rank])]
+            found[slot, np.uint64(count)] = place
+            count += place >= 0
+            if count == found.shape[1] - 1:
+                break
+        kept[slot] = count
+
+
 @dataclass(frozen=True, kw_only=True)
 class Neighbors(Family):
-    """The vote or mean of the k nearest rows, on standardised columns. A level is k."""
+    """The vote or mean of the k nearest rows, on standardised columns. A level is k.
+
+    The model contains the training rows.
+
+    Args:
+        levels: The values of k to try; None for all up to 100, or up to half the rows.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.Neighbors(levels=[3, 30])
+        >>> rp.select(X, X[:, 0] * X[:, 1], families=family).params
+        {'k': 3}
+    """
 
     name = "neighbors"
     _level_name = "k"
@@ -160,7 +234,7 @@ class _NeighborPath(Path):
     def _running(self, votes: Array) -> Array:
         """Every level's prediction, from one pass along each row's neighbours."""
         answers = np.empty_like(votes)
-        if self.widest.classes:
+        if self.link == "shares":
             _running_leaders(votes, self.widest.classes, answers)
         else:
             _running_means(votes, answers)

@@ -1,9 +1,10 @@
 """Polynomials, by their degree."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg
@@ -14,20 +15,20 @@ from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_positive
 from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit
 from riskpath._core.notes import Note
+from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
 from riskpath._core.path import Cavity, Path, Rows
 from riskpath._core.weights import mean, root_weighted, weighted
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
-from riskpath.families._cavity.logistic import LogisticCavities
-from riskpath.families._growth import growth_in_columns
+from riskpath.families._capacity import growth_in_columns
+from riskpath.families._cavity import LogisticCavities
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._linear.paths import LinearPath, all_classes_path, convergence_notes
 
 _USUAL_DEGREE, _MOST_DEGREE = 20, 50
 _USUAL_WEIGHTS, _MOST_TERMS = 1500, 5000
 _MOST_CELLS = 100_000_000
-_LEAST_SQUARES_PENALTY, _LOGISTIC_PENALTY = 1e-13, 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,16 @@ class Polynomial(Family):
     """Least squares or logistic regression on all terms up to a degree, which is the level.
 
     The terms are built from polynomials orthonormal on the rows, so high degrees stay accurate.
-    `penalty` is a ridge per row; None means next to none, or 10⁻⁴ for classification.
+
+    Args:
+        levels: The degrees to try; None for as many as the table supports, up to 20.
+        penalty: A ridge per row; None means next to none, or 10⁻⁴ for classification.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.Polynomial(levels=[1, 2])
+        >>> rp.select(X, X[:, 0] * X[:, 1], families=family).params
+        {'degree': 2, 'terms': 6}
     """
 
     name = "polynomial"
@@ -54,8 +64,10 @@ class Polynomial(Family):
         return given_or(self, np.array([1, *degrees]))
 
     def _offers(self, shape: Shape) -> set[str]:
-        extra = {0: {LEFT_OUT}, 2: {"growth"}}.get(shape.classes, set())
-        return {"dimension", "description", CAVITY} | extra
+        return {"dimension", "description", CAVITY} | _FORMS[type(shape.objective)][1]
+
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return tuple(_FORMS)
 
     def _obstacle(self, shape: Shape) -> str | None:
         degree = int(self._plan(shape)[-1])
@@ -68,9 +80,9 @@ class Polynomial(Family):
         data = fit.training()
         basis, degrees = _fit_basis(data, int(fit.levels[-1]))
         widths = np.searchsorted(degrees, fit.levels, side="right")
-        usual = _LOGISTIC_PENALTY if data.classes else _LEAST_SQUARES_PENALTY
+        kind = _FORMS[type(data.objective)][0]
         possible = _USUAL_DEGREE if self.levels is None else len(self.levels)
-        return _PolynomialPath(data, basis, fit.levels, widths, self.penalty or usual, possible)
+        return kind(data, basis, fit.levels, widths, self.penalty or kind.usual_penalty, possible)
 
 
 def _term_count(shape: Shape, degree: int) -> int:
@@ -116,6 +128,7 @@ def _products(highest: list[int], degree: int, first: int) -> Iterator[tuple[int
 class _PolynomialPath(LinearPath):
     basis: PolynomialBasis
     block_cells = 1 << 21
+    usual_penalty: ClassVar[float]
 
     def __init__(
         self,
@@ -134,44 +147,14 @@ class _PolynomialPath(LinearPath):
         design -= centre
         weights = np.zeros((len(degrees), data.objective.outputs, basis.width))
         intercepts = np.empty(weights.shape[:2])
-        if data.classes:
-            self._fit_classes(data, design, penalty, weights, intercepts)
-        else:
-            intercepts[:] = mean(data.targets, data.weights)
-            centred = replace(data, targets=data.targets - intercepts[0])
-            self._fit_values(centred, design, penalty, weights[:, 0])
+        self._solve(data, design, weights, intercepts)
         super().__init__(
             degrees, basis, weights, intercepts - weights @ centre, data.objective.link
         )
 
-    def _fit_classes(
-        self, data: Dataset, design: Floats, penalty: float, weights: Floats, intercepts: Floats
-    ) -> None:
-        approach = penalty * np.array([1000.0, 30, 1])
-        for index, width in enumerate(self.widths):
-            coefficients, converged = all_classes_path(design[:, :width], data, approach)
-            weights[index, :, :width] = coefficients[-1, :, :-1]
-            intercepts[index], self.converged[index] = coefficients[-1, :, -1], converged[-1]
-
-    def _fit_values(self, data: Dataset, design: Floats, penalty: float, weights: Floats) -> None:
-        """One QR factorisation, whose leading columns serve every lower degree."""
-        rows, terms = design.shape
-        targets, design = (root_weighted(each, data.weights) for each in (data.targets, design))
-        shares = weighted(np.ones(rows), data.weights)
-        ridge = math.sqrt(rows * penalty) * np.eye(terms)
-        axes, triangle = linalg.qr(np.vstack([design, ridge]), mode="economic", overwrite_a=True)
-        moments = targets @ axes[:rows]
-        self.left_out_misses = np.empty((len(self.widths), rows))
-        for index, width in enumerate(self.widths):
-            used = axes[:rows, :width]
-            leading = triangle[:width, :width]
-            weights[index, :width] = linalg.solve_triangular(leading, moments[:width])
-            slack = np.maximum(1 - shares / rows - np.vecdot(used, used), 1e-15)
-            self.left_out_misses[index] = (targets - used @ moments[:width]) / slack
-        self.left_out_misses /= np.sqrt(shares)
-
-    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
-        return (data.targets[rows] - self.left_out_misses[levels, rows])[..., None]
+    @abstractmethod
+    def _solve(self, data: Dataset, design: Floats, weights: Floats, intercepts: Floats) -> None:
+        """Fills in each level's weights and intercepts, on the centred design."""
 
     def predictor(self, index: int) -> LinearPredictor:
         width = self.widths[index]
@@ -195,10 +178,48 @@ class _PolynomialPath(LinearPath):
         freedom = (self.widths + 1.0) * data.objective.free_outputs
         return Capacity.of_parameters(freedom, data.rows, growth=growth)
 
+
+class _LeastSquaresPolynomials(_PolynomialPath):
+    usual_penalty = 1e-13
+
+    def _solve(self, data: Dataset, design: Floats, weights: Floats, intercepts: Floats) -> None:
+        """One QR factorisation, whose leading columns serve every lower degree."""
+        rows, terms = design.shape
+        intercepts[:] = mean(data.targets, data.weights)
+        centred = data.targets - intercepts[0]
+        targets, design = (root_weighted(each, data.weights) for each in (centred, design))
+        shares = weighted(np.ones(rows), data.weights)
+        ridge = math.sqrt(rows * self.penalty) * np.eye(terms)
+        axes, triangle = linalg.qr(np.vstack([design, ridge]), mode="economic", overwrite_a=True)
+        moments = targets @ axes[:rows]
+        self.left_out_misses = np.empty((len(self.widths), rows))
+        for index, width in enumerate(self.widths):
+            used = axes[:rows, :width]
+            leading = triangle[:width, :width]
+            weights[index, 0, :width] = linalg.solve_triangular(leading, moments[:width])
+            slack = np.maximum(1 - shares / rows - np.vecdot(used, used), 1e-15)
+            self.left_out_misses[index] = (targets - used @ moments[:width]) / slack
+        self.left_out_misses /= np.sqrt(shares)
+
+    def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
+        return (data.targets[rows] - self.left_out_misses[levels, rows])[..., None]
+
     def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:
-        if not data.classes:  # least squares has them exactly
-            yield from map(Cavity, self.left_out(data, slice(None), levels))
-            return
+        """Least squares has them exactly."""
+        return map(Cavity, self.left_out(data, slice(None), levels))
+
+
+class _LogisticPolynomials(_PolynomialPath):
+    usual_penalty = 1e-4
+
+    def _solve(self, data: Dataset, design: Floats, weights: Floats, intercepts: Floats) -> None:
+        approach = self.penalty * np.array([1000.0, 30, 1])
+        for index, width in enumerate(self.widths):
+            coefficients, converged = all_classes_path(design[:, :width], data, approach)
+            weights[index, :, :width] = coefficients[-1, :, :-1]
+            intercepts[index], self.converged[index] = coefficients[-1, :, -1], converged[-1]
+
+    def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:
         design = self.basis.transform(data.features)
         cavities = LogisticCavities(design - design.mean(axis=0), data.targets, is_on_axes=False)
         for index in range(len(self.levels))[levels]:
@@ -207,3 +228,11 @@ class _PolynomialPath(LinearPath):
 
     def notes(self, index: int) -> list[Note]:
         return convergence_notes(self.converged[index], "logistic")
+
+
+# For each objective, its path and what more that offers.
+_FORMS: dict[type[Objective], tuple[type[_PolynomialPath], set[str]]] = {
+    SquaredLoss: (_LeastSquaresPolynomials, {LEFT_OUT}),
+    Logistic: (_LogisticPolynomials, {"growth"}),
+    Softmax: (_LogisticPolynomials, set()),
+}

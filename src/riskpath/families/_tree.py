@@ -1,12 +1,14 @@
-"""Pruned decision trees, by number of leaves."""
+"""Pruned decision trees, by number of leaves. docs/rules.md proves their capacities."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.capacity import Capacity, Prunings
+from riskpath._core.capacity import Capacity, Code, Growth, Prunings
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
 from riskpath._core.family import REPEATABLE, Family, Fit
@@ -17,8 +19,8 @@ from riskpath._core.objectives import (
 from riskpath._core.path import Path, Predictions
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import TreeEnsemble
+from riskpath.families._capacity import count_cost
 from riskpath.families._levels import given_or, store_levels, whole_levels
-from riskpath.families._trees.capacity import tree_capacity
 from riskpath.families._trees.grower import grow_tree
 from riskpath.families._trees.nested import NestedTree
 from riskpath.families._trees.presort import Presorted, presort
@@ -29,7 +31,15 @@ from riskpath.families._trees.pruning import leaves_needed, pruning_costs
 class Tree(Family):
     """One greedy tree and its weakest-link prunings. A level is the most leaves allowed.
 
-    `min_leaf` is the fewest rows that a leaf may hold; beyond the first, rows of mean weight.
+    Args:
+        levels: The numbers of leaves to try; None for a grid from 1 up to the number of rows.
+        min_leaf: The fewest rows that a leaf may hold; beyond the first, rows of mean weight.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.Tree(min_leaf=5)
+        >>> rp.select(X, X[:, 0] > 0, families=family).params
+        {'leaves': 2}
     """
 
     name = "tree"
@@ -46,7 +56,7 @@ class Tree(Family):
         return given_or(self, whole_levels(shape.rows, growth=1.12))
 
     def _offers(self, shape: Shape) -> set[str]:
-        proved = {"growth", "code"} if shape.classes else set()
+        proved = {"growth", "code"} if shape.objective.classifies else set()
         return {"dimension", "description", "prunings", REPEATABLE} | proved
 
     def _is_richest(self, level: float, shape: Shape) -> bool:
@@ -104,3 +114,37 @@ class _AlongBranches(Predictions):
 
     def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
         return self.path.tree.tally(scored, loss)
+
+
+def tree_capacity(shape: Shape, numeric: Floats, categorical: Floats, named: Floats) -> Capacity:
+    """From each tree's number of threshold tests, category tests, and categories named in them."""
+    splits = numeric + categorical
+    leaves = splits + 1
+    structure = skeleton_cost(shape, numeric, categorical, named)
+
+    if not shape.objective.classifies:
+        described = structure + (numeric + named + leaves / 2) * math.log(shape.rows)
+        # A split is searched for, and so fits about as much noise as three parameters.
+        return Capacity(dimension=1 + 3 * splits, description=described / math.log(2))
+
+    # The classes in use are named like categories, and each leaf picks one of them.
+    classes = np.minimum(shape.classes, leaves)
+    structure += count_cost(classes - 1) + leaves * np.log(classes)
+    pointed_at = 2 * numeric + named + classes
+    return Capacity(
+        growth=Growth(structure, numeric + named + classes, np.zeros_like(leaves)),
+        code=Code((structure + pointed_at * math.log(shape.rows)) / math.log(2), pointed_at),
+        dimension=leaves,
+        description=(structure + (numeric + named) * math.log(shape.rows)) / math.log(2),
+    )
+
+
+def skeleton_cost(shape: Shape, numeric: Floats, categorical: Floats, named: Floats) -> Floats:
+    """Nats for all but the thresholds, the categories' values and the leaves' answers."""
+    splits = numeric + categorical
+    # The tree's size and shape; each test's column and its route for missing values.
+    catalan = special.gammaln(2 * splits + 1) - special.gammaln(splits + 1)
+    catalan -= special.gammaln(splits + 2)
+    structure = count_cost(splits) + catalan + splits * math.log(2 * shape.offered_columns)
+    # Each category test's list: for each entry "one more" and then "stop".
+    return structure + (named + categorical) * math.log(2)

@@ -28,6 +28,11 @@ class SRM(Rule):
     The bound is hypergeometric tail inversion (Leboeuf et al. 2021) on a proved growth function.
     For SVMs and linear models of bounded norm it is a PAC-Bayes bound from the margins. For
     regression it bounds the mean absolute error up to a cap, through the pseudo-dimension.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(400, 2))
+        >>> rp.select(X, X[:, 0] > 0, families="tree", rule=rp.rules.SRM()).params
+        {'leaves': 2}
     """
 
     name = "srm"
@@ -54,13 +59,19 @@ class SRM(Rule):
 
 @dataclass(frozen=True, kw_only=True)
 class Occam(Rule):
-    """The least Occam's-razor bound: a model that is short to write down cannot overfit much."""
+    """The least Occam's-razor bound: a model that is short to write down cannot overfit much.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(400, 2))
+        >>> rp.select(X, X[:, 0] > 0, families="tree", rule=rp.rules.Occam()).params
+        {'leaves': 2}
+    """
 
     name = "occam"
     _is_bound = True
 
     def _obstacle(self, offers: set[str], data: Dataset, loss: Metric) -> str | None:
-        if not data.classes:
+        if loss.task == "regression":
             return "the rule bounds only the error rate of classification"
         lack = None if "code" in offers else "its models have no finite code"
         return _bound_obstacle(data, loss) or lack

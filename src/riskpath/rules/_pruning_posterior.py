@@ -30,7 +30,7 @@ def pruning_risks(tree: Prunings, shape: Shape, levels: int) -> Floats:
     parents, rows, values = tree.parents, tree.rows, tree.values
     search = np.log(shape.columns * rows)
     evidence, means = np.empty(len(rows)), np.empty(values.shape)
-    if shape.classes:
+    if shape.objective.classifies:
         _sized(_class_leaves, means)(parents, rows, values, evidence, means)
         reach, teacher = _posterior(tree, evidence, _CLASS_SPLIT_NATS * search, means)
         losses = rows * (1 - teacher[np.arange(len(rows)), values.argmax(axis=1)])

@@ -21,12 +21,22 @@ _CLOSED_FORMS = {"independent rows": LEFT_OUT, "independent groups": GROUP_LEFT_
 class CrossValidation(Rule):
     """The mean loss on held-out folds: an estimate.
 
-    Folds are stratified by class, and dealt afresh for each of `repeats`. With `folds=None`, each
-    family gets the recipe that suits it: every row left out where that has a closed form, else five
+    Folds are stratified by class. With `folds=None`, each family gets the recipe that suits it:
+    every row left out where that has a closed form, its own folds if it averages them, else five
     folds (repeated tenfold for small trees, three on large tables, two past a million rows); and
     where class scores are smooth, their Brier score joins the error rate in picking the level.
     With times, the folds are spans of the later half of the rows, each scored by a fit on all
     the rows before it, less those of the groups that are scored.
+
+    Args:
+        folds: How many folds; None for the recipe that suits each family.
+        repeats: How many times to deal the folds. Forward in time there is only one way.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> rule = rp.rules.CrossValidation(folds=3)
+        >>> rp.select(X, X[:, 0] > 0, families="tree", rule=rule).params
+        {'leaves': 2}
     """
 
     name = "cv"
@@ -67,7 +77,18 @@ class CrossValidation(Rule):
 
 @dataclass(frozen=True, kw_only=True)
 class OneStandardError(CrossValidation):
-    """The simplest level whose cross-validated loss is within one standard error of the least."""
+    """The simplest level whose cross-validated loss is within one standard error of the least.
+
+    Args:
+        folds: How many folds; None for the recipe that suits each family.
+        repeats: How many times to deal the folds. Forward in time there is only one way.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> rule = rp.rules.OneStandardError(folds=3)
+        >>> rp.select(X, X[:, 0] > 0, families="tree", rule=rule).params
+        {'leaves': 2}
+    """
 
     name = "cv-1se"
     _blends = False
@@ -82,10 +103,19 @@ class OneStandardError(CrossValidation):
 
 @dataclass(frozen=True, kw_only=True)
 class Holdout(Rule):
-    """The loss on one held-out `share` of the training rows: an estimate.
+    """The loss on one held-out part of the training rows: an estimate.
 
     The level that it picks is then fitted on all the training rows. With times, the latest
     rows are held out.
+
+    Args:
+        share: The share of the training rows to hold out.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> rule = rp.rules.Holdout(share=0.3)
+        >>> rp.select(X, X[:, 0] > 0, families="tree", rule=rule).params
+        {'leaves': 2}
     """
 
     name = "holdout"

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from riskpath._core.arrays import Floats
+from riskpath._core.capacity import Spectrum
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
 from riskpath._core.family import CAVITY, LEFT_OUT
@@ -19,7 +21,6 @@ from riskpath._core.rule import (
     Scores,
     first_least,
 )
-from riskpath.rules._free_energy import free_energies
 from riskpath.rules._pruning_posterior import pruning_risks
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 # The free energy is steady, but biased where the noise is uneven; the cavity error is the reverse.
 # On real tables, any weight from 2 to 4 does better than either alone.
 _CAVITY_WEIGHT = 3
+
+# With fewer directions than this share of the rows, a fit cannot memorise repeated rows.
+_MEMORISING_RANK = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +43,11 @@ class SM(Rule):
     leave-one-out, and the level is picked by that and the free energy together. Logistic
     models, polynomials, SVMs and networks are scored by a cavity error that approximates
     leave-one-out, and a network's width is picked with its free energy by Laplace's method.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> rp.select(X, X[:, 0] > 0, families="tree", rule=rp.rules.SM()).params
+        {'leaves': 2}
     """
 
     name = "sm"
@@ -70,14 +79,18 @@ class SM(Rule):
         if capacity.spectrum is not None:
             cavity = evidence.probed[WITHOUT_REFIT.key].mean
             # In logs, both measure squared error, or what is about proportional to it.
-            log_cavity = np.log(cavity + (1 / data.rows if data.classes else 1e-300))
-            weight = 1 if data.classes else _CAVITY_WEIGHT * (1 + (loss.power == 1))
+            log_cavity = np.log(cavity + (1 / data.rows if loss.counts_mistakes else 1e-300))
+            weight = 1 if loss.counts_mistakes else _CAVITY_WEIGHT * (1 + (loss.power == 1))
             both = free_energies(capacity.spectrum, data) + weight * log_cavity
             return Scores(loss.shown(cavity), "estimate", first_least(both))
         risks = capacity.posterior_risk
         if capacity.prunings is not None:
             risks = pruning_risks(capacity.prunings, data.shape, len(evidence.levels))
-            risks = np.minimum(risks, 1) if data.classes else np.maximum(risks, evidence.train.mean)
+            risks = (
+                np.minimum(risks, 1)
+                if loss.counts_mistakes
+                else np.maximum(risks, evidence.train.mean)
+            )
         assert risks is not None
         return Scores(loss.shown(risks), "estimate", first_least(risks))
 
@@ -86,7 +99,7 @@ def _cavity_scores(evidence: Evidence) -> Scores:
     tally = evidence.probed[CAVITIES.key]
     energies = tally.free_energy
     guide = tally.sums if tally.brier is None else tally.sums + tally.brier
-    if energies is not None and evidence.data.classes:
+    if energies is not None and evidence.loss.counts_mistakes:
         guide = 2 * energies / tally.rows + _CAVITY_WEIGHT * np.log(guide + 1)
     elif energies is not None:  # a few rows that all but fit themselves can swamp a cavity error
         guide = energies
@@ -97,9 +110,18 @@ def _cavity_scores(evidence: Evidence) -> Scores:
 class Entropy(Rule):
     """Kearns's (1995) eq. 4. It knows the teacher and the input law, and reads no labels.
 
-    `profile` gives each level's `riskpath.statmech.Profile`: a dict by level, whose missing levels
-    are excluded, or a function of the level. `noise` is the chance that a label is flipped, and
-    counts in the scores.
+    Args:
+        profile: Each level's `riskpath.statmech.Profile`: a dict by level, whose missing levels
+            are excluded, or a function of the level.
+        noise: The probability that a label is flipped, which counts in the scores.
+
+    Example:
+        >>> X = np.random.default_rng(0).choice([-1, 1], size=(80, 5))
+        >>> teacher = np.ones((1, 5))
+        >>> rule = rp.rules.Entropy({1: rp.statmech.committee_profile(teacher, 1)})
+        >>> family = rp.families.Committee(levels=[1, 3], flips=2000)
+        >>> rp.select(X, X.sum(axis=1) > 0, families=family, rule=rule).level
+        1
     """
 
     name = "entropy"
@@ -118,7 +140,9 @@ class Entropy(Rule):
 
     def _obstacle(self, offers: set[str], data: Dataset, loss: Metric) -> str | None:
         return (
-            None if loss.power == 0 else "the rule predicts only the error rate of classification"
+            None
+            if loss.counts_mistakes
+            else "the rule predicts only the error rate of classification"
         )
 
     def _score(self, evidence: Evidence, probes: list[Probe]) -> Scores:
@@ -137,3 +161,22 @@ class Entropy(Rule):
         if not isinstance(profile := lookup(level.item()), Profile):
             raise RiskPathError(f"profile gives no riskpath.statmech.Profile for level {level}.")
         return profile.predicted_error(rows, noise=self.noise)
+
+
+def free_energies(spectrum: Spectrum, data: Dataset) -> Floats:
+    """−2/m times each level's log marginal likelihood at its best noise level, up to a constant.
+
+    That is the log of the squared error with which each row is predicted from those before it.
+    """
+    freedom = data.rows - 1
+    if len(spectrum.eigenvalues) > _MEMORISING_RANK * data.rows:
+        # A row's exact copy agrees with it perfectly, which would pass for an absence of noise.
+        freedom = max(_distinct_rows(data) - 1, len(spectrum.eigenvalues))
+    left_over = spectrum.ridges[:, None] / (spectrum.eigenvalues + spectrum.ridges[:, None])
+    energy = np.maximum(left_over @ spectrum.energies + spectrum.remainder, 1e-300)
+    return np.log(energy) - np.log(left_over).sum(axis=1) / max(freedom, 1)
+
+
+def _distinct_rows(data: Dataset) -> int:
+    pairs = zip(data.features, data.targets.tolist(), strict=True)
+    return len({(row.tobytes(), target) for row, target in pairs})

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError, require_whole, unknown_name
-from riskpath._core.rule import Rule, first_least
+from riskpath._core.rule import CAVITIES, Rule, first_least
 from riskpath.bounds._bound import require_between
 from riskpath.families import SVM, Network
 from riskpath.families._committee import Committee
@@ -143,7 +143,7 @@ def _report_unrefitted(findings: Findings, contest: Contest) -> None:
     (entrant,) = contest.entrants
     for label, name in _UNREFITTED.items():
         (probe,), index = entrant.probes[label], entrant.scores[label].pick
-        error = contest.risks(entrant.measured.refits[probe.key].path)[index]
+        error = contest.risks(entrant.measured.predictions[probe.key].path)[index]
         level = entrant.measured.plan.levels[index]
         findings.record(contest.rows, name, level, error, regret=error - contest.least)
 
@@ -247,7 +247,7 @@ class HiddenUnitsStudy(Design):
             if rows == self.nearest_rows(_DRAWN_ROWS_PER_WEIGHT * self._weights):
                 record_error_curves(findings, contest, self.noise, ("vc", "sm"), widths[-1])
                 measured = contest.entrants[0].measured
-                energies = measured.capacity.free_energy
+                energies = measured.probed[CAVITIES.key].free_energy
                 assert energies is not None
                 above = (energies - energies.min()) / rows
                 findings.curve(rows, _FREE_ENERGY, measured.plan.levels, above)

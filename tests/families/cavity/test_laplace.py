@@ -35,7 +35,7 @@ def test_the_free_energy_is_the_penalised_loss_and_half_a_log_determinant(classe
 @pytest.mark.parametrize("largest_exact", [3000, 0], ids=["exact", "mean field"])
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_sm_finds_a_width_between_the_extremes_and_knows_its_loss(task, largest_exact, monkeypatch):
-    monkeypatch.setattr("riskpath.families._network.laplace.LARGEST_EXACT", largest_exact)
+    monkeypatch.setattr("riskpath.families._network.LARGEST_EXACT", largest_exact)
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3400, 5))
     y = np.abs(X[:, 0]) - np.abs(X[:, 1]) + 0.3 * rng.normal(size=len(X))

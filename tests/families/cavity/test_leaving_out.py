@@ -34,7 +34,7 @@ def test_logistic_cavities_are_near_the_refits(classes, most, way, monkeypatch):
     if way == "polynomial":
         family = rp.families.Polynomial(levels=[1, 2, 3], penalty=0.02)
     if way == "mean field":
-        monkeypatch.setattr("riskpath.families._cavity.logistic._MOST_FLOPS_ON_AXES", 0)
+        monkeypatch.setattr("riskpath.families._cavity._MOST_FLOPS_ON_AXES", 0)
         most += 0.15
     path = fit_path(family, data)
     design = path.predictor(1).basis.transform(data.features)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from riskpath.families._cavity.response import averaged_response, exact_response, single
+from riskpath.families._cavity import averaged_response, exact_response, single
 
 
 def problem(rows, *shapes):
@@ -12,7 +12,7 @@ def problem(rows, *shapes):
 
 @pytest.mark.parametrize("rows", [12, 300], ids=["by rows", "by weights"])
 def test_a_susceptibility_comes_from_the_hessian_without_its_row(rows, monkeypatch):
-    monkeypatch.setattr("riskpath.families._cavity.response._BLOCK_CELLS", 1)
+    monkeypatch.setattr("riskpath.families._cavity._BLOCK_CELLS", 1)
     layers, curvatures = problem(rows, (3, 4), (2, 5))
     gradients = np.hstack([[np.kron(*row) for row in zip(*layer, strict=True)] for layer in layers])
     hessian = 0.5 * np.eye(22) + gradients.T * curvatures @ gradients

@@ -13,9 +13,9 @@ from sklearn.svm import SVC
 import riskpath as rp
 from riskpath._model.predictors.kernel_basis import KernelBasis
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath.families._margins import measuring
-from riskpath.families._margins.aside import first_scored
-from riskpath.families._proved.catalogue import provable
+from riskpath.families import _margins as measuring
+from riskpath.families._margins import first_scored
+from riskpath.families._proved import provable
 from riskpath.rules._bounds import _margin_scores
 from tests.bounds.test_pac_bayes import plain_bound
 from tests.samples import dataset, fit_path, mixed_frame, standardized

@@ -11,8 +11,8 @@ from scipy import stats
 
 import riskpath as rp
 from riskpath.bounds._vc import miss_steps
-from riskpath.families._count_cost import subset_cost
-from riskpath.families._proved.catalogue import provable
+from riskpath.families._capacity import subset_cost
+from riskpath.families._proved import provable
 from riskpath.rules._bounds import capped_scores
 from tests.samples import dataset, fit_path, mixed_frame
 
@@ -153,7 +153,7 @@ def test_only_srm_itself_pays_for_measuring_the_misses():
     families = ["tree", "linear", "polynomial", "linear(constrained=true)"]
     chosen = rp.select(X.assign(empty=np.nan), y, families=families, rule="srm", keep=["empty"])
     assert all(path.kinds["srm"] == "bound" for path in chosen.paths.values())
-    cap = f"mean miss, capped at {chosen.to_dict()['scoring_cap']:,.12g}."
+    cap = f"mean miss capped at {chosen.to_dict()['scoring_cap']:,.12g} "
     assert " ".join(str(chosen).split()).count(cap) == 1
     assert "srm" not in rp.select(X, y, families="tree").paths["tree"].scores
 

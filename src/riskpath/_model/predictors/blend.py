@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._core.family import Predictor
 from riskpath._core.links import Link
+from riskpath._core.path import Predictor
 from riskpath._model.parts import Part, checked_outputs, require, require_array, require_predictor
 
 # No member may rule a class out by more log-odds than this.

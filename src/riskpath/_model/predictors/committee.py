@@ -12,7 +12,7 @@ from riskpath._model.parts import Part, require, require_array
 def input_signs(features: Floats, reference: Floats) -> Array:
     """1 where a column has its reference value, else −1; then a constant, if that makes it odd."""
     signs = np.ones((len(features), len(reference) | 1), np.float32)
-    signs[:, : len(reference)][features != reference] = -1
+    signs[:, : len(reference)][features[:, : len(reference)] != reference] = -1
     return signs
 
 

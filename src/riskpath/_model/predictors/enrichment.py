@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.family import Predictor
 from riskpath._core.links import Link
+from riskpath._core.path import Predictor
 from riskpath._core.table import LARGEST_NUMBER
 from riskpath._model.parts import (
     Basis,

@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._core.family import Predictor
 from riskpath._core.links import Link, from_logs
+from riskpath._core.path import Predictor
 from riskpath._model.parts import Part, require, require_predictor
 
 LARGEST_LOG = 700.0

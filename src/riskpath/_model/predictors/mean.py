@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from riskpath._core.arrays import Floats
-from riskpath._core.family import Predictor
 from riskpath._core.links import Link
+from riskpath._core.path import Predictor
 from riskpath._model.parts import Part, require, require_predictor
 
 

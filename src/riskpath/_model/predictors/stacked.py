@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._core.family import Predictor
 from riskpath._core.links import Link
+from riskpath._core.path import Predictor
 from riskpath._model.parts import Part, require_array, require_part, require_predictor
 from riskpath._model.predictors.blend import Blend, blendable
 

@@ -6,22 +6,22 @@ from riskpath._core.arrays import Floats, Ints
 from riskpath._core.weights import whole_rows
 from riskpath._results.diagnostics import Reliability
 
-_MOST_GROUPS, _ROWS_A_GROUP = 10, 30
+_MOST_CALIBRATION_BINS, _ROWS_A_CALIBRATION_BIN = 10, 30
 
 
 def reliability(
-    truth: Ints, chances: Floats, weights: Floats, positive: int | None
+    truth: Ints, probabilities: Floats, weights: Floats, positive: int | None
 ) -> Reliability | None:
-    """`chances` is (rows, classes), and `weights` have a mean of 1."""
-    usable = np.isfinite(chances).all(axis=1)
+    """`probabilities` is (rows, classes), and `weights` have a mean of 1."""
+    usable = np.isfinite(probabilities).all(axis=1)
     if not usable.any():
         return None
-    truth, chances, weights = truth[usable], chances[usable], weights[usable]
-    of = 1 if positive is None and chances.shape[1] == 2 else positive
-    stated = chances.max(axis=1) if of is None else chances[:, of]
-    came_true = truth == (chances.argmax(axis=1) if of is None else of)
+    truth, probabilities, weights = truth[usable], probabilities[usable], weights[usable]
+    of = 1 if positive is None and probabilities.shape[1] == 2 else positive
+    stated = probabilities.max(axis=1) if of is None else probabilities[:, of]
+    came_true = truth == (probabilities.argmax(axis=1) if of is None else of)
 
-    group = _groups(stated)
+    group = _calibration_bins(stated)
     total, said, seen, squares = (
         np.bincount(group, weights * each) for each in (1, stated, came_true, weights)
     )
@@ -37,12 +37,12 @@ def reliability(
     )
 
 
-def _groups(stated: Floats) -> Ints:
+def _calibration_bins(stated: Floats) -> Ints:
     """Each row's group. Equal probabilities stay together.
 
     Groups of equal size would all sit at 0 where a class is rare, so unsure rows count for more.
     """
-    count = int(np.clip(len(stated) // _ROWS_A_GROUP, 1, _MOST_GROUPS))
+    count = int(np.clip(len(stated) // _ROWS_A_CALIBRATION_BIN, 1, _MOST_CALIBRATION_BINS))
     rising = np.sort(stated)
     doubt = rising * (1 - rising)
     mass = np.cumsum(doubt + doubt.mean() / 2 + 1e-12)

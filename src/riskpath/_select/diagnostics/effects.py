@@ -12,7 +12,7 @@ from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._results.diagnostics import Effect, Reliance
 
-_MOST_COLUMNS, _MOST_CATEGORIES, _MOST_CLASSES = 6, 8, 4
+_MOST_EFFECTS, _MOST_CATEGORIES, _MOST_CLASSES = 6, 8, 4
 _POINTS, _ROWS = 13, 64
 # Of the leading column's movement. Below it a curve is a flat line.
 _VISIBLE = 0.05
@@ -28,7 +28,7 @@ def effects(
     rows = data.features[stream(seed, "effects").choice(data.rows, _ROWS, p=shares)]
     found: list[Effect] = []
     for column in columns:
-        if (at := places.get(column.name)) is None or len(found) == _MOST_COLUMNS:
+        if (at := places.get(column.name)) is None or len(found) == _MOST_EFFECTS:
             continue
         feature, values = features[at], _grid(data.features[:, at], features[at])
         if len(values) < 2 or column.movement < _VISIBLE * columns[0].movement:
@@ -36,7 +36,7 @@ def effects(
         tables = np.tile(rows, (len(values), 1))
         tables[:, at] = np.repeat(values, _ROWS)
         raw = model.raw(tables)
-        answers = model.chances(raw) if data.classes else model.decisions(raw)
+        answers = model.chances(raw) if data.objective.classifies else model.decisions(raw)
         means = answers.reshape(len(values), _ROWS, -1).mean(axis=1)
         if np.isfinite(means).all():
             labels = tuple(feature.labels[int(code)] for code in values if feature.labels)

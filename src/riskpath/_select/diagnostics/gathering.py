@@ -34,14 +34,14 @@ def diagnostics(problem: Problem, choice: Choice, model: Trained, seed: int) -> 
 
 def _with_classes(found: Diagnostics, held: OutOfFold, model: Trained) -> Diagnostics:
     truth, raw, weights = held.targets, held.raw, _weights(held)
-    chances = model.scores(raw)
+    probabilities = model.scores(raw)
     if model.setting and model.setting.use == "set":
-        sizes = model.setting.sets(chances).sum(axis=1)
+        sizes = model.setting.sets(probabilities).sum(axis=1)
         found = replace(found, mean_set_size=float(np.average(sizes, weights=weights)))
     return replace(
         found,
-        confusion=confusion(truth, model.decisions(raw), weights, chances.shape[1]),
-        calibration=reliability(truth, chances, weights, model.positive),
+        confusion=confusion(truth, model.decisions(raw), weights, probabilities.shape[1]),
+        calibration=reliability(truth, probabilities, weights, model.positive),
     )
 
 

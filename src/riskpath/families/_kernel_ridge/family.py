@@ -15,8 +15,13 @@ from riskpath.families._adaptation import Adaptation
 from riskpath.families._kernel_family import KernelFamily, Recipe
 from riskpath.families._kernel_ridge.centres import synthetic_centres
 from riskpath.families._kernel_ridge.paths import DualPath, NystromPath, independent
-from riskpath.families._levels import given_or, store_levels
-from riskpath.families._limits import FEW_ROWS, MOST_EXACT_ROWS, too_many_indicators
+from riskpath.families._levels import (
+    FEW_ROWS,
+    MOST_EXACT_ROWS,
+    given_or,
+    store_levels,
+    too_many_indicators,
+)
 
 _USUAL_CENTRES = 1000
 _MOST_CENTRES = 8000
@@ -74,9 +79,9 @@ class KernelRidge(KernelFamily):
     def _recipes(self, shape: Shape, effort: Effort) -> Sequence[Recipe]:
         usual, further = ("laplace", 2.5, Adaptation(0.6, 0.5)), ("laplace", 0.25, Adaptation(0, 1))
         recipes = [
-            ("laplace", 1, Adaptation(0.6, 0.5 if shape.classes else 0.75)),
+            ("laplace", 1, Adaptation(0.6, 0.5 if shape.objective.classifies else 0.75)),
             ("gaussian", 1, Adaptation(0.6, 0.75)),
-            *((usual, further) if shape.classes else (further, usual)),
+            *((usual, further) if shape.objective.classifies else (further, usual)),
             ("gaussian", 0.25, Adaptation(0, 0.5)),
             ("gaussian", 3, Adaptation(0.6, 0.5)),
         ]

@@ -40,7 +40,7 @@ class _KernelRidgePath(LeastSquaresPath):
         intercepts: Floats,
         settings: dict[str, Any],
     ) -> None:
-        if data.classes == 2:
+        if data.objective.is_binary:
             weights = np.concatenate([-weights, weights], axis=1)
             intercepts = np.concatenate([1 - intercepts, intercepts], axis=1)
         super().__init__(
@@ -238,4 +238,4 @@ def _centred_targets(data: Dataset) -> tuple[Floats, Floats]:
 
 def _outputs(data: Dataset, rows: Rows, misses: Floats) -> Floats:
     fitted = _targets(data, rows) - misses
-    return np.concatenate([1 - fitted, fitted], axis=2) if data.classes == 2 else fitted
+    return np.concatenate([1 - fitted, fitted], axis=2) if data.objective.is_binary else fitted

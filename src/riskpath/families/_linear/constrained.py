@@ -15,12 +15,10 @@ from riskpath._core.notes import Note
 from riskpath._core.objectives import Logistic, Softmax
 from riskpath._core.weights import centre_and_scale, weighted
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath.families._linear.axes import Axes
 from riskpath.families._linear.logistic import LogisticSolver
 from riskpath.families._linear.paths import ABSENT_CLASS, LinearPath, convergence_notes
-from riskpath.families._linear.ridge import AxisRidge
-from riskpath.families._margins.aside import aside_count, fitted_aside
-from riskpath.families._margins.measuring import linear_margins
+from riskpath.families._linear.ridge import Axes, AxisRidge
+from riskpath.families._margins import aside_count, fitted_aside, linear_margins
 
 _LEAST_PENALTY = 1e-9
 _RADIUS_QUANTILE = 0.75

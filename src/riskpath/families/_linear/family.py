@@ -1,26 +1,58 @@
 """Linear models, by their penalty."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from riskpath._core.arrays import Array
-from riskpath._core.dataset import Shape
+from riskpath._core.arrays import Array, Floats
+from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit
+from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
 from riskpath._core.path import Path
-from riskpath.families._levels import given_or, store_levels
-from riskpath.families._limits import too_many_cells, too_many_indicators
+from riskpath.families._levels import given_or, store_levels, too_many_cells, too_many_indicators
 from riskpath.families._linear.constrained import ClassesPath, MarginPath, ValuesPath
-from riskpath.families._linear.paths import LogisticPath, RidgePath
+from riskpath.families._linear.paths import LinearPath, LogisticPath, RidgePath
+
+
+class _Form(NamedTuple):
+    """How one objective is fitted."""
+
+    path: Callable[[Dataset, Floats], LinearPath]
+    levels: Floats
+    offers: set[str]
+
+
+_PENALTIES, _NORMS = np.logspace(1, -6, 22), 2.0 ** np.arange(-4, 5.5, 0.5)
+_PENALISED: dict[type[Objective], _Form] = {
+    SquaredLoss: _Form(RidgePath, np.logspace(3, -7, 51), {LEFT_OUT, "spectrum"}),
+    Logistic: _Form(LogisticPath, _PENALTIES, {CAVITY, "growth"}),
+    Softmax: _Form(LogisticPath, _PENALTIES, {CAVITY}),
+}
+_CONSTRAINED: dict[type[Objective], _Form] = {
+    SquaredLoss: _Form(ValuesPath, _NORMS[_NORMS <= 4], set()),
+    Logistic: _Form(MarginPath, _NORMS, {"margin"}),
+    Softmax: _Form(ClassesPath, _NORMS, set()),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(Family):
     """Ridge or logistic regression on standardised columns. A level is the penalty per row.
 
-    For m rows, scikit-learn's `alpha` is m·penalty and its `C` is 1/(m·penalty). With
-    `constrained=True` a level is instead the largest norm allowed to the weights, and for two
-    classes the srm rule gives the margin bound.
+    For m rows, scikit-learn's `alpha` is m·penalty and its `C` is 1/(m·penalty).
+
+    Args:
+        levels: The penalties to try, or the norms; None for a wide grid.
+        constrained: Whether a level is instead the largest norm allowed to the weights. For two
+            classes, the srm rule then gives the margin bound.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.Linear(levels=[10, 0.001])
+        >>> rp.select(X, X[:, 0] - X[:, 1], families=family).params
+        {'penalty': 0.001}
     """
 
     name = "linear"
@@ -35,22 +67,24 @@ class Linear(Family):
     def _level_name(self) -> str:  # type: ignore[override]
         return "norm" if self.constrained else "penalty"
 
+    @property
+    def _forms(self) -> dict[type[Objective], _Form]:
+        return _CONSTRAINED if self.constrained else _PENALISED
+
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return tuple(self._forms)
+
     def _plan(self, shape: Shape) -> Array:
-        if self.constrained:
-            return given_or(self, 2.0 ** np.arange(-4, 5.5 if shape.classes else 2.5, 0.5))
-        if shape.classes:
-            return given_or(self, np.logspace(1, -6, 22))
-        return given_or(self, np.logspace(3, -7, 51))
+        return given_or(self, self._forms[type(shape.objective)].levels)
 
     def _offers(self, shape: Shape) -> set[str]:
-        if self.constrained:
-            return {"dimension", "description"} | ({"margin"} if shape.classes == 2 else set())
-        extra = {0: {LEFT_OUT, "spectrum"}, 2: {"growth", CAVITY}}.get(shape.classes, {CAVITY})
-        return {"dimension", "description"} | extra
+        return {"dimension", "description"} | self._forms[type(shape.objective)].offers
 
     def _reason_to_skip(self, shape: Shape) -> str | None:
         # Ridge needs one fit and no folds; logistic regression, many steps for each output.
-        return too_many_indicators(shape, allowance={0: 12, 2: 3}.get(shape.classes, 1))
+        return too_many_indicators(
+            shape, allowance={SquaredLoss: 12, Logistic: 3}.get(type(shape.objective), 1)
+        )
 
     def _obstacle(self, shape: Shape) -> str | None:
         return too_many_cells(shape)
@@ -59,10 +93,5 @@ class Linear(Family):
         return level <= 1e-6 and not self.constrained
 
     def _fit(self, fit: Fit) -> Path:
-        if self.constrained and fit.data.classes == 2:
-            return MarginPath(fit.training(), fit.levels)
-        if self.constrained:
-            return (ClassesPath if fit.data.classes else ValuesPath)(fit.training(), fit.levels)
-        if fit.data.classes:
-            return LogisticPath(fit.training(), fit.levels)
-        return RidgePath(fit.training(), fit.levels, is_final=fit.rows is None)
+        path = self._forms[type(fit.data.objective)].path(fit.training(), fit.levels)
+        return path if fit.rows is None else path.without_rows()

@@ -77,7 +77,7 @@ class _MeanLoss:
         # The labels enter the loss through this linear term alone.
         self.label_moments = weighted(wanted, weights) @ self.design.T / self.rows
         self.wanted = wanted
-        self.chances = np.empty((self.outputs, self.rows))
+        self.probabilities = np.empty((self.outputs, self.rows))
 
     def intercepts_only(self) -> Floats:
         coefficients = np.zeros((self.outputs, len(self.design)))
@@ -86,17 +86,19 @@ class _MeanLoss:
         return coefficients
 
     def evaluate(self, coefficients: Floats) -> tuple[float, Floats]:
-        """The loss and its gradient. Leaves the class probabilities in `chances`."""
-        chances = np.matmul(coefficients, self.design, out=self.chances)
-        loss = self.objective.log_partition(chances, self.weights)
-        gradient = weighted(chances, self.weights) @ self.design.T / self.rows - self.label_moments
+        """The loss and its gradient. Leaves the class probabilities in `probabilities`."""
+        probabilities = np.matmul(coefficients, self.design, out=self.probabilities)
+        loss = self.objective.log_partition(probabilities, self.weights)
+        gradient = (
+            weighted(probabilities, self.weights) @ self.design.T / self.rows - self.label_moments
+        )
         return float(loss - np.vdot(coefficients, self.label_moments)), gradient
 
     def hessian(self) -> Floats:
         """At the point last evaluated; only the diagonal if the whole would be too large."""
         # Subnormal float32 products would slow the BLAS a hundredfold.
-        chances = np.clip(self.chances, 1e-9, 1 - 1e-9)
-        spreads = self.objective.curvature(chances, self.wanted).astype(np.float32)
+        probabilities = np.clip(self.probabilities, 1e-9, 1 - 1e-9)
+        spreads = self.objective.curvature(probabilities, self.wanted).astype(np.float32)
         if self.size > _LARGEST_HESSIAN:
             return (spreads @ np.square(self.design32).T).ravel().astype(float) / self.rows
 
@@ -105,7 +107,7 @@ class _MeanLoss:
         step = max(256, _HESSIAN_BLOCK_CELLS // self.size)
         for start in range(0, self.rows if self.outputs > 1 else 0, step):
             rows = slice(start, start + step)
-            shares = chances[:, None, rows].astype(np.float32)
+            shares = probabilities[:, None, rows].astype(np.float32)
             scaled = (shares * self.design32[:, rows]).reshape(self.size, -1)
             hessian -= scaled @ scaled.T
         # Built on their own, since p − p² would cancel in float32.

@@ -18,11 +18,10 @@ from riskpath._core.tally import Tally
 from riskpath._model.parts import Basis
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath.families._cavity.logistic import LogisticCavities
-from riskpath.families._growth import growth_in_columns
-from riskpath.families._linear.axes import Axes
+from riskpath.families._capacity import growth_in_columns
+from riskpath.families._cavity import LogisticCavities
 from riskpath.families._linear.logistic import logistic_path
-from riskpath.families._linear.ridge import AxisRidge
+from riskpath.families._linear.ridge import Axes, AxisRidge
 
 # The log-odds of a class that the training rows lack: never predicted, and still finite.
 ABSENT_CLASS = -1e6
@@ -55,6 +54,10 @@ class LinearPath(Path):
     def params(self, index: int) -> dict[str, Any]:
         return {"penalty": float(self.levels[index])}
 
+    def without_rows(self) -> "LinearPath":
+        """As much as a fold needs, which is only to predict."""
+        return self
+
 
 class LeastSquaresPath(LinearPath):
     """Its training and leave-one-out losses come from one pass over the residuals."""
@@ -85,7 +88,7 @@ class _LeftOutInOnePass(_InOnePass, LeftOut):
 
 
 class RidgePath(LeastSquaresPath):
-    def __init__(self, data: Dataset, penalties: Floats, *, is_final: bool) -> None:
+    def __init__(self, data: Dataset, penalties: Floats) -> None:
         basis = Standardizer.fit(data)
         axes, coordinates = Axes.fit(basis.transform(data.features), data.weights)
         ridge = AxisRidge(
@@ -93,8 +96,10 @@ class RidgePath(LeastSquaresPath):
         )
         weights, intercepts = axes.restore(ridge.weights, ridge.means)
         super().__init__(penalties, basis, weights, intercepts, data.objective.link)
-        if is_final:  # it holds every row, which a fold's path has no use for
-            self.ridge = ridge
+        self.ridge = ridge
+
+    def without_rows(self) -> LinearPath:
+        return LinearPath(self.levels, self.basis, self.weights, self.intercepts, self.link)
 
     def own_tallies(self, data: Dataset, loss: Metric) -> tuple[Tally, Tally]:
         return self.ridge.tallies(loss)
@@ -151,7 +156,7 @@ def all_classes_path(coordinates: Floats, data: Dataset, penalties: Floats) -> t
     coefficients = np.zeros((len(penalties), data.objective.outputs, coordinates.shape[1] + 1))
     coefficients[..., -1] = ABSENT_CLASS
     converged = np.ones(len(penalties), bool)
-    if data.classes == 2:
+    if data.objective.is_binary:
         coefficients *= -1 if present[0] else 1
     elif len(present) == 1:
         coefficients[:, present] = 0

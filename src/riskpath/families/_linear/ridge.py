@@ -1,4 +1,6 @@
-"""Ridge regression on principal axes, where every penalty costs one division an axis."""
+"""Principal axes, and ridge regression on them, where each penalty costs one division an axis."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -7,11 +9,46 @@ from riskpath._core.capacity import Spectrum
 from riskpath._core.metric import Metric
 from riskpath._core.path import Rows
 from riskpath._core.tally import Tally
-from riskpath._core.weights import mean, weighted
+from riskpath._core.weights import mean, root_weighted, weighted
 from riskpath._numerics.jit import reordering_kernel
 
 _LEAST_SLACK = 1e-15
 _CACHED_CELLS = 15_000
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    centre: Floats
+    directions: Floats
+    """(width, rank), orthonormal."""
+    variances: Floats
+
+    @classmethod
+    def fit(cls, design: Floats, weights: Floats | None = None) -> tuple["Axes", Floats]:
+        """The axes and the rows' coordinates on them. `design` is centred in place."""
+        rows, width = design.shape
+        centre = weighted(np.ones(rows), weights) @ design / rows
+        design -= centre
+        scaled = root_weighted(design, weights)
+        gram = scaled.T @ scaled if width <= rows else scaled @ scaled.T
+        squares, vectors = np.linalg.eigh(gram)
+        real = squares > max(squares[-1], 0) * 1e-15 * len(gram)
+        squares, vectors = squares[real], vectors[:, real]
+        if width > rows:
+            vectors = scaled.T @ vectors / np.sqrt(squares)
+        return cls(centre, vectors, squares / rows), design @ vectors
+
+    def coordinates(self, design: Floats) -> Floats:
+        return (design - self.centre) @ self.directions
+
+    def restore(self, weights: Floats, intercepts: Floats) -> tuple[Floats, Floats]:
+        """Weights on the axes (last dimension) as weights and intercepts on the design."""
+        restored = weights @ self.directions.T
+        return restored, intercepts - restored @ self.centre
+
+    def degrees_of_freedom(self, penalties: Floats) -> Floats:
+        """Of a ridge fit with each penalty per row, counting the intercept."""
+        return 1 + (self.variances / (self.variances + penalties[:, None])).sum(axis=1)
 
 
 class AxisRidge:

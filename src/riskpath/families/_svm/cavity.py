@@ -16,7 +16,7 @@ from scipy.linalg import blas
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._model.predictors.duels import ranked_by_duels
-from riskpath.families._cavity.cholesky import inverse_root
+from riskpath.families._cavity import inverse_root
 
 _SPRINGS = 32
 # A spring that is stretched to the margin pulls with this share of a margin row's mean |β|.
@@ -59,10 +59,10 @@ def fallbacks(gram: Floats, rows: Ints, betas: Floats, gaps: Floats, cost: float
     return betas * np.maximum(spans, 0)
 
 
-def duel_cavities(
+def one_vs_one_cavities(
     gram: Floats, starts: Ints, weights: Floats, intercepts: Floats, cost: float
 ) -> Floats:
-    """(centres, classes) for a `DuelPredictor`'s centres. Each leaves its class's duels."""
+    """(centres, classes) for a `DuelPredictor`'s centres. Each leaves its class's machines."""
     classes = [slice(start, end) for start, end in pairwise(starts)]
     single, places = weights.astype(gram.dtype), np.arange(len(gram))
     # (classes, centres), as are the weights. A lead is that of a centre's own class over another.

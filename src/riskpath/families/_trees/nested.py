@@ -6,6 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
+from riskpath._core.links import decide
 from riskpath._core.metric import Metric
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import LEAF, Nodes
@@ -29,7 +30,7 @@ class NestedTree:
 
     def tally(self, data: Dataset, loss: Metric) -> Tally:
         """Every level's loss in one walk a row: a node answers for a range of levels."""
-        answers = self.values.argmax(axis=1).astype(float) if data.classes else self.values[:, 0]
+        answers = decide(self.values, data.objective.averaged_link).astype(float, copy=False)
         steps = np.zeros((2, self.levels + 1))
         power = loss.power or 0
         leaves = self.nodes.leaves_reached(data.features)

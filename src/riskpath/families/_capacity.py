@@ -1,13 +1,32 @@
-"""The proved growth function of a two-class model on standardised columns."""
+"""What a bound pays for the things that a model read off the rows that it scores."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Growth
-from riskpath._core.dataset import Dataset
+from riskpath._core.dataset import Dataset, Shape
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath.families._count_cost import count_cost
+
+
+def count_cost(count: ArrayLike) -> Floats:
+    """Nats to state a count c ≥ 0 that the data decided: the weights 1/((c+1)(c+2)) sum to 1."""
+    count = np.asarray(count, dtype=float)
+    return np.log((count + 1) * (count + 2))
+
+
+def subset_cost(size: int, among: int) -> float:
+    """Nats to state a subset, or whichever of it and the rest is smaller."""
+    return math.log(2 * math.comb(among, size)) + float(count_cost(min(size, among - size)))
+
+
+def dropped_columns_cost(shape: Shape) -> float:
+    """Nats to state how many of the offered columns were dropped, and which."""
+    dropped = shape.offered_columns - shape.columns
+    return float(count_cost(dropped)) + dropped * math.log(shape.offered_columns)
 
 
 def growth_in_columns(
@@ -19,7 +38,7 @@ def growth_in_columns(
     scales, it is that class on each column's value (0 if missing) and missingness and on the
     named categories. The categories and both classes are paid for. None unless there are two.
     """
-    if data.classes != 2:
+    if not data.objective.is_binary:
         return None
     named, columns = inputs.named_categories, data.offered_columns
     numbers = columns - int(np.count_nonzero(data.categories))

@@ -1,26 +1,38 @@
-"""Training one fold's network, in float32.
+"""A multilayer perceptron for tables, by epochs of training, in float32.
 
 The inputs follow RealMLP (Holzmüller, Grinsztajn and Steinwart 2024). The two large layers are
 trained by Muon (Jordan et al. 2024) and the rest by Adam, and what is kept is a running average.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats
-from riskpath._core.dataset import Dataset
-from riskpath._core.family import Stages
+from riskpath._core.dataset import Dataset, Shape
+from riskpath._core.errors import RiskPathError, require_positive, require_whole
+from riskpath._core.family import Fit, Learner, Stages
 from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._model.predictors.mlp import (
     WAVE_HEIGHT,
+    ClippedInputs,
     MLPPredictor,
     Weights,
     embedded,
     forward,
+    indicators,
     unpacked,
 )
-from riskpath.families._folded.mlp.inputs import fit_inputs
+from riskpath.families._averaged import AveragedFamily
+from riskpath.families._derived_features import with_means
+from riskpath.families._levels import given_or, store_levels, whole_levels
+
+# For classes only: its noise shows in a value that could be predicted closely.
+_DROPOUT = 0.2
+_CLASS_DECAY, _VALUE_DECAY, _USUAL_STEPS = 0.8, 0.4, 10
+_MOST_DECAY = 10
 
 _WAVES, _FREQUENCY = 3, 2.0
 _RATE, _INPUT_RATE = 0.015, 0.09
@@ -28,6 +40,84 @@ _MOMENTUM, _MEMORY = 0.9, 0.99
 # The average reaches back over about this share of the steps so far.
 _AVERAGED_SHARE = 0.15
 _MASKS = 512
+
+MOST_INDICATORS = 30
+"""Per column. One with more categories is also read as a count and target means."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MLP(AveragedFamily):
+    """Two hidden layers of rectified units, averaged over folds. A level is the epochs.
+
+    Numbers are scaled by their quartiles, softly clipped, and read beside learned waves of them.
+
+    Args:
+        levels: The epochs to try. With None, the path ends between 8 and 150, or stops early.
+        folds: How many models to average, one for each fold; None for 5, or 4 on large tables.
+        repeats: How many times to deal the folds, each time adding as many models.
+        units: The width of each hidden layer.
+        decay: The weight decay; None lowers it as the rows grow.
+        steps: Roughly the most gradient steps that a network takes, unless `levels` are given;
+            None follows the units and rows.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(80, 2))
+        >>> family = rp.families.MLP(units=8, folds=2, levels=[1, 40])
+        >>> rp.select(X, X[:, 0], families=family).level
+        40
+    """
+
+    name = "mlp"
+    _level_name = "epochs"
+
+    units: int = 64
+    decay: float | None = None
+    steps: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        store_levels(self, whole=True, most=100_000)
+        require_whole("units", self.units, least=1, most=2048)
+        if self.steps is not None:
+            require_whole("steps", self.steps, least=1, most=10**9)
+        if self.decay is not None and require_positive("decay", self.decay) > _MOST_DECAY:
+            raise RiskPathError(f"decay must be at most {_MOST_DECAY}, not {self.decay!r}.")
+
+    def _plan(self, shape: Shape) -> Array:
+        """Wider networks are asked for where there is time, so they may also train for longer."""
+        usual = 600 * max(1, self.units / 64) * max(1, shape.rows / 10_000) ** 0.5
+        epochs = round((self.steps or usual) / _steps_an_epoch(shape))
+        epochs = min(150, max(8, epochs))
+        return given_or(self, whole_levels(epochs, growth=1.5)[1:])
+
+    def _patience(self, shape: Shape) -> Callable[[int], float]:
+        return lambda best: 1.3 * best + 30 / _steps_an_epoch(shape)
+
+    def _shown(self, shape: Shape) -> dict[str, Any]:
+        usual = _CLASS_DECAY if shape.objective.classifies else _VALUE_DECAY
+        usual *= min(1, _USUAL_STEPS / _steps_an_epoch(shape)) ** 0.5
+        return {"units": self.units, "decay": self.decay or float(f"{usual:.2g}")}
+
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+        shape = fit.data.shape
+        decay, batch = self._shown(shape)["decay"], _batch(shape)
+        return Trainer(
+            train,
+            held_out,
+            fit.rng,
+            units=self.units,
+            batch=batch,
+            decay=decay,
+            dropout=_DROPOUT if shape.objective.classifies else 0,
+        )
+
+
+def _batch(shape: Shape) -> int:
+    return 128 if shape.rows < 1000 else 256 if shape.rows < 8000 else 512
+
+
+def _steps_an_epoch(shape: Shape) -> float:
+    return max(1, 0.8 * shape.rows / _batch(shape))
 
 
 class Trainer:
@@ -175,3 +265,39 @@ class _Epochs:
 
     def predictor(self, index: int) -> MLPPredictor:
         return self.models[index]
+
+
+def fit_inputs(data: Dataset, rng: np.random.Generator) -> tuple[ClippedInputs, Floats]:
+    """Also gives the (rows, width) to train on, whose target means are cross-fitted."""
+    kept, flags = [], []
+    for column, values in enumerate(data.features.T):
+        distinct, counts = np.unique(values[values == values], return_counts=True)
+        if len(distinct) <= 2:
+            flags += [(column, value) for value in distinct[1:]]
+        elif data.categories[column]:
+            commonest = np.argsort(-counts, kind="stable")[:MOST_INDICATORS]
+            flags += [(column, value) for value in distinct[commonest]]
+        else:
+            kept.append(column)
+        if 0 < counts.sum() < data.rows:
+            flags.append((column, np.nan))
+    many = np.flatnonzero(data.categories > MOST_INDICATORS)
+    numbers, own = with_means(data, np.array(kept or [0] * (not len(many)), np.int64), many, rng)
+
+    flagged = np.array([column for column, _ in flags], np.int64)
+    values = np.array([value for _, value in flags], float)
+    medians, spreads = np.array([_median_and_spread(each) for each in own]).T
+    centres = np.concatenate([medians, indicators(data.features, flagged, values).mean(axis=0)])
+    scales = np.concatenate([1 / spreads, np.ones(len(flags))])
+    inputs = ClippedInputs(numbers, flagged, values, centres, scales)
+    return inputs, inputs.beside(own, data.features)
+
+
+def _median_and_spread(values: Floats) -> tuple[float, float]:
+    """The spread is between the quartiles, unless they are equal."""
+    ordered = np.sort(values[values == values])
+    if not len(ordered):
+        return 0.0, 1.0
+    low, median, high = ordered[np.arange(1, 4) * len(ordered) // 4]
+    spread = high - low or 2 * ordered.std()
+    return median, spread if spread > 1e-100 else 1.0

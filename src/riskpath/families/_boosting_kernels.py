@@ -11,7 +11,7 @@ from riskpath._numerics.jit import (
     kernel,
     reordering_kernel,
 )
-from riskpath.families._folded.binning import NO_CUT
+from riskpath.families._binning import NO_CUT
 
 # A row's gradient and curvature share one integer, so a histogram takes one exact addition a row.
 # Either half sums to at most this.

@@ -1,26 +1,85 @@
-"""Every penalty's fit on the n-grams of the texts and on the other columns."""
+"""Linear models on the n-grams of free text and on the other columns, by their penalty."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.dataset import Dataset, TextSpan
+from riskpath._core.dataset import Dataset, Shape, TextSpan
+from riskpath._core.family import Family, Fit
 from riskpath._core.notes import Note
 from riskpath._core.path import Path
 from riskpath._core.table import LARGEST_NUMBER
+from riskpath._model.encoding.packed_text import unpack
 from riskpath._model.predictors.ngrams import Ngrams
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.text import TextPredictor, clipped
 from riskpath._model.predictors.vocabulary import Vocabulary
-from riskpath.families._linear.axes import Axes
+from riskpath.families._levels import given_or, store_levels, too_many_cells
 from riskpath.families._linear.paths import ABSENT_CLASS, LinearPath
-from riskpath.families._text.descent import TrainingLoss, descend
+from riskpath.families._linear.ridge import Axes
+from riskpath.families._text_descent import TrainingLoss, descend
 
 _MOST_NGRAMS, _MOST_WEIGHTS = 400_000, 4_000_000
 # A standardised column's size beside a text, whose terms together have length 1.
 _COLUMN_SCALE = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Family):
+    """Ridge or logistic regression on free text and the other columns. A level is the penalty.
+
+    A text is read as word and character n-grams, weighted by TF-IDF.
+
+    Args:
+        levels: The penalties per row to try, as for `Linear`; None for seven.
+
+    Example:
+        >>> moods = ["good", "bad"] * 40
+        >>> X = {"note": [f"order {n} was {mood} on the whole" for n, mood in enumerate(moods)]}
+        >>> rp.select(X, moods, families=rp.families.Text(levels=[0.01])).family
+        'text'
+    """
+
+    name = "text"
+    _level_name = "penalty"
+    _reads_text = True
+
+    def __post_init__(self) -> None:
+        store_levels(self, whole=False, falling=True)
+
+    def _plan(self, shape: Shape) -> Array:
+        totals = np.logspace(1, -2, 7) if shape.objective.classifies else np.logspace(2, -1, 7)
+        return given_or(self, totals / shape.rows)
+
+    def _obstacle(self, shape: Shape) -> str | None:
+        if not shape.texts:
+            return "no column holds free text (--type COLUMN=text marks one)"
+        return too_many_cells(shape)
+
+    def _is_richest(self, level: float, shape: Shape) -> bool:
+        """With more n-grams than rows, the fits hardly change below this."""
+        return level * shape.rows <= (0.011 if shape.objective.classifies else 0.11)
+
+    def _prepare(self, data: Dataset) -> list[Ngrams]:
+        return [Ngrams.of(unpack(data.features[:, span.start : span.stop])) for span in data.texts]
+
+    def _fit(self, fit: Fit) -> Path:
+        rows = fit.rows
+        ngrams = fit.prepared if rows is None else [each.take(rows) for each in fit.prepared]
+        others = fit.data.without_texts.take(rows).reweighted()
+        return TextPath(others, list(zip(fit.data.texts, ngrams, strict=True)), fit.levels)
+
+
+def with_text(usual: tuple[Family, ...], shape: Shape) -> tuple[Family, ...]:
+    """The default families for a table that may hold texts."""
+    if not shape.texts:
+        return usual
+    lengths = sum(not shape.categories[span.column] for span in shape.texts)
+    # Lengths alone are not worth more than the first and simplest family.
+    return *(usual[:1] if lengths == shape.columns else usual), Text()
 
 
 class TextPath(Path):

@@ -1,4 +1,8 @@
-"""Growing one tree whose cuts are drawn at random."""
+"""Growing one tree whose cuts are drawn at random.
+
+It reads only the columns that it tries. The presorted grower moves every column at every split,
+which on a wide table takes more than twice as long.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,7 +14,7 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.weights import weighted
 from riskpath._model.predictors.trees import LEAF, Nodes
 from riskpath._numerics.jit import borrowing_reordering_kernel
-from riskpath.families._folded.binning import Bins
+from riskpath.families._binning import Bins
 from riskpath.families._trees.grower import GrownTree
 
 _COLUMN_SHARE, _MOST_TRIED = 0.3, 16

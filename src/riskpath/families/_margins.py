@@ -1,18 +1,25 @@
-"""The margins of two-class scores f(x) = w·φ(x) + b, with an allowance for rounding."""
+"""The margins of two-class scores f(x) = w·φ(x) + b, with an allowance for rounding.
+
+The first rows of a table in random order are set aside, and alone fix the feature space.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar, cast
 
 import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Margin
-from riskpath._core.dataset import Dataset
+from riskpath._core.dataset import UNSEEN_CATEGORY, Dataset
 from riskpath._model.predictors.kernel_basis import KernelBasis
+from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.bounds._margin import margin_counts
-from riskpath.families._count_cost import dropped_columns_cost
-from riskpath.families._margins.aside import first_scored
+from riskpath.families._capacity import dropped_columns_cost
+
+Inputs = TypeVar("Inputs", bound=Standardizer | Metric)
 
 # The constant feature that carries the intercept, as a share of the rows' usual distance.
 _CONSTANT = 0.2
@@ -21,6 +28,47 @@ _FARTHEST = 1e28
 _MOST_ROUNDING = 0.01
 _STEP = 2.0**-52
 _ROWS_AT_ONCE = 256
+
+
+def aside_count(rows: int) -> int:
+    return max(1, rows // 2)
+
+
+def fitted_aside(data: Dataset, count: int, fit: Callable[[Dataset], Inputs]) -> Inputs:
+    """`fit` on the first rows, with their categories numbered in order of appearance.
+
+    The usual codes rank the categories by their counts in all the rows, which would break ties.
+    A category that occurs once here counts as unseen, since later rows decide whether it is kept.
+    """
+    aside = data.take(np.arange(count))
+    features, categories, codes = aside.features.copy(), aside.categories.copy(), {}
+    for column in np.flatnonzero(categories):
+        seen, counts = np.unique(features[:, column], return_counts=True, equal_nan=False)
+        features[np.isin(features[:, column], seen[counts == 1]), column] = UNSEEN_CATEGORY
+        known = features[:, column] >= 0
+        values, first, places = np.unique(
+            features[known, column], return_index=True, return_inverse=True
+        )
+        order = np.argsort(first)
+        features[known, column] = np.argsort(order)[places]
+        codes[column], categories[column] = values[order], max(1, len(values))
+
+    def restored(inputs: Standardizer) -> Standardizer:
+        centres = inputs.centres.copy()
+        for at in np.flatnonzero(~inputs.is_number & ~inputs.marks_missing):
+            centres[at] = codes[inputs.sources[at]][int(centres[at])]
+        return replace(inputs, centres=centres)
+
+    fitted = fit(replace(aside, features=features, categories=categories))
+    if isinstance(fitted, Metric):
+        return cast(Inputs, replace(fitted, standardizer=restored(fitted.standardizer)))
+    return cast(Inputs, restored(fitted))
+
+
+def first_scored(data: Dataset, count: int) -> int:
+    """The row from which a bound scores: after those set aside, and once both classes are named."""
+    others = np.flatnonzero(data.targets != data.targets[0])
+    return max(count, int(others[0]) + 1) if len(others) else data.rows
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
-"""Counts and target means for categories, and the search for combinations that add to them."""
+"""Columns that trees would need many splits to find: counts, target means, ratios, differences."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.weights import mean, weighted
-from riskpath._model.predictors.enrichment import Lookup, cell_keys
+from riskpath._model.predictors.enrichment import Enrichment, Lookup, cell_keys
 
 _PARTS, _SMALL_CELL = 5, 100
 _MOST_CLASSES = 6
@@ -18,18 +18,30 @@ _WEAKEST_PRIOR, _STRONGEST_PRIOR = 2, 50
 _MOST_COLUMNS, _MOST_ROWS = 16, 8000
 _LEAST_EVIDENCE = 3.0
 
+_SAMPLE = 2000
+_FEWEST_VALUES, _LEAST_CORRELATION = 10, 0.5
+# Over all of one fold's combinations, so that the model's file stays small.
+_MOST_KEYS = 250_000
+
 
 class TargetMeans:
+    """Of one fold's training rows, so forward in time they read nothing of the rows scored.
+
+    Among themselves those rows take turns at random. In order of time, a running mean would tell
+    the trees when a row was, and they would answer for the latest season alone.
+    """
+
     def __init__(self, data: Dataset, rng: np.random.Generator) -> None:
         self.data, self.responses = data, _responses(data)
         self.masses = weighted(np.ones(data.rows), data.weights)
-        self.is_forward, self.turns = data.splitter.is_forward, data.splitter.turns(rng)
+        units = np.arange(data.rows) if data.groups is None else data.groups
+        distinct, unit_of = np.unique(units, return_inverse=True)
+        self.turns = rng.permutation(len(distinct))[unit_of]
 
     def lookup(self, columns: Iterable[int]) -> tuple[Lookup, Floats]:
         """Also its values for the training rows, none of which has read its own row or group.
 
-        Otherwise a rare cell's mean would give its own rows' targets away. In time order, a row
-        reads earlier rows only, as a new row will.
+        Otherwise a rare cell's mean would give its own rows' targets away.
         """
         sources = np.array(list(columns), np.int64)
         keys, cells = np.unique(cell_keys(self.data.features, sources), return_inverse=True)
@@ -41,11 +53,7 @@ class TargetMeans:
             lookup = _recurring(sources, keys, means, counts)
             return lookup, lookup.read(self.data.features)
         are_small = len(keys) * _SMALL_CELL > len(cells)
-        others = (
-            self._earlier(cells) if are_small or self.is_forward else self._in_other_parts(cells)
-        )
-        if self.is_forward and (groups := self.data.groups) is not None:  # a group has many turns
-            others -= self._earlier(np.unique(groups * len(keys) + cells, return_inverse=True)[1])
+        others = self._earlier(cells) if are_small else self._in_other_parts(cells)
         crossed = others[1:] / (others[0] + prior)
         lookup = _recurring(sources, keys, np.vstack([means, np.log1p(counts)]), counts)
         # Without a row, a cell of two would not have been kept.
@@ -146,3 +154,71 @@ def _evidence(cells: Ints, responses: Floats) -> float:
     says = 1 / (counts + 5)
     variance = 2 * np.square(squares * says) @ (1 - 1 / np.maximum(counts, 1)) / len(responses)
     return float(products @ says / np.sqrt(variance + 1e-300))
+
+
+def derive_features(
+    data: Dataset, pairs: int, rng: np.random.Generator
+) -> tuple[Enrichment, Floats]:
+    """With up to `pairs` pairs of numbers, and as many combinations of categories.
+
+    Also gives the (width, rows) to train on, whose target means are cross-fitted.
+    """
+    means, categories = TargetMeans(data, rng), np.flatnonzero(data.categories > 2)
+    found = [means.lookup([column]) for column in categories.tolist()]
+    if pairs and found:
+        two_valued = np.nan_to_num(data.features.T[data.categories == 2])
+        singles, keys = np.vstack([two_valued, *(own for _, own in found)]), 0
+        for columns in means.combinations(singles, pairs):
+            lookup, own = means.lookup(columns)
+            if (keys := keys + len(lookup.keys)) <= _MOST_KEYS:
+                found.append((lookup, own))
+    kept = np.flatnonzero(data.categories <= 2)
+    return _assembled(data, kept, _arithmetic(data, pairs), found)
+
+
+def with_means(
+    data: Dataset, kept: Ints, categories: Ints, rng: np.random.Generator
+) -> tuple[Enrichment, Floats]:
+    """As `derive_features`, for these columns and with no pairs."""
+    means = TargetMeans(data, rng)
+    found = [means.lookup([column]) for column in categories.tolist()]
+    return _assembled(data, kept, _arithmetic(data, 0), found)
+
+
+def _assembled(
+    data: Dataset,
+    kept: Ints,
+    arithmetic: tuple[Ints, Ints, Floats],
+    found: Sequence[tuple[Lookup, Floats]],
+) -> tuple[Enrichment, Floats]:
+    inputs = Enrichment(kept, *arithmetic, tuple(lookup for lookup, _ in found))
+    return inputs, np.vstack([*inputs.numbers(data.features), *(own for _, own in found)])
+
+
+def _arithmetic(data: Dataset, most: int) -> tuple[Ints, Ints, Floats]:
+    """Ratios and differences of the most correlated numbers. No target is read.
+
+    Where two columns move together, what sets them apart lies across the axes that trees cut along.
+    """
+    columns, ranks, spreads = [], [], np.ones(data.shape.columns)
+    for column in np.flatnonzero(data.categories == 0) if most else ():
+        values = data.features[:_SAMPLE, column]
+        ordered = np.sort(values[values == values])
+        if np.count_nonzero(np.diff(ordered)) >= _FEWEST_VALUES:
+            twice = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+            centred = np.where(values == values, twice - len(ordered), 0)
+            ranks.append(centred / np.linalg.norm(centred))
+            columns.append(column)
+            tail = len(ordered) // 10
+            spreads[column] = ordered[-1 - tail] - ordered[tail] or np.ptp(ordered)
+    scores = np.array(ranks).reshape(len(ranks), min(data.rows, _SAMPLE))
+    firsts, seconds = np.triu_indices(len(columns), 1)
+    correlations = (scores @ scores.T)[firsts, seconds]
+    best = np.argsort(-np.abs(correlations), kind="stable")[:most]
+    best = best[np.abs(correlations[best]) >= _LEAST_CORRELATION]
+    pairs = np.array(columns, np.int64)[np.column_stack([firsts[best], seconds[best]])]
+    signs = np.sign(correlations[best])
+    logs = np.log(spreads[pairs[:, 0]]) - np.log(spreads[pairs[:, 1]])
+    # Columns of a like size are probably in one unit, and their plain difference means something.
+    multiples = np.where(np.abs(logs) < np.log(2), 1, np.exp(logs.clip(-200, 200)))
+    return pairs[signs > 0], pairs, signs * multiples

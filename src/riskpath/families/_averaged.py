@@ -10,7 +10,7 @@ from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
 from riskpath._core.family import AVERAGED, Averaging, Family, Fit, Learner
-from riskpath.families._limits import is_wide, too_many_cells
+from riskpath.families._levels import is_wide, too_many_cells
 
 _MOST_SCORES = 100_000_000
 _MOST_CELLS_UNASKED = 3_000_000

@@ -1,1 +1,0 @@
-"""Boosting with symmetric trees."""

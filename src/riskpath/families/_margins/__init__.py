@@ -1,1 +1,0 @@
-"""Two-class margins, in a feature space that rows set aside have fixed."""

@@ -1,1 +1,0 @@
-"""Linear models on the n-grams of free text."""
