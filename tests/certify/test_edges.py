@@ -43,7 +43,7 @@ def test_the_bound_from_unlabelled_rows_says_what_it_assumes(rng):
     y, unlabelled = X[:, 0] + rng.normal(size=300), rng.normal(size=(300, 1))
     whole, gapped = (
         rp.select(X, each, families="linear", unlabelled=unlabelled)
-        for each in (y, np.where(X[:, 0] > 0, y, np.nan))
+        for each in (y, np.where(rng.random(300) < 0.5, y, np.nan))
     )
     assert "same population as the rows that have a target" in whole.certificate.assumptions[1]
     assert codes(gapped) - codes(whole) >= {"unlabelled-population", "missing-target"}

@@ -122,15 +122,13 @@ def test_a_leak_is_the_first_thing_said(task, leak):
 
 
 @pytest.mark.parametrize("copies", [2, 8])
-def test_copies_stay_in_one_fold_and_are_warned_of_beside_the_certificate(copies):
+def test_copies_stay_in_one_fold(copies):
     X, y = noise(200)
     rows = np.random.default_rng(0).permutation(np.repeat(np.arange(200), copies))
     chosen = select(X.iloc[rows].assign(id=np.arange(len(rows))), y[rows], families="neighbors")
     assert alarms(chosen) - {"no-signal"} == {"duplicates", "identifier"}
     assert chosen.paths["neighbors"].scores["cv"].min() > 0.35
-    labels = [line[:13].strip() for line in str(chosen).splitlines() if line[:13].strip()]
-    assert labels[labels.index("Certificate") + 1] == "Caution"
-    assert any("repeat" in assumption for assumption in chosen.certificate.assumptions)
+    assert chosen.certificate is None or chosen.certificate.upper > 0.5
     assert not found(select(X.iloc[rows], y[rows], groups=rows), "duplicates")
 
 
@@ -152,7 +150,7 @@ def test_an_oversampled_class_is_noticed_and_kept_in_one_fold(rare, times, colum
     chosen = select(X.iloc[rows], rows < rare, families="neighbors", loss="balanced-error")
     assert found(chosen, "duplicates")
     assert chosen.paths["neighbors"].scores["cv"].min() > 0.25
-    assert any("repeat" in assumption for assumption in chosen.certificate.assumptions)
+    assert found(chosen, "oversampled") and chosen.certificate is None
 
 
 @pytest.mark.parametrize(
@@ -191,7 +189,8 @@ def test_rows_that_repeat_by_nature_are_not_copies():
 def test_a_repeated_patient_is_noticed_and_groups_cure_it(name, spell):
     X, y, who = patients()
     X[name] = list(map(spell, who))
-    fooled = select(X, y, families="neighbors")
+    assert select(X, y, families="neighbors").certificate is None
+    fooled = select(X, y, families="neighbors", independent=True)
     assert (found(fooled, "groups"), alarms(fooled)) == ([name], {"groups"})
     cured = select(X, y, families="neighbors", groups=name)
     assert cured.certificate.upper > 0.5 > fooled.certificate.upper

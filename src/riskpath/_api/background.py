@@ -107,6 +107,7 @@ def _call(
         "time": data.times is not None and "time",
         "keep": options.keep and repr(list(options.keep)),
         "store_rows": options.store_rows is not None and repr(options.store_rows),
+        "independent": options.vouched,
         "random_state": str(options.seed),
     }
     given = ", ".join(f"{name}={value}" for name, value in arguments.items() if value)

@@ -1,10 +1,12 @@
 """A certificate for anybody's model, from rows that it has never seen."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from riskpath._api.inputs import outputs_of, score_columns, sides_of
-from riskpath._certify.given.answers import by_outputs, by_own_model, known_classes
+from riskpath._api.inputs import context_of, outputs_of, score_columns
+from riskpath._api.selection import Selection
+from riskpath._certify.given.answers import OwnRows, by_outputs, by_own_model, known_classes
 from riskpath._certify.given.outputs import Outputs
 from riskpath._certify.given.request import Request
 from riskpath._certify.given.sampling import certify_given
@@ -12,7 +14,8 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import warn_of
 from riskpath._model.model import Model
 from riskpath._report.certificate import Certificate
-from riskpath._table.formats.frames import as_cells, require_one_order
+from riskpath._table.cell_table import Cells, CellTable
+from riskpath._table.formats.frames import as_cells, as_table, require_one_order
 from riskpath._table.log import Log
 
 
@@ -32,6 +35,7 @@ def certify(
     confidence: float = 0.95,
     attempts: int = 1,
     groups: Any = None,
+    independent: bool = False,
     random_state: int = 0,
 ) -> Certificate:
     """Bound a model's loss on new rows, from its loss on rows that it has never seen.
@@ -57,6 +61,8 @@ def certify(
         attempts: How many models you plan to certify and choose among.
         groups: For each row, the patient, customer or the like that it belongs to; or the name
             of that column.
+        independent: Vouch that the rows are independent draws. Copies are then scored, and signs
+            of drift, groups or selective labels are recorded in the certificate and not refused.
         random_state: Seeds the order of the rows, and the choice of one from each group.
 
     Returns:
@@ -70,6 +76,7 @@ def certify(
         >>> rp.certify(model, X[300:], y[300:]).upper < 0.05
         True
     """
+    model = _held_model(model)
     own = model._trained if isinstance(model, Model) else None
     request = Request.checked(
         own,
@@ -81,17 +88,23 @@ def certify(
         require=require,
         confidence=confidence,
         attempts=attempts,
+        independent=independent,
         random_state=random_state,
     )
     require_one_order(X=X, y=y, groups=groups, weights=weights, by=by)
     log, truth = Log(), as_cells(y, "y", beside=X)
-    sides = sides_of(X, len(truth.rows), groups=groups, weights=weights, by=by)
+    context = context_of(X, len(truth.rows), groups=groups, weights=weights, by=by)
     if own is not None:
-        table = model._table(X)
-        given = by_own_model(own, table, as_cells(truth, "y", len(table.rows)), request, log)
+        rows = _own_rows(model, X, truth, log)
+        given = by_own_model(rows, request, log)
+        context = replace(context, table=model._table(X), models=(rows,))
     else:
-        (given,) = by_outputs(truth, [_asked(model, X, len(truth.rows), request)], request, log)
-    certificate = certify_given(given, sides, request, log)
+        said = _asked(model, X, len(truth.rows), request)
+        (given,) = by_outputs(truth, [said], request, log)
+        table = None if model is None else _table_if_any(X)
+        models = _inner_models(model, X, truth, log)
+        context = replace(context, table=table, said=said.columns, models=models)
+    certificate = certify_given(given, context, request, log)
     warn_of(log.notes)
     return certificate
 
@@ -112,6 +125,7 @@ def certify_predictions(
     confidence: float = 0.95,
     attempts: int = 1,
     groups: Any = None,
+    independent: bool = False,
     random_state: int = 0,
 ) -> Certificate:
     """As `certify`, from what a model said of rows that it had never seen.
@@ -153,6 +167,7 @@ def certify_predictions(
         require=require,
         confidence=confidence,
         attempts=attempts,
+        independent=independent,
         random_state=random_state,
     )
     if predicted is None and scores is None:
@@ -168,10 +183,42 @@ def certify_predictions(
         None if predicted is None else as_cells(predicted, "predicted", rows),
         () if scores is None else score_columns(scores, "scores", rows),
     )
-    sides = sides_of(y, rows, groups=groups, weights=weights, by=by)
-    certificate = certify_given(by_outputs(truth, [said], request, log)[0], sides, request, log)
+    context = context_of(y, rows, groups=groups, weights=weights, by=by)
+    (given,) = by_outputs(truth, [said], request, log)
+    certificate = certify_given(given, replace(context, said=said.columns), request, log)
     warn_of(log.notes)
     return certificate
+
+
+def _held_model(holder: Any) -> Any:
+    """The model of a selection or of one of our estimators; anything else as it is."""
+    holder = getattr(holder, "selection_", holder)
+    return holder.model if isinstance(holder, Selection) else holder
+
+
+def _own_rows(model: Model, X: Any, truth: Cells, log: Log) -> OwnRows:
+    table = model._table(X)
+    return OwnRows.read(model._trained, table, as_cells(truth, "y", len(table.rows)), log)
+
+
+def _inner_models(model: Any, X: Any, truth: Cells, log: Log) -> tuple[OwnRows, ...]:
+    """Our model at the end of a pipeline or inside a search, which knows its training rows."""
+    if hasattr(model, "best_estimator_"):
+        return _inner_models(model.best_estimator_, X, truth, log)
+    if steps := getattr(model, "steps", None):
+        last = steps[-1][1]
+        if hasattr(last, "selection_") or hasattr(last, "best_estimator_"):
+            return _inner_models(last, model[:-1].transform(X) if steps[1:] else X, truth, log)
+    model = _held_model(model)
+    return (_own_rows(model, X, truth, log),) if isinstance(model, Model) else ()
+
+
+def _table_if_any(X: Any) -> CellTable | None:
+    """Somebody else's model may take images, documents or anything else."""
+    try:
+        return as_table(X)
+    except RiskPathError:
+        return None
 
 
 def _asked(model: Any, X: Any, rows: int, request: Request) -> Outputs:

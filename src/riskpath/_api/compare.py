@@ -1,9 +1,10 @@
 """Which of two models is better, and by how much."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from riskpath._api.inputs import outputs_of, sides_of
+from riskpath._api.inputs import context_of, outputs_of
 from riskpath._certify.given.answers import by_outputs
 from riskpath._certify.given.comparing import compare_given
 from riskpath._certify.given.request import Request
@@ -25,6 +26,7 @@ def compare(
     weights: Any = None,
     groups: Any = None,
     confidence: float = 0.95,
+    independent: bool = False,
     random_state: int = 0,
 ) -> Comparison:
     """Bound the difference between two models, from the same rows that neither has ever seen.
@@ -41,6 +43,7 @@ def compare(
         weights: As for `certify`.
         groups: As for `certify`.
         confidence: As for `certify`.
+        independent: As for `certify`.
         random_state: As for `certify`.
 
     Returns:
@@ -59,14 +62,17 @@ def compare(
         cap=cap,
         positive=positive,
         confidence=confidence,
+        independent=independent,
         random_state=random_state,
     )
     require_one_order(y=y, first=first, second=second, groups=groups, weights=weights)
     log, truth = Log(), as_cells(y, "y")
     rows = len(truth.rows)
     said = [outputs_of(first, "first", rows), outputs_of(second, "second", rows)]
-    sides = sides_of(y, rows, groups=groups, weights=weights)
+    context = context_of(y, rows, groups=groups, weights=weights)
+    context = replace(context, said=tuple(cells for each in said for cells in each.columns))
     one, other = by_outputs(truth, said, request, log)
-    comparison = compare_given(one, other, sides, request, ("the first model", "the second"), log)
+    names = "the first model", "the second"
+    comparison = compare_given(one, other, context, request, names, log)
     warn_of(log.notes)
     return comparison

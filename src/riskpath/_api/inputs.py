@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from riskpath._certify.given.draws import Context
 from riskpath._certify.given.outputs import Outputs
-from riskpath._certify.given.sampling import Sides
 from riskpath._core.errors import RiskPathError
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.examples import Examples
@@ -38,9 +38,9 @@ def side_column(given: Any, argument: str, table: CellTable, X: Any) -> Cells | 
     return None if given is None else as_cells(given, argument, len(table.rows), beside=X)
 
 
-def sides_of(X: Any, rows: int, **given: Any) -> Sides:
+def context_of(X: Any, rows: int, **given: Any) -> Context:
     """Each is a value for each row, or the name of one of the columns of X."""
-    found = {}
+    found: dict[str, Any] = {}
     for argument, each in given.items():
         if isinstance(each, str) and len(getattr(X, "shape", "..")) != 2:
             raise RiskPathError(
@@ -49,7 +49,7 @@ def sides_of(X: Any, rows: int, **given: Any) -> Sides:
         if each is not None:
             each = as_table(X).column(each) if isinstance(each, str) else each
             found[argument] = as_cells(each, argument, rows, beside=X)
-    return Sides(**found)
+    return Context(**found)
 
 
 def score_columns(scores: Any, argument: str, rows: int) -> tuple[Cells, ...]:

@@ -10,7 +10,8 @@ from riskpath._api.inputs import examples_of
 from riskpath._api.selection import Selection
 from riskpath._certify.all_rows import certified_on_all_rows
 from riskpath._certify.plan import Wishes
-from riskpath._certify.sealed.opening import certified, on_all_rows
+from riskpath._certify.sealed.looks import Looks
+from riskpath._certify.sealed.opening import ALL_COPIES, certified, on_all_rows
 from riskpath._certify.sealed.plan import sealed_plan
 from riskpath._certify.sealed.sealing import seal
 from riskpath._core.errors import RiskPathError
@@ -59,6 +60,7 @@ def select(
     time: Any = None,
     keep: Sequence[str] = (),
     store_rows: bool | None = None,
+    independent: bool = False,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Selection:
@@ -90,8 +92,8 @@ def select(
         attempts: How many runs you plan to choose among by their certificates.
         certify: False trains on every row and gives estimates only. "all-rows" seals no rows
             either: a model is chosen by its own bound, which is then the certificate.
-        dry_run: Check the table and estimate, but leave the sealed rows unopened, so that the
-            table or the options can still be changed at no cost to the certificate.
+        dry_run: Check the table and estimate, but leave the sealed rows unopened, so that cells
+            or options can still be changed at no cost. Sorting or grouping seals other rows.
         unlabelled: New rows without targets. The model is then refitted on every labelled row,
             and certified by how little that changes its answers on these.
         effort: "quick", "normal" or "thorough": how many families and kernels to try.
@@ -104,6 +106,9 @@ def select(
         keep: Columns to use even if they look like identifiers.
         store_rows: Whether the model may contain training rows. None allows it only for a family
             that you name, and True for any. False also leaves out the rows' hashes and ranges.
+        independent: Vouch that the rows are independent draws. Copies are then scored, and signs
+            of drift, groups or selective labels are recorded in the certificate, which they would
+            otherwise cost.
         random_state: Seeds the split and the folds.
         n_jobs: Workers, as in joblib; -1 uses every core. The result does not depend on it.
     """
@@ -123,6 +128,7 @@ def select(
         blend=blend,
         positive=positive,
         store_rows=store_rows,
+        independent=independent,
     )
     if dry_run and options.certify == "all-rows":
         raise RiskPathError('certify="all-rows" seals no rows, so it cannot go with dry_run.')
@@ -132,7 +138,8 @@ def select(
     selection = run_selection(
         examples, options, wishes, unlabelled=fresh, refit=bool(refit), open_sealed=not dry_run
     )
-    warn_of(examples.log.notes)
+    withheld = [note for note in selection.notes if note.message == selection._record.withheld]
+    warn_of([*examples.log.notes, *withheld])
     return selection
 
 
@@ -145,6 +152,7 @@ def run_selection(
     unlabelled: Callable[[Problem], CellTable] | None = None,
     refit: bool = False,
     open_sealed: bool = True,
+    looks: Looks | None = None,
     progress: Progress | None = None,
     forewarn: Callable[[list[Note]], None] = lambda notes: None,
 ) -> Selection:
@@ -156,19 +164,25 @@ def run_selection(
     training, sealed = seal(examples, options.seed, wanted=options.certify is True)
     problem = prepare(training, options, log)
     del training  # a copy of nearly every cell
-    plan = sealed_plan(problem, sealed, wishes, unlabelled(problem) if unlabelled else None, log)
+    fresh = unlabelled(problem) if unlabelled else None
+    plan = sealed_plan(problem, sealed, wishes, fresh, log, withholds=options.withholds)
     forewarn([*log.notes, *plan.notes, *problem.notes])
 
     found = search(problem.data, problem.loss, options, progress)
-    model, again = finished_model(problem, found.choice), partial(fit_again, found, options)
+    model = sealed._remembered(finished_model(problem, found.choice))
+    again = partial(fit_again, found, options)
     if (wish := wishes.requirement) and not problem.data.classes:
         model = replace(model, spread=fit_spread(problem, found.choice, wish.level, options.seed))
 
     late = missing_target_notes(problem.target.name, problem.without_target)
-    if options.certify == "all-rows":
+    if options.certify == "all-rows" and not plan.withheld:
         model = certified_on_all_rows(model, problem, found.bound_by(options.rule), plan.assurance)
-    elif open_sealed and len(sealed.positions):
-        model, late = certified(model, problem, sealed, plan, found.choice.held_out, again, log)
+    elif open_sealed and len(sealed.positions) and not plan.withheld:
+        model, late = certified(
+            model, problem, sealed, plan, found.choice.held_out, again, log, vouched=options.vouched
+        )
+    if looks and model.certificate:
+        model = replace(model, certificate=looks.charged(model.certificate))
     whole = on_all_rows(model, problem, sealed, again) if refit and open_sealed else None
 
     notes = [*log.notes, *plan.notes, *problem.notes, *found.notes, *late]
@@ -176,7 +190,8 @@ def run_selection(
         sets_threshold = wish is not None and wish.use(problem.loss.terms) == "threshold"
         notes += signal_notes(problem, found, sets_threshold=sets_threshold)
     counts = len(examples.target.rows), len(sealed.positions)
-    record = selection_record(problem, model, *counts, found, options, notes)
+    withheld = ALL_COPIES if ALL_COPIES in late else plan.withheld
+    record = selection_record(problem, model, *counts, found, options, notes, withheld)
     background = Background.of(problem, options, found.paths, wishes, examples, refit)
     delivered = partial(Model._of, record=record, store_rows=options.store_rows is not False)
     second = None if whole is None else delivered(whole)

@@ -1,5 +1,6 @@
 """What a certificate records besides its claims."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,9 +11,6 @@ from riskpath._core.metric import ABSTAINED, Answers
 from riskpath._core.text import counted
 from riskpath._model.problem import Problem
 
-_DOUBTS = {
-    "duplicates": "New rows repeat old ones as often as the rows of this table repeat each other.",
-}
 _ABSTENTIONS = "Except in claims on the rows answered, an abstention counts as giving no class."
 
 
@@ -27,15 +25,24 @@ class Circumstances:
     further_assumptions: tuple[str, ...] = ()
     weight_cap: float | None = None
     by: str | None = None
+    left_out: int = 0
+    doubts: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, problem: Problem, assurance: Assurance, without_target: int, **rest: Any) -> Self:
+    def of(
+        cls,
+        problem: Problem,
+        assurance: Assurance,
+        without_target: int,
+        doubts: Sequence[str] = (),
+        **rest: Any,
+    ) -> Self:
         """For a selection. `without_target` counts such rows among the sealed ones."""
         return cls(
             assurance,
             grouped=not problem.data.independent,
             without_target=problem.without_target + without_target,
-            further_assumptions=tuple(_DOUBTS[n.code] for n in problem.notes if n.code in _DOUBTS),
+            doubts=(*(each.finding for each in problem.doubts if each.matters), *doubts),
             **rest,
         )
 
@@ -56,6 +63,8 @@ class Circumstances:
             "groups": self.grouped,
             "weight_cap": self.weight_cap,
             "by": self.by,
+            "left_out": self.left_out,
+            "doubts": self.doubts,
         }
 
     def assumptions(self, is_set: bool = False) -> tuple[str, ...]:
@@ -68,12 +77,6 @@ class Circumstances:
             sampling = (
                 "The rows are independent draws from the population that the model will meet."
             )
-        attempts = self.assurance.attempts
-        looks = (
-            "This run was not picked from several by its result."
-            if attempts == 1
-            else f"This run was picked from at most {attempts:,}, all planned beforehand."
-        )
         unchanged = (
             "The model is used as it is: not refitted, recalibrated or given a new threshold."
         )
@@ -81,7 +84,9 @@ class Circumstances:
             unchanged = (
                 "The model is used with the threshold or width set here, and otherwise as it is."
             )
-        assumptions = [sampling, *self.further_assumptions, looks, unchanged]
+        assumptions = [sampling, *self.further_assumptions, self.assurance.assumption, unchanged]
+        if self.doubts:
+            assumptions.insert(1, f"You vouched for that, although {' and '.join(self.doubts)}.")
         if self.without_target:
             assumptions.append(
                 f"The bound is about rows that have a target; "

@@ -1,11 +1,13 @@
 """Rows that belong together, of which a certificate counts one."""
 
+from hashlib import blake2b
+
 import numpy as np
 
 from riskpath._core.arrays import Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.randomness import stream
-from riskpath._core.table import MISSING_CODE
+from riskpath._core.table import MISSING_CODE, label_key
 from riskpath._core.text import quoted
 from riskpath._table.cell_table import Cells
 from riskpath._table.log import Log
@@ -21,6 +23,15 @@ def group_numbers(cells: Cells, log: Log) -> Ints:
     numbers = np.full(len(codes), MISSING_CODE)
     numbers[present] = np.argsort(np.argsort(firsts))[inverse]
     return numbers
+
+
+def group_hashes(cells: Cells) -> Ints:
+    """For each row, a hash of its group's name that is the same in every table."""
+    names = cells.texts.fill_null("")
+    distinct = names.unique()
+    keys = (label_key(name).casefold().encode() for name in distinct)
+    hashes = np.frombuffer(b"".join(blake2b(key, digest_size=8).digest() for key in keys), "<u8")
+    return hashes[names.replace_strict(distinct, range(len(distinct))).to_numpy()]
 
 
 def require_groups(cells: Cells, numbers: Ints, rows: Ints) -> None:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from riskpath._checks.names import names_a_key, names_a_time
+from riskpath._checks.suspects import names_a_key, names_a_time
 from riskpath._checks.wording import is_worded
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.notes import Note

@@ -1,49 +1,97 @@
 """The checks on encoded training rows, run in the order in which they inform each other."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskpath._checks.duplicates import find_copies
-from riskpath._checks.groups import group_notes, likely_group
+from riskpath._checks.copies import originals, oversampled_class, recur_by_nature, row_identities
+from riskpath._checks.dependence import dependence, probe_signals, selective_labels
 from riskpath._checks.leaks import leak_notes
-from riskpath._checks.order import order_notes
-from riskpath._core.arrays import Array, Ints
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.notes import Note
-from riskpath._core.table import Table
+from riskpath._core.notes import Doubt, Note
+from riskpath._core.table import Column, Table
+from riskpath._core.text import percent, quoted
+from riskpath._model.encoding.encoder import Encoder
+
+_MANY_COPIES, _FEWEST_COPIES = 0.05, 6
 
 
-def review(
-    table: Table, rows: Ints, data: Dataset, names: Sequence[str], hashes: Ints
-) -> tuple[Dataset, list[Note]]:
-    """The data with many copies tied into groups, and what the user should know.
+@dataclass(frozen=True, eq=False)
+class Review:
+    data: Dataset
+    """With many copies tied into groups, so that no fold is scored on what it has memorised."""
+    distinct: Ints
+    """Its rows that are not copies."""
+    notes: list[Note]
+    doubts: list[Doubt]
 
-    `data` and `hashes` hold the table's `rows`, which are in random order, and `names` are
-    the names of the columns of `data`.
-    """
-    # A category's words would make its repeats look less likely than they are.
-    has_prose = any(not data.categories[span.column] for span in data.texts)
-    copies, ordinary = (
-        find_copies(data if has_prose else data.without_texts, hashes),
-        data.without_texts,
-    )
-    notes = copies.notes()
-    apart: Ints = np.flatnonzero(copies.originals == np.arange(data.rows))
-    if data.groups is not None:
-        apart = _first_of_each(data.groups, apart)
-    elif data.times is None:
-        group = likely_group(table, rows, ordinary, apart)
-        notes += group_notes(group)
-        in_file_order = np.argsort(rows)
-        ordered = order_notes(table, rows[in_file_order], data.targets[in_file_order], data.classes)
-        # Groups and copies explain why neighbours are alike.
-        is_explained = group is not None or copies.are_many
-        notes += [note for note in ordered if note.column or not is_explained]
-        apart = apart if group is None else _first_of_each(group.values, apart)
-    notes += leak_notes(ordinary, apart, names)
-    return replace(data, groups=copies.fold_groups(data.groups)), notes
+
+def review(table: Table, target: Column, rows: Ints, data: Dataset, encoder: Encoder) -> Review:
+    """`data` holds the table's `rows`, which are those with a target, in random order."""
+    inputs = row_identities(data.features, encoder)
+    copy_of = originals(inputs, data.targets)
+    distinct = np.flatnonzero(copy_of == np.arange(data.rows))
+    groups, notes, doubts = _tied_copies(data, inputs, copy_of, target.take(rows))
+    apart = distinct if data.groups is None else _first_of_each(data.groups, distinct)
+    if data.times is None:
+        doubts += _dependence(table, target, rows, apart, data)
+        used = [table.column(each.name) for each in encoder.columns]
+        doubts += selective_labels(used, ~target.missing())
+    for name in (doubt.column for doubt in doubts if doubt.code == "groups" and doubt.column):
+        apart = _first_of_each(table.column(name).values[rows], apart)
+    notes += leak_notes(data.without_texts, apart, [each.name for each in encoder.features])
+    return Review(replace(data, groups=groups), distinct, notes, doubts)
+
+
+def _dependence(
+    table: Table, target: Column, rows: Ints, apart: Ints, data: Dataset
+) -> list[Doubt]:
+    place_of = np.empty(table.rows, np.int64)
+    place_of[rows] = np.arange(len(rows))
+
+    def signals(some: Ints) -> Floats:
+        places = place_of[some]
+        return probe_signals(
+            data.without_texts.features[places], data.targets[places], data.classes
+        )
+
+    outcome = target.coded() if data.classes else target
+    return dependence(table.columns, [outcome], np.sort(rows[apart]), signals)
+
+
+def _tied_copies(
+    data: Dataset, inputs: Floats, copy_of: Ints, target: Column
+) -> tuple[Ints | None, list[Note], list[Doubt]]:
+    """The groups for the folds, and what there is to say of the copies."""
+    owners = np.arange(data.rows) if data.groups is None else data.groups
+    has_copy = np.isin(copy_of, copy_of[owners != owners[copy_of]])
+    if has_copy.sum() < _FEWEST_COPIES:
+        return data.groups, [], []
+    if data.classes and (code := oversampled_class(data.targets, copy_of)) is not None:
+        labels = target.coded()
+        name = quoted(labels.labels[labels.values[np.argmax(data.targets == code)]])
+        finding = f"the rows of the class {name} were copied, as by oversampling"
+        doubts = [Doubt("oversampled", finding, target.name)]
+    elif has_copy.mean() < _MANY_COPIES:
+        return data.groups, [], []
+    else:
+        doubts = []
+    message = f"{percent(has_copy.mean())} of the training rows have an exact copy."
+    is_natural = not doubts and recur_by_nature(inputs, data.targets)
+    groups = data.groups if is_natural else _joined(data.groups, copy_of)
+    return groups, [Note("duplicates", message)], doubts
+
+
+def _joined(groups: Ints | None, copy_of: Ints) -> Ints:
+    if groups is None:
+        return copy_of
+    from scipy.sparse import coo_array, csgraph
+
+    size = int(groups.max()) + 1
+    links = coo_array((np.ones(len(groups)), (groups, groups[copy_of])), (size, size))
+    joined = csgraph.connected_components(links, directed=False)[1][groups]
+    return joined if np.bincount(joined).max() <= len(groups) / 2 else groups
 
 
 def _first_of_each(values: Array, rows: Ints) -> Ints:

@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from riskpath._checks.names import names_a_key
+from riskpath._checks.suspects import names_a_key
 from riskpath._core.table import Column
 
 _SAMPLE, _HEAD = 1000, 300

@@ -14,6 +14,7 @@ from riskpath._cli.options import (
     Confidence,
     Cost,
     Group,
+    Independent,
     Positive,
     Require,
     Seed,
@@ -54,6 +55,7 @@ def certify(
     confidence: Confidence = 0.95,
     attempts: Attempts = 1,
     group: Group = None,
+    independent: Independent = False,
     seed: Seed = 0,
     json: terminal.JsonFlag = False,
     *,
@@ -82,21 +84,24 @@ def certify(
         require=require or None,
         confidence=confidence,
         attempts=attempts,
+        independent=independent,
         random_state=seed,
     )
     table = read(file, log := Log(), own.expectations if own else None)
     rows = ScoredFile(table, log, target, group, weight, by)
     with terminal.announcing_compilation():
         if own is not None:
-            given = by_own_model(own, rows.rows_for(own), rows.truth, request, log)
+            context = rows.context([], [rows.rows_for(own)])
+            given = by_own_model(context.models[0], request, log)
         else:
             said = Outputs(
                 None if predicted is None else rows.said("--predicted", predicted),
                 tuple(rows.said("--score", name) for name in score or ()),
             )
             (given,) = by_outputs(rows.truth, [said], request, log, table)
+            context = rows.context([said], [])
         log.require_well_read()
-        certificate = certify_given(given, rows.sides, request, log)
+        certificate = certify_given(given, context, request, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(certificate.to_dict()) if json else certificate_summary(certificate))
     if certificate.met is False:

@@ -12,6 +12,7 @@ from riskpath._cli.options import (
     Confidence,
     Cost,
     Group,
+    Independent,
     Positive,
     Seed,
     TableFile,
@@ -51,6 +52,7 @@ def compare(
     weight: Weight = None,
     group: Group = None,
     confidence: Confidence = 0.95,
+    independent: Independent = False,
     seed: Seed = 0,
     json: terminal.JsonFlag = False,
     *,
@@ -82,6 +84,7 @@ def compare(
         cap=cap,
         positive=positive,
         confidence=confidence,
+        independent=independent,
         random_state=seed,
     )
     expected = next((each.expectations for each in models.values()), None)
@@ -89,11 +92,12 @@ def compare(
 
     def outputs(flag: str, name: str) -> Outputs:
         if flag == "model":
-            return outputs_of(models[name], rows.rows_for(models[name]), rows.truth, log)
+            return outputs_of(own[name], rows.table.rows)
         cells = rows.said(f"--{flag}", name)
         return Outputs(cells) if flag == "predicted" else Outputs(scores=(cells,))
 
     with terminal.announcing_compilation():
+        own = {name: rows.rows_for(each) for name, each in models.items()}
         said = [outputs(*each) for each in named]
         if caps := [each.cap for each in models.values() if each.cap]:
             request = replace(request, cap=request.cap or max(caps))
@@ -102,7 +106,8 @@ def compare(
         first, second = by_outputs(rows.truth, said, request, log, rows.table)
         log.require_well_read()
         names = quoted(named[0][1]), quoted(named[1][1])
-        found = compare_given(first, second, rows.sides, request, names, log)
+        beside = rows.context(said, list(own.values()))
+        found = compare_given(first, second, beside, request, names, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(found.to_dict()) if json else comparison_summary(found))
 

@@ -39,6 +39,13 @@ Group = Annotated[
         metavar="COL", help="Rows with the same value here belong to one patient or the like."
     ),
 ]
+Independent = Annotated[
+    bool,
+    typer.Option(
+        "--independent",
+        help="Vouch that the rows are independent draws, despite signs of drift, groups or copies.",
+    ),
+]
 Jobs = Annotated[int, typer.Option(metavar="N", help="Workers; -1 uses every core.")]
 Scheduler = Annotated[
     str | None,

@@ -1,10 +1,11 @@
 """What `select --out` writes: the model, the result and the report."""
 
 import hashlib
+import json
 import shlex
 import sys
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,9 @@ from riskpath._io.writing import permissions_of, write_atomically
 
 if TYPE_CHECKING:
     from riskpath._api.selection import Selection
+    from riskpath._certify.sealed.looks import Looks
     from riskpath._results.selection import Origin
+    from riskpath._table.examples import Examples
     from riskpath._table.log import Log
 
 MODEL_FILE, RESULT_FILE, REPORT_FILE = "model.riskpath", "result.json", "report.html"
@@ -29,6 +32,21 @@ _PRIVATE_FLAGS = ("--scheduler", "--cache")
 def require_usable(folder: Path, inputs: list[Path]) -> None:
     for name in (MODEL_FILE, RESULT_FILE, REPORT_FILE, REFIT_FILE):
         require_writable(folder / name, inputs=inputs)
+
+
+def looks_in(folder: Path, examples: "Examples") -> "Looks":
+    """The certificates that earlier runs into this folder have drawn."""
+    from riskpath._certify.sealed.looks import Look, Looks, Sketch
+
+    earlier = []
+    for result in (folder / RESULT_FILE, folder / UNPROVED_FOLDER / RESULT_FILE):
+        if result.is_file():
+            with suppress(OSError, ValueError, LookupError, TypeError):  # not one of ours
+                earlier += [
+                    Look(Sketch(**each["table"]), each["result"], float(each["delta"]))
+                    for each in json.loads(result.read_bytes())["looks"]
+                ]
+    return Looks(earlier, Sketch.of(examples))
 
 
 def sparing_a_proved_model(folder: Path) -> Path:
@@ -47,14 +65,15 @@ def sparing_a_proved_model(folder: Path) -> Path:
 
 
 def save(
-    selection: "Selection", folder: Path, file: Path, log: "Log", *, forecast: bool
+    selection: "Selection", folder: Path, file: Path, log: "Log", looks: "Looks", *, forecast: bool
 ) -> dict[str, Any]:
     """Returns the result as it was written, with the forecast."""
     from riskpath._model.file.saving import model_bytes
 
     model, result, report = (folder / name for name in (MODEL_FILE, RESULT_FILE, REPORT_FILE))
     permissions = permissions_of([report])
-    record = selection.to_dict()
+    counted = [asdict(each) for each in looks.after(selection.certificate)]
+    record = selection.to_dict() | {"looks": counted}
     # First the model, so that stopping the forecast loses nothing else. An earlier report would
     # vouch for another model.
     contents = {

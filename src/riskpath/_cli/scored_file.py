@@ -1,8 +1,11 @@
 """A file of true answers, for the commands that score models on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from riskpath._certify.given.sampling import Sides
+from riskpath._certify.given.answers import OwnRows
+from riskpath._certify.given.draws import Context
+from riskpath._certify.given.outputs import Outputs
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
 from riskpath._model.trained import Trained
@@ -24,19 +27,24 @@ class ScoredFile:
     def truth(self) -> Cells:
         return self.table.column(self.target)
 
-    @property
-    def sides(self) -> Sides:
-        names = (self.group, self.weight, self.by)
-        return Sides(*(None if name is None else self.table.column(name) for name in names))
+    def context(self, said: Sequence[Outputs], models: Sequence[OwnRows]) -> Context:
+        groups, weights, by = (
+            None if name is None else self.table.column(name)
+            for name in (self.group, self.weight, self.by)
+        )
+        outputs = tuple(cells for each in said for cells in each.columns)
+        aside = [self.truth, *outputs]
+        others = self.table.of(each for each in self.table.columns if each not in aside)
+        return Context(groups, weights, by, others, outputs, tuple(models))
 
     def said(self, flag: str, name: str) -> Cells:
         if (cells := self.table.column(name)) is self.truth:
             raise RiskPathError(f"{flag} and --target name the same column.")
         return cells
 
-    def rows_for(self, model: Trained) -> CellTable:
+    def rows_for(self, model: Trained) -> OwnRows:
         expected, others = model.expectations, [*filter(None, (self.group, self.weight))]
         places = column_places(self.table, expected, self.log, answers=[self.target], others=others)
         if any(places.get(name) == self.table.place(self.target) for name in expected.kinds):
             raise RiskPathError(f"The model reads {quoted(self.truth.name)}, so it is no target.")
-        return arranged(self.table, places, expected)
+        return OwnRows.read(model, arranged(self.table, places, expected), self.truth, self.log)

@@ -16,6 +16,7 @@ from riskpath._cli.options import (
     Cost,
     Drop,
     Group,
+    Independent,
     Jobs,
     Keep,
     Positive,
@@ -36,6 +37,7 @@ from riskpath._metrics.catalogue import LOSSES
 
 if TYPE_CHECKING:
     from riskpath._api.selection import Selection
+    from riskpath._certify.sealed.looks import Looks
     from riskpath._model.problem import Problem
     from riskpath._table.cell_table import CellTable
     from riskpath._table.log import Log
@@ -119,6 +121,7 @@ def select(
             "By default only a family that you name may keep rows.",
         ),
     ] = None,
+    independent: Independent = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -168,6 +171,7 @@ def select(
         keep=keep or (),
         positive=positive,
         store_rows=store_rows,
+        independent=independent,
     )
     wishes = Wishes.checked(options.assurance, claim, require or None)
     if refit and out is None:
@@ -189,6 +193,9 @@ def select(
             weights=weight,
             by=by,
         )
+        looks = None if out is None else results_folder.looks_in(out, examples)
+        if looks and options.certify:
+            looks.require_confidence(options.assurance)
         shown: list[Note] = []
         with (
             terminal.progress_bar("Fitting", in_percent=True) as progress,
@@ -201,6 +208,7 @@ def select(
                 refit=refit,
                 unlabelled=None if unlabelled is None else partial(_new_rows, read, unlabelled),
                 open_sealed=not dry_run,
+                looks=looks,
                 progress=progress,
                 forewarn=partial(_show_new, shown),
             )
@@ -212,9 +220,9 @@ def select(
         is_unproved = bool(wishes.requirement and not dry_run) and not (
             selection.certificate and selection.certificate.met
         )
-        if out is not None:
+        if out is not None and looks is not None:
             out = results_folder.sparing_a_proved_model(out) if is_unproved else out
-            _save(selection, out, file, examples.log, forecast=not no_forecast, json=json)
+            _save(selection, out, file, examples.log, looks, forecast=not no_forecast, json=json)
         elif not (json or dry_run):
             terminal.remark("note", "Nothing was saved. Add --out DIR for the model and a report.")
     if is_unproved:
@@ -251,13 +259,14 @@ def _save(
     folder: Path,
     file: Path,
     log: "Log",
+    looks: "Looks",
     *,
     forecast: bool,
     json: bool,
 ) -> None:
     record = selection.to_dict()
     try:
-        record = results_folder.save(selection, folder, file, log, forecast=forecast)
+        record = results_folder.save(selection, folder, file, log, looks, forecast=forecast)
     finally:
         if json:
             print(terminal.to_json(record), flush=True)

@@ -20,3 +20,9 @@ class Assurance:
     def delta(self) -> float:
         """The chance of failure that this run may spend."""
         return (1 - self.confidence) / self.attempts
+
+    @property
+    def assumption(self) -> str:
+        if self.attempts == 1:
+            return "This run was not picked from several by its result."
+        return f"This run was picked from at most {self.attempts:,}, all planned beforehand."

@@ -47,6 +47,12 @@ def require_count(name: str, value: object, *, least: int = 0) -> int:
     return require_whole(name, value, least=least, most=MOST_ROWS)
 
 
+def require_flag(name: str, value: object) -> bool:
+    if type(value).__name__ == "bool":  # NumPy's too, which this module must not import
+        return bool(value)
+    raise RiskPathError(f"{name} must be True or False, not {value!r}.")
+
+
 def require_positive(name: str, value: object) -> float:
     if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < math.inf:
         return float(value)

@@ -5,8 +5,18 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from riskpath._core.text import quoted
+
 # The codes of the notes that put a whole result in doubt, gravest first.
 WARNINGS = ("requirement-unmet", "leak", "no-signal", "ranks-only")
+_REMEDIES = {
+    "copies": "Remove the copies.",
+    "selective-labels": "Label a random sample of the rows, and use only that.",
+    "oversampled": "Remove the copies, and use --loss balanced-error or --cost for a rare class.",
+}
+_VOUCHING = (
+    "If new rows will be drawn just as these were, say so with --independent (independent=True)."
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +26,34 @@ class Note:
     code: str
     message: str
     column: str | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A sign that rows are not the independent draws that a certificate assumes."""
+
+    code: str
+    finding: str
+    """A clause, such as "the rows drift over 'week'"."""
+    column: str | None
+    matters: bool = True
+    """False if only the table's layout suggests it, and the rows show no harm."""
+
+    def note(self, *, withholds: bool) -> Note:
+        column = "COL" if self.column is None else quoted(self.column)
+        time, group = (column if self.code == code else "COL" for code in ("time-order", "groups"))
+        remedy = _REMEDIES.get(self.code) or (
+            f"For a model of later rows, select with --time {time} (time=); for one of new "
+            f"groups, pass --group {group} (groups=)."
+        )
+        finding = self.finding[0].upper() + self.finding[1:]
+        if withholds:
+            message = f"No certificate: {self.finding}. {remedy} {_VOUCHING}"
+        elif self.matters:
+            message = f"{finding}, so a score on held-out rows may flatter. {remedy}"
+        else:
+            message = f"{finding}, though no harm from that shows in them. {remedy}"
+        return Note(self.code, message, self.column)
 
 
 def gravest_first(notes: Iterable[Note]) -> list[Note]:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from riskpath._core.arrays import Array
 from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
-from riskpath._core.notes import Note
+from riskpath._core.notes import Doubt, Note
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.target import Target
@@ -16,7 +17,11 @@ class Problem:
     encoder: Encoder
     target: Target
     loss: Metric
+    given_targets: Array
+    """`data`'s targets as they were before any wild ones were limited."""
     fingerprints: Fingerprints
+    doubts: list[Doubt]
+    """Signs that the rows are not independent draws."""
     notes: list[Note]
     """What the checks found."""
     without_target: int

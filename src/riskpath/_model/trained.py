@@ -48,6 +48,8 @@ class Trained:
     positive: int | None = None
     spread: Spread | None = None
     setting: Setting | None = None
+    side_columns: dict[str, str] = field(default_factory=dict)
+    """The names of the "groups", "weights" and "time" that it was selected with."""
     former_hashes: dict[str, str] = field(default_factory=dict)
     """For a model from an older file: by its hash today, the hash that it was certified under."""
 

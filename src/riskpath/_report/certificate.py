@@ -1,5 +1,7 @@
 """The certificate that users get, and the sentences that state it."""
 
+from collections.abc import Sequence
+
 from riskpath._core.text import amount, confidence_percent, counted, percent, quoted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._report import metrics
@@ -96,9 +98,26 @@ def headline(certificate: CertificateRecord) -> str:
     """The bound on the certificate's own loss, and the scores behind it."""
     return _prose(
         promise(certificate, "this model"),
+        vouching(certificate.doubts),
         _evidence(certificate),
+        unscored(certificate.left_out),
         uncapped(certificate.claims[0]),
         _over_all_rows(certificate),
+    )
+
+
+def vouching(doubts: Sequence[str]) -> str:
+    if not doubts:
+        return ""
+    return f"That rests on your word that the rows are independent: {' and '.join(doubts)}."
+
+
+def unscored(rows: int) -> str:
+    if not rows:
+        return ""
+    return (
+        f"Not scored, as copies or as seen in training: {counted(rows, 'row')}. The bound is "
+        "about new rows that are neither."
     )
 
 

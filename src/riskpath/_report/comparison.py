@@ -6,6 +6,7 @@ from typing import Any
 from riskpath._core.text import confidence_percent, counted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._report import metrics
+from riskpath._report.certificate import unscored, vouching
 from riskpath._results.json_values import as_json
 
 
@@ -31,6 +32,8 @@ class Comparison:
         n: The number of scored rows; with groups, one from each.
         groups: Whether the bound is about a random row of a new group.
         weight_cap: With sample weights, the most that one row weighs.
+        left_out: Rows that were not scored, as copies or as a model's training rows.
+        doubts: Signs that the rows are not independent, which the user overruled.
         assumptions: What must be true for the bound to hold.
 
     Example:
@@ -57,6 +60,8 @@ class Comparison:
     n: int
     groups: bool
     weight_cap: float | None
+    left_out: int
+    doubts: tuple[str, ...]
     assumptions: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
@@ -73,9 +78,8 @@ def verdict(found: Comparison) -> str:
     winner, loser = found.names if found.better == "first" else found.names[::-1]
     if limits := _limits(found):
         limits = f" in {_measure(found)}{limits}"
-    return (
-        f"With {confidence_percent(found.confidence)} confidence, {winner} beats {loser}{limits}."
-    )
+    sure = f"With {confidence_percent(found.confidence)} confidence"
+    return f"{sure}, {winner} beats {loser}{limits}. {vouching(found.doubts)}".rstrip()
 
 
 def difference(found: Comparison) -> str:
@@ -95,7 +99,8 @@ def difference(found: Comparison) -> str:
     if found.uncapped:
         first, second = ("infinity" if each is None else text(each) for each in found.uncapped)
         scores += f", or with no cap {first} and {second}"
-    return f"{interval} On {counted(found.n, 'row')} they scored {scores} (estimates)."
+    scores = f"On {counted(found.n, 'row')} they scored {scores} (estimates)."
+    return f"{interval} {scores} {unscored(found.left_out)}".rstrip()
 
 
 def _measure(found: Comparison) -> str:

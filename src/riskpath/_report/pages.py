@@ -74,6 +74,7 @@ def _selection_context(
     record: SelectionRecord, certificate: CertificateRecord | None, has_refit: bool
 ) -> dict[str, Any]:
     warned = (*selection_words.warnings_besides(certificate), *selection_words.CAVEATS)
+    warned += ("copies",) if record.withheld else ()
     ranked = leaderboard.leaderboard(record)
     tied = [each for each in ranked if each.tied]
     return {

@@ -2,26 +2,31 @@
 
 from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import amount, counted, quoted
-from riskpath._report.certificate import promise, uncapped
+from riskpath._report.certificate import promise, uncapped, vouching
 from riskpath._report.metrics import limits
 from riskpath._report.sentences.names import MODEL_NAMES, in_a_row, level_text
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.selection import Blend, SelectionRecord
 
 # The codes of the notes that put a guarantee's assumptions in doubt.
-CAVEATS = ("duplicates", "groups", "time-order", "unlabelled-population")
+CAVEATS = ("groups", "time-order", "selective-labels", "oversampled", "unlabelled-population")
 
 
 REFIT = (
     "A second model was fitted by the same recipe on every row, the sealed ones too. It has no "
     "certificate: every figure here is about the first."
 )
+_UNSPENT = (
+    " The sealed rows are still unopened, so a change costs nothing unless it moves or groups rows."
+)
 # By the codes of the notes that call for them, gravest first.
 _REMEDIES = {
     ("leak",): "Trust no figure here until you have checked the column in the warning. If it is "
     "not known at the time of predicting, leave it out (--drop) and run again.",
     ("ranks-only",): "Run again with a measure that suits a rare class: {measures}.",
-    CAVEATS: "Act on the caution about the rows first. Until you do, every figure here may flatter "
+    (
+        "unlabelled-population",
+    ): "Act on the caution about the rows first. Until you do, every figure here may flatter "
     "the model.",
     ("requirement-unmet",): "Do not rely on this model for that requirement. Ask for less, or add "
     "rows.",
@@ -154,7 +159,10 @@ def sealed_score_sentence(record: SelectionRecord, certificate: CertificateRecor
 
 def guarantee_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     if certificate is not None:
-        return f"{promise(certificate, 'it')} {uncapped(certificate.claims[0])}".strip()
+        parts = [promise(certificate, "it"), vouching(certificate.doubts)]
+        return " ".join(filter(None, [*parts, uncapped(certificate.claims[0])]))
+    if record.withheld:
+        return "It comes with no guarantee, because the rows are not independent draws."
     reasons = {
         "too-few-rows": "the table is too small to set rows aside",
         "forward-estimate": "rows in time order are not independent",
@@ -165,8 +173,10 @@ def guarantee_sentence(record: SelectionRecord, certificate: CertificateRecord |
 
 
 def next_step(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
+    if record.withheld:
+        return "Run again in one of the ways named above. Until then, the estimate may flatter."
     is_dry = certificate is None and record.sealed_rows and not _lacks_rows(record)
-    unspent = " The sealed rows are still unopened, so a change costs nothing." if is_dry else ""
+    unspent = _UNSPENT if is_dry else ""
     for codes, remedy in _REMEDIES.items():
         if notes_coded(record, codes):
             return remedy.format(measures=_suitable_measures(record)) + unspent

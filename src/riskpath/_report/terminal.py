@@ -130,6 +130,7 @@ def selection_summary(
     )
     size = size_sentence(record) if certificate and certificate.required else ""
     decision = [
+        *([("WITHHELD", printable(record.withheld))] if record.withheld else []),
         *requirement_entries(certificate),
         *([("Sets" if record.classes else "Intervals", size)] if size else []),
         *_note_entries(record, "WARNING", warnings_besides(certificate)),
@@ -160,13 +161,12 @@ def selection_summary(
 def _note_entries(
     record: SelectionRecord, label: str, codes: tuple[str, ...]
 ) -> list[tuple[str, str]]:
-    return [
-        (label, printable(note.message)) for note in notes_coded(record, codes)[:_MOST_WARNINGS]
-    ]
+    notes = [note for note in notes_coded(record, codes) if note.message != record.withheld]
+    return [(label, printable(note.message)) for note in notes[:_MOST_WARNINGS]]
 
 
 def _no_certificate(record: SelectionRecord) -> tuple[str, str]:
-    if record.sealed_rows:
+    if record.sealed_rows and not record.withheld:
         return "Certificate", "none yet: the sealed rows were not opened"
     return (
         "Certificate",

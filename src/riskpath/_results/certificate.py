@@ -236,6 +236,10 @@ class CertificateRecord:
     class in a set; or an interval's half-width, in units of the model's spread if it has one."""
     weight_cap: float | None = None
     """With sample weights: heavier rows count as this."""
+    left_out: int = 0
+    """Rows that were not scored, as the model was trained on them or they are copies."""
+    doubts: tuple[str, ...] = ()
+    """Signs that the rows are not independent, which the user overruled by vouching for them."""
     uncapped: float | None = None
     """With a cap on losses or weights, an estimate: `observed` without it."""
     roc: Roc | None = None

@@ -111,6 +111,8 @@ class SelectionRecord:
     rows: int
     training_rows: int
     sealed_rows: int
+    withheld: str | None
+    """Why there is no certificate, if the rows are not fit for one."""
     seed: int
     confidence: float
     family: str

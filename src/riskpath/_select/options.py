@@ -9,7 +9,7 @@ import numpy as np
 
 from riskpath._core.assurance import Assurance
 from riskpath._core.costs import Costs
-from riskpath._core.errors import RiskPathError, unknown_name
+from riskpath._core.errors import RiskPathError, require_flag, unknown_name
 from riskpath._core.family import Effort, Family
 from riskpath._core.metric import Metric
 from riskpath._core.randomness import checked_seed
@@ -46,6 +46,13 @@ class Options:
     """Named families that join the default ones."""
     store_rows: bool | None = None
     """None lets only a named family store training rows."""
+    vouched: bool = False
+    """Whether the user says that the rows are independent draws."""
+
+    @property
+    def withholds(self) -> bool:
+        """Whether a sign of dependent rows costs the certificate."""
+        return bool(self.certify) and not self.vouched
 
     @property
     def known_task(self) -> str | None:
@@ -79,6 +86,7 @@ def checked_options(
     blend: Any = None,
     positive: Any = None,
     store_rows: Any = None,
+    independent: Any = False,
 ) -> Options:
     if task not in ("auto", *TASKS):
         raise unknown_name("task", task, ["auto", *TASKS])
@@ -119,6 +127,7 @@ def checked_options(
         positive=positive,
         besides=besides,
         store_rows=store_rows if store_rows is None else bool(store_rows),
+        vouched=require_flag("independent", independent),
     )
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskpath._checks.copies import fingerprints_of
 from riskpath._checks.imbalance import imbalance_notes
-from riskpath._checks.order import times_of
 from riskpath._checks.review import review
 from riskpath._checks.stand_ins import stand_in_notes
 from riskpath._checks.values import infinite_notes, rare_class_notes, tamed
@@ -19,7 +19,6 @@ from riskpath._core.text import counted, quoted
 from riskpath._metrics.catalogue import loss_for
 from riskpath._model.encoding import task as tasks
 from riskpath._model.encoding.encoder import possible_features
-from riskpath._model.encoding.fingerprints import Fingerprints, row_hashes
 from riskpath._model.encoding.target import Target, as_answers, positive_class
 from riskpath._model.problem import Problem
 from riskpath._select.columns import fit_encoder
@@ -29,7 +28,6 @@ from riskpath._table.cell_table import Cells, Training
 from riskpath._table.log import Log
 from riskpath._table.readings.learning import Reading, learn_readings
 from riskpath._table.readings.price import REGRESSION_NATS, reading_nats, without_guesses
-from riskpath.rules._bounds import SRM, Occam
 
 # Of the largest. Less would be lost in rounding.
 _LEAST_WEIGHT = 1e-15
@@ -72,11 +70,16 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     if target.reading:
         nats = reading_nats(list(encoder.readings.values()), width, target.reading)
         data = replace(data, reading_nats=nats + (0 if target.classes else REGRESSION_NATS))
-    hashes = row_hashes(data.features, data.targets)
-    data, doubts = review(table, rows, data, [each.name for each in encoder.features], hashes)
+    found = review(table, column, rows, data, encoder)
+    data, fingerprints = found.data, fingerprints_of(data.features, data.targets, encoder)
+    if options.certify == "all-rows" and options.withholds:  # a bound would count each copy anew
+        data, rows = data.take(found.distinct).reweighted(), rows[found.distinct]
+    if options.withholds and any(each.matters for each in found.doubts):
+        data = replace(data, independent=options.rule._is_bound)
     notes += [
         *weightless,
-        *doubts,
+        *(each.note(withholds=each.matters and options.withholds) for each in found.doubts),
+        *found.notes,
         *column_notes,
         *rare_class_notes(target.name, target.classes, data.targets),
     ]
@@ -85,12 +88,13 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     notes += infinite_notes(table, in_order)
     loss = _loss(target, data, options)
     require_logarithms(loss, target.name, data.targets)
-    is_proved = isinstance(options.rule, SRM | Occam)
-    data, wild = tamed(data, target.name, answers.rows[rows], may_clip=not is_proved)
+    targets = data.targets
+    data, wild = tamed(data, target.name, answers.rows[rows], may_clip=not options.rule._is_bound)
     notes += wild
     notes += [] if options.loss else imbalance_notes(data, loss, target.name)
+    unlabelled = int(column.missing().sum())
     return Problem(
-        data, encoder, target, loss, Fingerprints.of(hashes), notes, table.rows - len(rows)
+        data, encoder, target, loss, targets, fingerprints, found.doubts, notes, unlabelled
     )
 
 
@@ -139,12 +143,12 @@ def _time_ranks(cells: Cells, column: Column, rows: Ints) -> Ints:
         raise RiskPathError(
             f"Row {cells.rows[row]:,} has no value in {name}; every row needs a time."
         )
-    if (times := times_of(column.take(rows))) is None:
+    if column.is_coded:
         raise RiskPathError(
             f"The times in {name} must be dates or numbers, but they are labels such as "
             f"{quoted(column.labels[column.values[rows.min()]])}."
         )
-    ranks = np.unique(times, return_inverse=True)[1]
+    ranks = np.unique(column.values[rows], return_inverse=True)[1]
     if not ranks.any():
         raise RiskPathError(f"All rows have one time in {name}, so none is later.")
     return ranks

@@ -41,6 +41,7 @@ def selection_record(
     found: Search,
     options: Options,
     notes: Sequence[Note],
+    withheld: Note | None,
 ) -> SelectionRecord:
     deciding = options.rule
     paths, rules, estimating = found.paths, found.rules, found.estimating
@@ -64,6 +65,7 @@ def selection_record(
         rows=rows,
         training_rows=problem.data.rows,
         sealed_rows=sealed_rows,
+        withheld=withheld.message if withheld else None,
         seed=options.seed,
         confidence=options.assurance.confidence,
         family="blend" if blend else best.family,

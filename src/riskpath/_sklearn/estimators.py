@@ -32,6 +32,7 @@ class _Selecting(BaseEstimator):  # type: ignore[misc]
     blend: bool | None = None
     keep: Sequence[str] = ()
     store_rows: bool | None = None
+    independent: bool = False
     random_state: int = 0
     n_jobs: int | None = None
 

@@ -20,7 +20,7 @@ from riskpath._certify.given.outputs import (
 )
 from riskpath._certify.given.request import Request
 from riskpath._checks.values import unlearnt_class_notes
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.table import Column, Label
@@ -51,9 +51,29 @@ class Given:
     assumptions: tuple[str, ...] = ()
 
 
-def by_own_model(
-    model: Trained, table: CellTable, truth: Cells, request: Request, log: Log
-) -> Given:
+@dataclass(frozen=True, eq=False)
+class OwnRows:
+    """A table as one of our models reads it."""
+
+    model: Trained
+    features: Floats
+    truth: Column
+    is_trained_on: Bools
+
+    @classmethod
+    def read(cls, model: Trained, table: CellTable, truth: Cells, log: Log) -> "OwnRows":
+        features, column = model.features(table, log), model.target.read(truth, log)
+        rows, is_seen = labelled_rows(column), np.zeros(len(features), bool)
+        if model.fingerprints is None:
+            log.notes.append(UNCHECKED)
+        else:
+            hashes = row_hashes(features, model.target.encode(column))
+            is_seen[rows] = model.fingerprints.training_rows(hashes[rows], features[rows])
+        return cls(model, features, column, is_seen)
+
+
+def by_own_model(rows: OwnRows, request: Request, log: Log) -> Given:
+    model, features, column = rows.model, rows.features, rows.truth
     own, loss = _own_loss(model), request.loss
     if loss is not None and loss.task not in (own.task, None):
         raise RiskPathError(
@@ -65,7 +85,6 @@ def by_own_model(
             "certify cannot change. Without --require (require=), that one is checked again; for "
             "another, select again."
         )
-    features, column = _unseen_rows(model, table, truth, log)
     labelled, target = labelled_rows(column), model.target.covering(column)
     log.notes += unlearnt_class_notes(column.name, target.classes[len(model.target.classes) :])
     codes = np.maximum(target.encode(column), 0) if target.classes else target.encode(column)
@@ -80,33 +99,18 @@ def by_own_model(
     return Given(answers, labelled, terms, loss or own, model, model.caps, is_picked)
 
 
-def _unseen_rows(model: Trained, table: CellTable, truth: Cells, log: Log) -> tuple[Floats, Column]:
-    features, column = model.features(table, log), model.target.read(truth, log)
-    labelled = labelled_rows(column)
-    hashes = row_hashes(features, model.target.encode(column))
-    if model.fingerprints is None:
-        log.note(UNCHECKED.code, UNCHECKED.message)
-    elif model.fingerprints.recognises(hashes[labelled], features[labelled]):
-        tuned = ", or took its threshold from them" if model.setting else ""
-        raise RiskPathError(
-            f"The model was trained on some of these rows{tuned}, so they cannot certify it. "
-            "Use only rows that it has never seen."
-        )
-    return features, column
-
-
 def _own_loss(model: Trained) -> Metric:
     name = model.selection.get("loss") or (model.weighing and model.weighing.loss)
     loss = loss_for(model.target.task, metric_named(name) if name else None)
     return loss if loss.is_estimated else certifiable(loss)
 
 
-def outputs_of(model: Trained, table: CellTable, truth: Cells, log: Log) -> Outputs:
-    """One of our models, to be set against anybody's."""
-    raw = model.raw(_unseen_rows(model, table, truth, log)[0])
-    predicted = array_cells("prediction", model.target.decode(model.decisions(raw)), table.rows)
+def outputs_of(rows: OwnRows, numbers: Ints) -> Outputs:
+    """One of our models, to be set against anybody's. `numbers` are the rows' in messages."""
+    model, raw = rows.model, rows.model.raw(rows.features)
+    predicted = array_cells("prediction", model.target.decode(model.decisions(raw)), numbers)
     scores = model.scores(raw).T if model.target.classes else ()
-    columns = tuple(array_cells("score", each, table.rows) for each in scores)
+    columns = tuple(array_cells("score", each, numbers) for each in scores)
     return Outputs(predicted, columns, model.target.classes)
 
 

@@ -2,8 +2,9 @@
 
 from riskpath._certify.claims import averaged_labels, uncapped_estimate, unscored_classes
 from riskpath._certify.given.answers import Given
+from riskpath._certify.given.draws import Context, independent_draws
 from riskpath._certify.given.request import Request
-from riskpath._certify.given.sampling import Sides, budget_for, sampled
+from riskpath._certify.given.sampling import budget_for, sampled
 from riskpath._certify.plan import plan_claims
 from riskpath._core.errors import RiskPathError
 from riskpath._core.randomness import stream
@@ -13,14 +14,20 @@ from riskpath._table.log import Log
 
 
 def compare_given(
-    first: Given, second: Given, sides: Sides, request: Request, names: tuple[str, str], log: Log
+    first: Given,
+    second: Given,
+    context: Context,
+    request: Request,
+    names: tuple[str, str],
+    log: Log,
 ) -> Comparison:
     loss = first.loss
     if loss.name not in LOSSES or loss.certified_as:
         comparable = "AUC" if loss.reads == "scores" else "F1, the balanced error or costs"
         raise RiskPathError(f"Two models cannot be compared on {loss.measure}. Try {comparable}.")
+    draws = independent_draws([first, second], context, request.seed, log, vouched=request.vouched)
     (scoring, circumstances, _), (others, _, _) = (
-        sampled(given, sides, request, each) for given, each in ((first, log), (second, Log()))
+        sampled(given, draws, request, each) for given, each in ((first, log), (second, Log()))
     )
     budget = budget_for(first, [loss], request, scoring.delta_share)
     (claim,) = plan_claims(loss, request.wishes, first.terms, budget).claims
@@ -57,5 +64,7 @@ def compare_given(
         n=len(scoring.rows),
         groups=circumstances.grouped,
         weight_cap=circumstances.weight_cap,
+        left_out=circumstances.left_out,
+        doubts=circumstances.doubts,
         assumptions=circumstances.assumptions() + unscored_classes([metric], scoring.rows),
     )

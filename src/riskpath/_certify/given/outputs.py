@@ -45,6 +45,10 @@ class Outputs:
     may_be_scores: bool = False
     """Whether `predicted` is to be taken for scores if it holds no labels."""
 
+    @property
+    def columns(self) -> tuple[Cells, ...]:
+        return self.scores if self.predicted is None else (self.predicted, *self.scores)
+
 
 @dataclass(frozen=True, eq=False)
 class Read:

@@ -6,7 +6,7 @@ from typing import Any
 from riskpath._certify.plan import Wishes, require_bounded
 from riskpath._core.assurance import Assurance
 from riskpath._core.costs import Costs
-from riskpath._core.errors import require_positive
+from riskpath._core.errors import require_flag, require_positive
 from riskpath._core.metric import Metric
 from riskpath._core.randomness import checked_seed
 from riskpath._core.table import Label
@@ -22,6 +22,8 @@ class Request:
     cap: float | None
     positive: Label | None
     seed: int
+    vouched: bool
+    """Whether the user says that the rows are independent draws."""
 
     @classmethod
     def checked(
@@ -34,6 +36,7 @@ class Request:
         positive: Any,
         confidence: Any,
         random_state: Any,
+        independent: Any,
         attempts: Any = 1,
         claims: Any = None,
         require: Any = None,
@@ -48,7 +51,8 @@ class Request:
             require_bounded(metric)
         wishes = Wishes.checked(Assurance.checked(confidence, attempts), claims, require)
         cap = None if cap is None else require_positive("cap", cap)
-        return cls(metric, wishes, prices, cap, positive, checked_seed(random_state))
+        seed, vouched = checked_seed(random_state), require_flag("independent", independent)
+        return cls(metric, wishes, prices, cap, positive, seed, vouched)
 
     @property
     def task(self) -> str | None:

@@ -1,7 +1,7 @@
 """From rows that the user gives to independent draws in random order, and their certificate."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,44 +9,34 @@ from riskpath._certify.budget import Budget
 from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
 from riskpath._certify.given.answers import Given
+from riskpath._certify.given.draws import Context, Draws, independent_draws
 from riskpath._certify.given.request import Request
-from riskpath._certify.groups import group_numbers, one_per_group, require_groups, sizes_vary
+from riskpath._certify.groups import sizes_vary
 from riskpath._certify.plan import plan_claims
 from riskpath._certify.requirement import own_requirement, rechecked
 from riskpath._certify.scoring import Scoring
 from riskpath._certify.subgroups import Subgroups
 from riskpath._certify.weights import cap_from_first_rows, capped, checked_weights
-from riskpath._core.arrays import Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers, Metric
-from riskpath._core.randomness import stream
 from riskpath._core.table import Label, label_key
 from riskpath._core.text import counted
 from riskpath._metrics.catalogue import certifiable, metric_named
 from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.file.saving import model_hash
 from riskpath._report.certificate import Certificate
-from riskpath._table.cell_table import Cells
 from riskpath._table.log import Log
 
 _UNSEEN = "Neither the model nor any cap on its error was fitted, tuned or chosen on these rows."
 
 
-@dataclass(frozen=True)
-class Sides:
-    """The columns that go with the rows."""
-
-    groups: Cells | None = None
-    weights: Cells | None = None
-    by: Cells | None = None
-
-
-def certify_given(given: Given, sides: Sides, request: Request, log: Log) -> Certificate:
+def certify_given(given: Given, context: Context, request: Request, log: Log) -> Certificate:
     wishes, setting = request.wishes, given.model.setting if given.model else None
     kept = None if wishes.requirement else own_requirement(given.model, given.terms)
     if kept and (setting or kept.metric != "coverage"):
         wishes = replace(wishes, claims=(*wishes.claims, metric_named(kept.metric)))
-    scoring, circumstances, names = sampled(given, sides, request, log)
+    draws = independent_draws([given], context, request.seed, log, vouched=request.vouched)
+    scoring, circumstances, names = sampled(given, draws, request, log)
     budget = budget_for(given, [given.loss, *wishes.metrics], request, scoring.delta_share)
     plan = plan_claims(given.loss, wishes, given.terms, budget, subgroups=names, setting=setting)
     certificate = certify_rows(plan, scoring, circumstances)
@@ -62,17 +52,13 @@ def budget_for(given: Given, metrics: list[Metric], request: Request, share: flo
 
 
 def sampled(
-    given: Given, sides: Sides, request: Request, log: Log
+    given: Given, draws: Draws, request: Request, log: Log
 ) -> tuple[Scoring, Circumstances, tuple[str, ...]]:
     """With the subgroups' names."""
     labelled, answers, seed = given.labelled, given.answers, request.seed
-    order: Ints = stream(seed, "certify").permutation(len(labelled))
-    split, varied, weight_cap = f"rows given by the user, shuffled with seed {seed}", False, None
-    if sides.groups is not None:
-        numbers = group_numbers(sides.groups, log)
-        require_groups(sides.groups, numbers, labelled)
-        order, varied = one_per_group(order, numbers[labelled], seed), sizes_vary(numbers[labelled])
-    rows, delta_share = labelled[order], 1.0
+    sides, rows, delta_share = draws.context, draws.rows, 1.0
+    split, weight_cap = f"rows given by the user, shuffled with seed {seed}", None
+    varied = draws.groups is not None and sizes_vary(draws.groups[labelled])
     if (weights := checked_weights(sides.weights, log)) is not None:
         classes = answers.truth[rows] if given.terms.classes else None
         aside, weight_cap, delta_share = cap_from_first_rows(weights[rows], classes)
@@ -100,6 +86,8 @@ def sampled(
         grouped=sides.groups is not None,
         without_target=len(answers) - len(labelled),
         further_assumptions=(_UNSEEN, *given.assumptions),
+        left_out=draws.left_out,
+        doubts=draws.doubts,
         weight_cap=weight_cap,
         by=subgroups.column if subgroups else None,
     )

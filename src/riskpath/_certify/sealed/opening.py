@@ -8,13 +8,16 @@ from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
 from riskpath._certify.scoring import Scoring
 from riskpath._certify.sealed.plan import SealedPlan
-from riskpath._certify.sealed.refit import Fitter, certified_refit, refitted
+from riskpath._certify.sealed.refit import Fitter, certified_refit, knowing_its_table, refitted
 from riskpath._certify.sealed.rows import Opened, Sealed
+from riskpath._checks.copies import COPIES, copies_note, originals, row_identities
 from riskpath._checks.values import unlearnt_class_notes
+from riskpath._core.arrays import Ints
 from riskpath._core.metric import Answers
-from riskpath._core.notes import Note
+from riskpath._core.notes import Doubt, Note
 from riskpath._core.out_of_fold import OutOfFold
-from riskpath._model.encoding.fingerprints import Fingerprints, digest, row_hashes
+from riskpath._core.randomness import stream
+from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.encoding.task import missing_target_notes
 from riskpath._model.file.saving import model_hash
 from riskpath._model.problem import Problem
@@ -23,6 +26,9 @@ from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate, requirement
 from riskpath._table.log import Log
 
+ALL_COPIES = Doubt("copies", "every sealed row is a copy of a training row", None).note(
+    withholds=True
+)
 _NO_TARGETS = Note("too-few-rows", "No certificate: none of the sealed rows has a target.")
 
 
@@ -34,6 +40,8 @@ def certified(
     held_out: OutOfFold | None,
     fit_again: Fitter,
     log: Log,
+    *,
+    vouched: bool,
 ) -> tuple[Trained, list[Note]]:
     """The model with its certificate, and what the sealed rows gave cause to say.
 
@@ -43,11 +51,21 @@ def certified(
     notes = missing_target_notes(model.target.name, problem.without_target + opened.without_target)
     if not len(opened.scored):
         return model, [*notes, _NO_TARGETS]
+    distinct = _distinct(problem, opened)
+    copies = len(opened.scored) - len(distinct)
+    if copies and not vouched:
+        # Shuffled again, since the rows with the most copies would come first.
+        opened = replace(opened, scored=stream(sealed._seed, "distinct").permutation(distinct))
+        notes.append(copies_note(copies) if len(distinct) else ALL_COPIES)
+    if not len(opened.scored):
+        return model, notes
     scoring, count = _scoring(model, problem, sealed, opened, held_out), len(opened.features)
     circumstances = Circumstances.of(
         problem,
         plan.assurance,
         opened.without_target,
+        [COPIES] if copies and vouched else [],
+        left_out=0 if vouched else copies,
         split=f"{count} of {count + problem.data.rows} rows sealed with seed {sealed._seed}",
         data_hash=digest(opened.features[opened.scored], scoring.rows.truth),
         model_hash=None,
@@ -55,7 +73,8 @@ def certified(
         by=plan.subgroups and plan.subgroups.column,
     )
     certificate = certify_rows(plan.claims, scoring, circumstances)
-    model = _knowing_its_table(_delivered(model, certificate), problem, opened)
+    model = _delivered(model, certificate)
+    model = knowing_its_table(model, problem, opened, has_seen_all=model.setting is not None)
     notes += unlearnt_class_notes(
         model.target.name, scoring.terms.classes[len(model.target.classes) :]
     )
@@ -74,6 +93,18 @@ def on_all_rows(model: Trained, problem: Problem, sealed: Sealed, fit_again: Fit
     return refitted(
         model, problem, sealed._open(model.encoder, model.target, None, Log()), fit_again
     )
+
+
+def _distinct(problem: Problem, opened: Opened) -> Ints:
+    """The scored rows that copy neither a training row nor an earlier one of themselves."""
+    scored, trained = opened.scored, problem.data.rows
+    target = problem.target.covering(opened.answers)
+    inputs = [problem.data.features, opened.features[scored]]
+    copy_of = originals(
+        np.vstack([row_identities(each, problem.encoder) for each in inputs]),
+        np.concatenate([problem.given_targets, target.encode(opened.answers)[scored]]),
+    )
+    return scored[copy_of[trained:] == trained + np.arange(len(scored))]
 
 
 def _scoring(
@@ -113,12 +144,3 @@ def _delivered(model: Trained, certificate: Certificate) -> Trained:
         model = replace(model, setting=Setting(required.use, certificate.threshold, model.positive))
         certificate = replace(certificate, required=replace(required, is_in_model=True))
     return replace(model, certificate=replace(certificate, model_hash=model_hash(model)))
-
-
-def _knowing_its_table(model: Trained, problem: Problem, opened: Opened) -> Trained:
-    """So that `certify` can refuse the whole table, and the sealed rows if they set a threshold."""
-    own = row_hashes(problem.data.features, problem.data.targets)
-    others = row_hashes(opened.features, model.target.encode(opened.answers))
-    table = np.concatenate([own, others])
-    known = Fingerprints.of(table) if model.setting else problem.fingerprints.within(table)
-    return replace(model, fingerprints=known)

@@ -22,11 +22,20 @@ class SealedPlan:
     subgroups: Subgroups | None
     unlabelled: Unlabelled | None
     notes: list[Note]
+    withheld: Note | None
+    """Why the rows must stay sealed, and get no certificate."""
 
 
 def sealed_plan(
-    problem: Problem, sealed: Sealed, wishes: Wishes, unlabelled: CellTable | None, log: Log
+    problem: Problem,
+    sealed: Sealed,
+    wishes: Wishes,
+    unlabelled: CellTable | None,
+    log: Log,
+    *,
+    withholds: bool,
 ) -> SealedPlan:
+    doubt = next((each for each in problem.doubts if each.matters and withholds), None)
     budget, subgroups, fresh = Budget(wishes.assurance.delta), sealed._subgroups(), None
     wants_more = bool(wishes.metrics or subgroups)
     if wants_more and not sealed._is_possible:
@@ -34,7 +43,7 @@ def sealed_plan(
             "Requirements, further claims and subgroups are proved on sealed rows, so they cannot "
             "go with --no-certify, --all-rows or --time (certify=, time=)."
         )
-    if unlabelled is not None:
+    if unlabelled is not None and doubt is None:
         if wants_more or sealed._weight_cap is not None:
             raise RiskPathError(
                 "Unlabelled rows bound a refit's loss alone, so they cannot go with a requirement, "
@@ -45,7 +54,8 @@ def sealed_plan(
     names = subgroups.names if subgroups else ()
     claims = plan_claims(problem.loss, wishes, problem.loss.terms, budget, subgroups=names)
     notes = list(sealed._notes)
-    if wishes.requirement and not len(sealed.positions):
-        message = "The requirement cannot be proved: the table is too small for a certificate."
-        notes.append(Note("requirement-unmet", message))
-    return SealedPlan(wishes.assurance, claims, subgroups, fresh, notes)
+    withheld = doubt.note(withholds=True) if doubt and not notes else None
+    if wishes.requirement and (withheld or not len(sealed.positions)):
+        reason = doubt.finding if doubt and withheld else "the table is too small for a certificate"
+        notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
+    return SealedPlan(wishes.assurance, claims, subgroups, fresh, notes, withheld)

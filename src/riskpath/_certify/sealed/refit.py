@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from riskpath._certify.sealed.rows import Opened, Sealed
+from riskpath._checks.copies import fingerprints_of, originals, row_identities
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import UNSEEN_CATEGORY, Dataset
 from riskpath._core.errors import RiskPathError
@@ -62,11 +63,12 @@ def unlabelled_features(table: CellTable, problem: Problem, sealed: Sealed, log:
     features = encoder.encode(table, target, log)
     labelled = np.vstack([problem.data.features, sealed._features(encoder, target, Log())])
     own, fresh = (row_hashes(each, np.zeros(len(each))) for each in (labelled, features))
-    if Fingerprints.of(own).recognises(fresh, features):
+    if Fingerprints.of(own, np.zeros(len(own), bool)).recognises(fresh, features):
         raise RiskPathError(
             "The unlabelled rows include rows of the labelled table. They must be new ones."
         )
-    return stream(sealed._seed, "unlabelled").permutation(features)
+    copy_of = originals(row_identities(features, encoder), np.zeros(len(features), np.int64))
+    return stream(sealed._seed, "unlabelled").permutation(features[np.unique(copy_of)])
 
 
 def certified_refit(
@@ -116,9 +118,23 @@ def refitted(model: Trained, problem: Problem, opened: Opened, fit: Fitter) -> T
         groups=None,
         weights=weights,
     ).reweighted()
-    known = Fingerprints.of(row_hashes(data.features, data.targets))
-    known = replace(known, table_hash=(model.fingerprints or known).table_hash)
-    return replace(model, predictor=fit(data), fingerprints=known, certificate=None)
+    model = knowing_its_table(model, problem, opened, has_seen_all=True)
+    return replace(model, predictor=fit(data), certificate=None)
+
+
+def knowing_its_table(
+    model: Trained, problem: Problem, opened: Opened, *, has_seen_all: bool
+) -> Trained:
+    """So that `certify` can refuse the whole table, and sealed rows that shaped the model."""
+    assert model.fingerprints is not None
+    parts = (problem.data.features, opened.features)
+    targets = (problem.given_targets, model.target.encode(opened.answers))
+    if has_seen_all:
+        known = fingerprints_of(np.vstack(parts), np.concatenate(targets), model.encoder)
+        known = replace(known, groups=model.fingerprints.groups)
+    else:
+        known = model.fingerprints.within(np.concatenate(list(map(row_hashes, parts, targets))))
+    return replace(model, fingerprints=known)
 
 
 def _unlike_note(lacking: int) -> Note:

@@ -1,11 +1,11 @@
 """The rows that are set aside for the certificate. Only `_certify` may import this module."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from riskpath._certify.groups import one_per_group, sizes_vary
+from riskpath._certify.groups import group_hashes, one_per_group, sizes_vary
 from riskpath._certify.subgroups import Subgroups
 from riskpath._certify.weights import capped
 from riskpath._core.arrays import Floats, Ints
@@ -13,6 +13,7 @@ from riskpath._core.notes import Note
 from riskpath._core.table import Column
 from riskpath._model.encoding.encoder import UNSEEN, Encoder
 from riskpath._model.encoding.target import Target
+from riskpath._model.trained import Trained
 from riskpath._table.examples import Examples
 from riskpath._table.log import Log
 
@@ -61,6 +62,16 @@ class Sealed:
         """They are named by the training rows."""
         by = self._examples.by
         return None if by is None else Subgroups.named_by(by.take(self._training_rows))
+
+    def _remembered(self, model: Trained) -> Trained:
+        """The model, knowing the columns that went with its rows, and which groups it has seen."""
+        groups, known = self._examples.groups, model.fingerprints
+        sides = {"groups": groups, "weights": self._examples.weights, "time": self._examples.times}
+        # Bare numbers may well start from 0 again for other groups.
+        if known is not None and groups is not None and groups.name != "groups":
+            known = known.with_groups(group_hashes(groups.take(self._training_rows)))
+        names = {role: cells.name for role, cells in sides.items() if cells is not None}
+        return replace(model, fingerprints=known, side_columns=names)
 
     def _features(self, encoder: Encoder, target: Target, log: Log) -> Floats:
         table = self._examples.features.take(self.positions)

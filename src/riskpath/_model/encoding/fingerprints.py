@@ -1,9 +1,10 @@
 """Recognising a model's own training rows, so that they never certify it.
 
-Fresh rows may repeat training rows by chance. Good and Turing's estimate says how often: a
-fresh row matches one of the rows seen once about 2·(rows seen twice)/(all rows) of the time.
-Copies among the training rows spoil that estimate, so a second test asks whether the two samples
-could be one sample dealt out at random. A third serves where the given rows are too few for that.
+A row that equals a rare training row is left out. Other rows, as in a table of a few coarse
+columns, are repeated by fresh rows too, so only their number can give them away. By Good and
+Turing's estimate, a fresh row matches one of the rows seen once about 2·(rows seen twice)/(all
+rows) of the time. Copies among the training rows spoil that estimate, so a second test asks
+whether the two samples could be one sample dealt out at random. A third serves for a few rows.
 """
 
 import hashlib
@@ -12,7 +13,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.arrays import Array, Bools, Floats, Ints
+from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note
 from riskpath._model.parts import Part, require, require_array
 
@@ -22,7 +24,10 @@ UNCHECKED = Note(
     "The result holds only if it was trained on none of these rows.",
 )
 
-_KEPT = 4096
+# Beyond those that count the rows. Every further bit would help to work a row out from its hash.
+_SPARE_BITS, _GROUP_BITS = 26, 48
+# With this share of training rows, a table is taken for the wrong one and not repaired.
+_TOO_MANY = 0.15
 _FALSE_ALARM = 1e-9
 # No one row's counts weigh more than this, or a shift in a few common rows would look like reuse.
 _LEAST_CHANCE = 0.1
@@ -32,38 +37,74 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 1000
 
 @dataclass(frozen=True, eq=False)
 class Fingerprints(Part):
-    """The least hashes of the training rows, and how often each occurred."""
+    """Short hashes of the distinct training rows, and how often each occurred."""
 
     kind = "fingerprints"
 
     hashes: Ints
+    """Rising. Only their first `bits` are kept."""
     counts: Ints
     table_hash: str
-    """Of all the rows that `select` was given: sorted, or in older files as they came."""
+    """Of all the rows that `select` was given."""
+    rare: Bools
+    """Those that a fresh row would hardly ever equal."""
+    bits: int
+    groups: Ints
+    """Hashes of the training groups' names, where those came from a named column."""
+    is_sample: bool = False
+    """Whether only the least of the hashes are kept."""
 
     @classmethod
-    def of(cls, hashes: Ints) -> "Fingerprints":
-        distinct, counts = np.unique(hashes, return_counts=True)
-        return cls(distinct[:_KEPT], counts[:_KEPT].astype(np.int64), digest(np.sort(hashes)))
+    def of(cls, hashes: Ints, is_rare: Bools) -> "Fingerprints":
+        bits = min(len(hashes).bit_length() + _SPARE_BITS, 64)
+        kept, firsts, counts = np.unique(
+            _shortened(hashes, bits), return_index=True, return_counts=True
+        )
+        return cls(kept, counts, digest(np.sort(hashes)), is_rare[firsts], bits, hashes[:0])
 
     def within(self, table: Ints) -> "Fingerprints":
         """`table` holds the hashes of a larger table that the training rows are part of."""
         return replace(self, table_hash=digest(np.sort(table)))
 
+    def with_groups(self, hashes: Ints) -> "Fingerprints":
+        return replace(self, groups=np.unique(_shortened(hashes, _GROUP_BITS)))
+
+    def of_training_groups(self, hashes: Ints) -> Bools:
+        return np.isin(_shortened(hashes, _GROUP_BITS), self.groups)
+
+    def training_rows(self, hashes: Ints, features: Floats) -> Bools:
+        """Which rows the model has seen. It is an error if they are many, or cannot be told."""
+        short = _shortened(hashes, self.bits)
+        places = np.searchsorted(self.hashes[:-1], short)
+        is_known = self.hashes[places] == short
+        is_seen = is_known & self.rare[places]
+        if (
+            (self.is_sample and is_seen.any())
+            or (is_known.mean() > _TOO_MANY and self.recognises(hashes, features))
+            or is_seen.all()
+            or self.recognises(hashes[~is_seen], features[~is_seen])
+        ):
+            raise RiskPathError(
+                "The model was trained on some of these rows, or took its threshold from them, so "
+                "they would flatter it. Use only rows that it has never seen."
+            )
+        return is_seen
+
     def recognises(self, hashes: Ints, features: Floats) -> bool:
         """Whether more of these rows are training rows than chance explains."""
         if self.table_hash in (digest(np.sort(hashes)), digest(hashes)):
             return True
-        if len(self.hashes) == _KEPT:
+        hashes = _shortened(hashes, self.bits)
+        if self.is_sample:
             is_kept = hashes <= self.hashes[-1]
             hashes, features = hashes[is_kept], features[is_kept]
+        if not (self.hashes[np.searchsorted(self.hashes[:-1], hashes)] == hashes).any():
+            return False
         distinct, counts = np.unique(hashes, return_counts=True)
         rows = np.union1d(self.hashes, distinct)
         trained, given = np.zeros((2, len(rows)), np.int64)
         trained[np.searchsorted(rows, self.hashes)] = self.counts
         given[np.searchsorted(rows, distinct)] = counts
-        if not (trained * given).any():
-            return False
         if _chance_of_matches(trained, given, generous=True) < _FALSE_ALARM:
             return True
         if _chance_of_deal(trained, given) < _FALSE_ALARM and not _repeat_freely(trained, given):
@@ -75,6 +116,13 @@ class Fingerprints(Part):
         require_array("counts", self.counts, np.int64, len(self.hashes))
         require(len(self.counts) and self.counts.min() > 0, "the fingerprints are empty")
         require(isinstance(self.table_hash, str), "the table's hash is not text")
+        require_array("rare", self.rare, np.bool_, len(self.hashes))
+        require_array("groups", self.groups, np.uint64, None)
+        require(type(self.bits) is int and 0 < self.bits <= 64, "the hashes have no length")
+
+
+def _shortened(hashes: Ints, bits: int) -> Ints:
+    return hashes >> np.uint64(64 - bits)
 
 
 def _chance_of_matches(first: Ints, second: Ints, *, generous: bool) -> float:

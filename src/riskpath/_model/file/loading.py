@@ -58,7 +58,7 @@ def read_model(path: Path) -> Trained:
 
 
 def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
-    former, record = former_hash(record, arrays), upgraded(record)
+    former, record = former_hash(record, arrays), upgraded(record, arrays)
     encoder = _restore_encoder(record)
     target = _restore_target(record)
 
@@ -84,10 +84,13 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         spread=_optional_part(Spread, record, arrays, *shape),
         setting=_optional_part(Setting, record, arrays, *shape),
         profile=_optional_part(Profile, record, arrays, len(encoder.columns), 0),
+        side_columns=dict(record["side_columns"]),
         former_hashes=dict(record["former_hashes"]),
     )
     if former is not None:
         model = replace(model, former_hashes={content_hash(model): former})
+    require(set(model.side_columns) <= {"groups", "weights", "time"}, "a column has no role")
+    require(_all_of(str, model.side_columns.values()), "a column has no name")
     require(_all_of(str, model.former_hashes.values()), "a hash is not text")
     require(target.classes or not (model.calibration or model.weighing), "a part is out of place")
     is_class = type(model.positive) is int and 0 <= model.positive < len(target.classes)

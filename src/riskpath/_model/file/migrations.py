@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from riskpath._core.arrays import Array
 from riskpath._model.file import archive
 
 _HASHED_IN_1 = {"columns", "offered_columns", "named_columns", "target", "classes"}
 _HASHED_IN_1 |= {"weighing", "predictor"}
+_FINGERPRINTS_IN_2 = 4096
 _ADDED_IN_2 = {"readings", "texts", "target_reading", "floor", "setting", "spread", "calibration"}
 
 
@@ -19,10 +22,11 @@ def former_hash(record: dict[str, Any], arrays: dict[str, Array]) -> str | None:
     return archive.checksum({key: record[key] for key in keys & set(record)}, hashed)
 
 
-def upgraded(record: dict[str, Any]) -> dict[str, Any]:
+def upgraded(record: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
+    """Adds to `arrays` those that the record then needs."""
     if record["format_version"] < 3:
         # A model of format 1 that was saved again has the number 2, but still no readings.
-        record = _from_2(record if "readings" in record else _from_1(record))
+        record = _from_2(record if "readings" in record else _from_1(record), arrays)
     return record
 
 
@@ -46,8 +50,23 @@ def _from_1(record: dict[str, Any]) -> dict[str, Any]:
     return parts | record | {"readings": readings, "certificate": stated}
 
 
-def _from_2(record: dict[str, Any]) -> dict[str, Any]:
+def _from_2(record: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
     columns = [column | {"limits": None} for column in record["columns"]]
     if (costs := record["weighing"]) is not None:
         costs = costs | {"kind": "weighing", "calibrated": costs["kind"] == "calibrated-weighing"}
-    return {"texts": {}, "former_hashes": {}} | record | {"columns": columns, "weighing": costs}
+    if (known := record["fingerprints"]) is not None:
+        counts = arrays[known["counts"]["array"]]
+        # Where next to no training row recurred, no fresh row will equal one.
+        arrays["fingerprints.rare"] = np.full(len(counts), np.mean(counts == 1) >= 0.99)
+        arrays["fingerprints.groups"] = np.empty(0, np.uint64)
+        added = {name: {"array": f"fingerprints.{name}"} for name in ("rare", "groups")}
+        known = known | added | {"bits": 64, "is_sample": len(counts) == _FINGERPRINTS_IN_2}
+    # It recorded that there were such columns, and not their names.
+    had = {
+        "groups": (record["certificate"] or {}).get("groups"),
+        "weights": record["selection"].get("weighted"),
+        "time": record["selection"].get("forward_in_time"),
+    }
+    sides = {role: role for role, is_had in had.items() if is_had}
+    changed = {"columns": columns, "weighing": costs, "fingerprints": known, "side_columns": sides}
+    return {"texts": {}, "former_hashes": {}} | record | changed

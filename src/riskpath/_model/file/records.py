@@ -21,6 +21,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
     costs = stated.get("costs")
     sequences: dict[str, Any] = {
         "assumptions": tuple(stated["assumptions"]),
+        "doubts": tuple(stated.get("doubts", ())),
         "costs": None if costs is None else tuple(map(dict, costs)),
         "recalls": tuple(Recall(**recall) for recall in stated.get("recalls", ())),
         "disagreement": (gap := stated.get("disagreement")) and Disagreement(**gap),

@@ -21,6 +21,7 @@ def model_bytes(model: Trained) -> bytes:
         "written_by": installed_version(),
         "cap": model.cap,
         "positive": model.positive,
+        "side_columns": model.side_columns,
         "former_hashes": model.former_hashes,
         "fingerprints": model.fingerprints and model.fingerprints.flatten("fingerprints", arrays),
         "certificate": model.certificate and asdict(model.certificate),

@@ -1,0 +1,67 @@
+"""Each further certificate from one table, in one folder, costs confidence."""
+
+import json
+
+import pytest
+
+import riskpath as rp
+from tests.command import run
+from tests.samples import mixed_frame
+
+
+@pytest.fixture
+def look(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def confidence(table, *flags):
+        table.to_csv("t.csv", index=False)
+        words = "--target", "y", "--family", "linear", "--no-forecast", "--out", "run", "--json"
+        done = run("select", "t.csv", "--jobs", "1", *words, *flags)
+        return done.out and (json.loads(done.out)["certificate"] or {}).get("confidence")
+
+    return confidence
+
+
+def table(seed=0):
+    X, y = mixed_frame("binary", 400, seed=seed)
+    return X.assign(y=y)
+
+
+def test_each_new_result_is_counted_and_a_rerun_is_not(look):
+    assert [look(table(), "--seed", seed) for seed in "0012"] == [0.95, 0.95, 0.9, 0.85]
+    certificate = rp.load("run/model.riskpath").certificate
+    assert str(certificate).startswith("With 85% confidence")
+    assert "picked from at most 3 on this table" in " ".join(certificate.assumptions)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda t: t.sample(frac=1, random_state=0),
+        lambda t: t.drop(columns="noise"),
+        lambda t: t[3:],
+        lambda t: t.assign(age=t["age"] + 1),
+    ],
+    ids=["shuffled", "column dropped", "rows dropped", "column changed"],
+)
+def test_a_table_is_known_again_after_a_change(look, change):
+    assert (look(table()), look(change(table()))) == (0.95, 0.9)
+
+
+def test_the_count_outlasts_other_runs(look):
+    assert (look(table()), look(table(1))) == (0.95, 0.95)
+    assert look(table(), "--no-certify") is None
+    assert look(table(), "--require", "recall>=0.999") == 0.9
+    assert look(table(), "--seed", "1") == 0.85
+
+
+def test_planned_attempts_cost_nothing_more(look):
+    assert [look(table(), "--attempts", "2", "--seed", seed) for seed in "012"] == [
+        0.95,
+        0.95,
+        0.925,
+    ]
+
+
+def test_no_run_starts_once_no_confidence_is_left(look):
+    assert [look(table(), "--confidence", "0.5", "--seed", seed) for seed in "01"] == [0.5, ""]
