@@ -40,7 +40,8 @@ def file_cells(
     """
     stored = stored_bytes(path)
     with naming_the_file(shown_as or path):
-        table = _table_in(decompressed(stored, log), overrides, expected, log, every_row)
+        content = decompressed(stored, log, unzip=True)
+        table = _table_in(content, overrides, expected, log, every_row)
     return flagged_cells(table, overrides)
 
 

@@ -205,5 +205,5 @@ class _PartedFile:
 
     @contextmanager
     def _stream(self) -> Iterator[IO[bytes]]:
-        with opened(self.path) as stored, unpacked_stream(stored, Log()) as stream:
+        with opened(self.path) as stored, unpacked_stream(stored, Log(), unzip=True) as stream:
             yield stream

@@ -75,7 +75,7 @@ def _is_document(line: bytes) -> bool:
 def _flattened(record: dict[str, Any], prefix: str) -> dict[str, Any]:
     if not prefix and dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         is_object = isinstance(value, dict)
         flat |= _flattened(value, f"{prefix}{key}.") if is_object else {prefix + key: value}

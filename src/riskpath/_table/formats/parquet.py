@@ -103,9 +103,10 @@ def _tables(stream: IO[bytes], log: Log, part_cells: int) -> Iterator[CellTable]
             else:
                 columns.append(_cells(name, array, field, hints.get(field.name, {}), rows))
         texts = [each.content for each in columns if isinstance(each.content, pl.Series)]
+        size = 0
         for each in texts:
             require_short(each, rows)
-        limits.require_unpacked_size(sum(t.str.len_bytes().cast(pl.Int64).sum() for t in texts))
+            limits.require_unpacked_size(size := size + int(each.str.len_bytes().cast(int).sum()))
         yield CellTable(tuple(columns), rows, separator=None, is_file=True)
 
 
@@ -193,6 +194,6 @@ def _period_starts(array: Any, frequency: str) -> Array:
     elif unit == "W":
         counts, unit = 7 * counts + _WEEKDAYS.index(end) - 10, "D"
     elif unit == "B":
-        counts, unit = np.busday_offset("1970-01-01", counts).astype(np.int64), "D"
+        counts, unit = (counts + 3) // 5 * 2 + counts, "D"  # 1970 begins on a Thursday
     starts = counts.astype(f"datetime64[{_PERIOD_UNITS.get(unit, unit)}]")
     return np.where(pl.Series(array.is_null()), np.datetime64("NaT", "us"), starts)

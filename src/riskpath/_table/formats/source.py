@@ -55,9 +55,9 @@ _CONTROLS = re.compile(rb"[\x02-\x08\x0e-\x19]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 
 
-def decompressed(content: bytes, log: Log) -> bytes:
-    """The bytes with any compression undone, and out of any zip."""
-    with unpacked_stream(stored := io.BytesIO(content), log) as stream:
+def decompressed(content: bytes, log: Log, *, unzip: bool = False) -> bytes:
+    """The bytes with any compression undone; with `unzip`, also out of a zip of one file."""
+    with unpacked_stream(stored := io.BytesIO(content), log, unzip=unzip) as stream:
         if stream is stored:
             return content
         kept, lines = io.BytesIO(), 0
@@ -120,10 +120,10 @@ def stored_bytes(path: Path) -> bytes:
 
 
 @contextmanager
-def unpacked_stream(stream: IO[bytes], log: Log) -> Iterator[IO[bytes]]:
+def unpacked_stream(stream: IO[bytes], log: Log, *, unzip: bool) -> Iterator[IO[bytes]]:
     """Undoes compression as the file is read. `stream` must be able to seek."""
     with ExitStack() as stack:
-        if _start_of(stream).startswith(_ZIP):
+        if unzip and _start_of(stream).startswith(_ZIP):
             with unpacking("zip"):
                 archive = stack.enter_context(zipfile.ZipFile(stream))
             if not any(name.lower().startswith("xl/") for name in archive.namelist()):

@@ -23,7 +23,7 @@ from riskpath._table.readings.number_reading import CURRENCY
 
 Shape: TypeAlias = Literal["empty", "marker", "number", "date", "word"]
 
-_SAMPLE_ROWS, _SAMPLE_CELLS, _SEARCHED_ROWS = 300, 20_000, 2000
+_SAMPLE_ROWS, _SAMPLE_CELLS, _SEARCHED_ROWS = 200, 20_000, 2000
 _LONGEST_PREAMBLE = 20_000
 _LONGEST_VALUE = 60
 _DIGITS = r"\d+(?:[.,'’\s]\d{3})*(?:[.,]\d*)?(?<!,)|[.,]\d+|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?"
@@ -102,7 +102,8 @@ class Pattern:
         lead = (is_lone | top[:, 0].str.starts_with("# ").fill_null(False)).arg_min() or 0
         for row in rows_at(grid, indices[max(0, lead - _SEARCHED_ROWS // 2) :][:_SEARCHED_ROWS]):
             self.sample.append(row)
-            full, cells = full + (row.weight > 2.5), cells + row.filled + len(row.cells) // 20
+            full += row.weight > 2.5 or row.filled == len(row.cells)
+            cells += row.filled + len(row.cells) // 20
             if full >= _SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(self.sample) >= 8):
                 break
         weights = np.array([row.weight for row in self.sample])

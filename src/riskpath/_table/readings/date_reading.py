@@ -133,10 +133,12 @@ def iso_dates(cells: pl.Series, sample: list[str]) -> Dates | None:
 def written_dates(distinct: Distinct) -> Dates:
     """Each cell's values depend on that cell alone."""
     texts = tidied(distinct.texts)
-    regions, texts = texts.str.extract(_REGION), texts.str.replace(_REGION, "").str.to_lowercase()
+    regions = texts.str.extract(_REGION)
+    texts = (texts.str.replace(_REGION, "") if regions.count() else texts).str.to_lowercase()
     is_marker = as_mask(texts.is_in([*markers.AMONG_VALUES, "", "0000-00-00"]))
     for layout, rewritten in _LAYOUTS.items():
-        texts = texts.str.replace(layout, rewritten)
+        if texts.str.contains(layout).any():  # a search is far quicker than a replacement
+            texts = texts.str.replace(layout, rewritten)
     time, has_time, offsets = _time_of_day(texts)
     day_texts = _separated(texts.str.replace(_CLOCK, ""))
     parts = day_texts.str.extract_groups(rf"^{_PART}{_GAP}{_PART}(?:{_GAP}{_PART})?\.?$")

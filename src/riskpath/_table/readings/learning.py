@@ -45,7 +45,7 @@ _SAMPLE = 64
 _FEW_VALUES = 12
 _MOST_NUMBERED_CLASSES = 20
 _MAY_BE_NUMBER = re.compile(
-    rf"(?:\W|{CURRENCY}){{0,5}}\d[\d\s.,'’]*([eE][-+]?\d+)?(?:(?:\W|{CURRENCY}){{0,4}}|\D{{1,11}})"
+    rf"(?:\W|{CURRENCY}){{0,5}}\d[\d\s.,'’]*([eE][-+]?\d+)?(?:(?:\W|{CURRENCY}){{0,4}}| \D{{1,10}}|[a-zA-Zµ°/²³]{{1,10}}\W{{0,2}})"
     r"|[-+]?(?i:inf|infinity)|-?\d+ days?,? \+?[\d:.]+"
 )
 _MAY_BE_DATE = re.compile(
