@@ -57,7 +57,7 @@ class Moments:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column."""
+    """One column before parsing, with what its source and the user's flags say about it."""
 
     name: str
     content: pl.Series | Floats | Moments
@@ -73,7 +73,7 @@ class Cells:
     told: Told = Told()
 
     def take(self, rows: Ints) -> "Cells":
-        """`rows` must rise."""
+        """The rows at these positions, which must be in ascending order."""
         return self if len(rows) == len(self.rows) else self._taken(rows, self.rows[rows])
 
     def _taken(self, rows: Ints, numbered: Ints) -> "Cells":
@@ -81,7 +81,7 @@ class Cells:
         return replace(self, content=self.content[rows], rows=numbered, stored_numbers=stored)
 
     def telling(self, **facts: Any) -> "Cells":
-        """With further fields of `Told`. Text that stands for no value is blanked at once."""
+        """A copy with these fields of `Told` set, and any missing-value markers blanked."""
         cells = self.blanked(facts.get("missing", ()))
         return replace(cells, told=replace(self.told, **facts))
 
@@ -111,10 +111,10 @@ class Cells:
         return Distinct.of(self.texts)
 
 
-def remembered(
+def cached_on_cells(
     parse: Callable[Concatenate[Cells, _Rest], _Found],
 ) -> Callable[Concatenate[Cells, _Rest], _Found]:
-    """Learning a reading and applying it to the same cells then share one parse."""
+    """Caches a parse on its column, so that learning a reading and applying it share the work."""
 
     @functools.wraps(parse)
     def recall(cells: Cells, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Found:
@@ -128,12 +128,14 @@ def remembered(
 
 @dataclass(frozen=True, eq=False)
 class CellTable:
+    """Columns of unparsed cells, and the number by which messages call each row."""
+
     columns: tuple[Cells, ...]
     rows: Ints
     named: bool = True
     """False if the names are only the positions 1, 2, ..."""
     separator: str | None = ","
-    """It hints at the decimal mark. Text in a frame is read as the frame's CSV would be."""
+    """The file's separator, a hint at its decimal mark. A frame counts as CSV."""
     is_file: bool = False
 
     @cached_property
@@ -145,7 +147,7 @@ class CellTable:
         return Finder(self.names)
 
     def place(self, name: str) -> int:
-        """By its name as a user types it: letter case and spacing may differ."""
+        """A column's position. Its name may differ in letter case and spacing."""
         if (at := self.find(name)) is None:
             advice = _NO_HEADER if self.is_file and not self.named else ""
             raise RiskPathError(f"{unknown_name('column', name, self.names)}{advice}")
@@ -159,11 +161,11 @@ class CellTable:
         return self.of(each for at, each in enumerate(self.columns) if at not in dropped)
 
     def of(self, columns: Iterable[Cells]) -> "CellTable":
-        """Other columns of the same rows."""
+        """A table of the same rows with these columns."""
         return replace(self, columns=tuple(columns))
 
     def take(self, rows: Ints) -> "CellTable":
-        """`rows` must rise."""
+        """The rows at these positions, which must be in ascending order."""
         if len(rows) == len(self.rows):
             return self
         numbered = self.rows[rows]
@@ -185,7 +187,7 @@ class Training:
     """A random order of these rows."""
 
     def take(self, rows: Ints) -> "Training":
-        """`rows` rise. They keep their random order."""
+        """The rows at these ascending positions, which keep their random order."""
         return Training(
             self.features.take(rows),
             self.target.take(rows),

@@ -31,7 +31,7 @@ def file_cells(
     every_row: bool = False,
     shown_as: Path | None = None,
 ) -> CellTable:
-    """From a file, or standard input if `path` is "-".
+    """The table in a file, or in standard input if `path` is "-".
 
     Args:
         expected: A model's training table, which helps to tell the header and the data apart.

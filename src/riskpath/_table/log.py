@@ -15,6 +15,8 @@ _ROWS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Decision:
+    """One choice that the reader made, as `riskpath inspect` shows it."""
+
     about: str
     value: str
     flag: str | None
@@ -24,6 +26,8 @@ class Decision:
 
 @dataclass
 class Log:
+    """Collects the notes and decisions of reading a table."""
+
     notes: list[Note] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 

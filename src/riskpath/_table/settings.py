@@ -26,7 +26,7 @@ _ROW = "[1-9][0-9]{0,11}"
 
 @dataclass(frozen=True)
 class Overrides:
-    """None leaves a decision to the reader. Rows are numbered from 1, as a spreadsheet does."""
+    """The user's flags. None leaves a decision to the reader, and rows are numbered from 1."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -53,7 +53,7 @@ class Expectations:
     """The columns that it was offered, in order."""
     named: bool
     kinds: Mapping[str, Kind]
-    """Of the columns that it reads."""
+    """The type of each column that it reads."""
     categories: Mapping[str, tuple[str, ...]]
     target: str
     classes: tuple[Label, ...]

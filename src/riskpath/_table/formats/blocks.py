@@ -24,7 +24,7 @@ _FOOTER_ROWS = 50
 
 
 def text_blocks(stream: IO[bytes], encoding: str | None, log: Log) -> Iterator[bytes]:
-    """UTF-8 in whole lines."""
+    """The file's text as blocks of UTF-8, each of whole lines."""
     blocks: Iterator[bytes] = iter(lambda: stream.read(BLOCK_BYTES), b"")
     first = next(blocks, b"")
     blocks = itertools.chain([first], blocks)

@@ -78,7 +78,7 @@ def _count(content: bytes, character: str) -> int:
 
 
 def _unwrapped(content: bytes, dialect: Dialect) -> bytes | None:
-    """A spreadsheet that took each line for one cell saves it in quotes."""
+    """The lines without the quotes that a spreadsheet adds if it took each for one cell."""
     if not re.match(rb'"[^\n]*[,;][^\n]*"\r?\n"', content[: limits.LONGEST_CELL]):
         return None
     inner = "\n".join("".join(row) for row in _rows(content.decode(), dialect)).encode()
@@ -142,7 +142,7 @@ def _open_quote_error(row: int) -> RiskPathError:
 
 
 def _regular_grid(content: bytes, dialect: Dialect, lines: int) -> Grid | None:
-    """None if the quoting is unusual, or a row is wider than the first lines."""
+    """The cells by polars; None if the quoting is unusual, or a later row is too wide."""
     if dialect.single_column or not dialect.separator.isascii():
         return None
     quote = dialect.quote if dialect.quote.encode() in content else ""

@@ -78,8 +78,8 @@ def _sample(content: bytes) -> str:
 def _table_lines(lines: list[str]) -> list[str]:
     """The first lines; or where prose outnumbers the table there, its longest run of like lines."""
     first, most = lines[:_SAMPLE_ROWS], 0
-    best = first
-    for separator in (*_SEPARATORS, None):
+    best, text = first, "".join(lines)
+    for separator in [each for each in (*_SEPARATORS, None) if (each or " ") in text]:
         widths, stop = [len(line.split(separator)) for line in lines], 0
         for width, run in groupby(widths):
             start, stop = stop, stop + len(list(run))
@@ -203,7 +203,7 @@ def split_aligned(lines: Sequence[str], quote: str) -> list[list[str]]:
 
 
 def _splittings(lines: Sequence[str], quote: str) -> Iterator[list[list[str]]]:
-    """At every space; at wide gaps, if cells hold spaces; by position, if some are empty."""
+    """Three ways to split the lines: at every space, at wide gaps, and by position."""
     words = [_words(line, quote) for line in lines]
     yield words
     yield [_WIDE_GAP.split(line.strip()) if line.strip() else [] for line in lines]

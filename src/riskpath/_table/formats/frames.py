@@ -51,14 +51,14 @@ class FileFrame(pl.DataFrame):
         return self._keeping(super().select(*columns, **named), self._file)
 
     def _cells_behind(self, series: pl.Series) -> Cells | None:
-        """None if the column is new, or has been changed since."""
+        """The file's cells for a column; None if it is new, or has been changed since."""
         if self._file is None or series.name not in (shown := self._file[1]).columns:
             return None
         return self._file[0].column(series.name) if series.equals(shown[series.name]) else None
 
 
 def as_table(source: Any, *, width: int | None = None) -> CellTable:
-    """Given a model's `width`, one row may come as a flat list of that many cells."""
+    """A frame, array or dict as cells. One row may come as a flat list of `width` cells."""
     if isinstance(source, CellTable):
         return source
     if isinstance(source, pl.LazyFrame):
@@ -183,7 +183,7 @@ def _holds_many(value: Any) -> bool:
 
 
 def _is_named_row(source: Any) -> bool:
-    """Such as pandas' `frame.iloc[0]`."""
+    """Whether it is one row of a pandas frame, such as `frame.iloc[0]`."""
     return hasattr(source, "iloc") and all(isinstance(name, str) for name in source.index)
 
 
@@ -328,7 +328,7 @@ def object_cells(name: str, cells: list[Any], rows: Ints, *, declared: bool = Fa
 
 
 def _plain(cell: Any) -> Label | None:
-    """Dates become their ISO text, and durations days."""
+    """A cell as a plain Python value. Dates become their ISO text, and durations days."""
     if isinstance(cell, bytes):
         cell = cell.decode(errors="replace")
     if isinstance(cell, str):

@@ -40,7 +40,7 @@ class Cutter:
         self.is_finished = False
 
     def cut(self, grid: Grid, separator: str | None) -> CellTable | None:
-        """None for a part of a file that holds no data."""
+        """The table in this grid, or None for a part of a file that holds no data."""
         is_first = self._top is None
         if self._top is not None:  # with the header above it, a later part looks like a file
             whole = Grid.joined([self._top, grid])

@@ -134,7 +134,7 @@ def _recurs(grid: Grid, column: int, text: str, above: Ints) -> bool:
 
 
 def _is_too_small(total: str, parts: list[str]) -> bool:
-    """A quick no, which spares most files the adding up."""
+    """Whether a few parts already exceed the total, which spares most files the adding up."""
     plain = [float(cell) for cell in [total, *parts] if PLAIN.fullmatch(cell)]
     return bool(PLAIN.fullmatch(total)) and min(plain) >= 0 and plain[0] < 0.99 * sum(plain[1:])
 

@@ -11,7 +11,7 @@ from riskpath._core.arrays import Bools, Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Column, Kind
 from riskpath._core.text import quoted
-from riskpath._table.cell_table import Cells, Moments, Told, remembered
+from riskpath._table.cell_table import Cells, Moments, Told, cached_on_cells
 from riskpath._table.cells import Distinct, as_mask, spaced_sample
 from riskpath._table.log import WRITTEN_OTHERWISE, Log
 from riskpath._table.readings import markers
@@ -113,7 +113,7 @@ class Dates:
 
 
 def iso_dates(cells: pl.Series, sample: list[str]) -> Dates | None:
-    """The quick way, for a column written throughout as 2025-03-04 or 2025-03-04 10:30:00."""
+    """A fast parse, for a column written throughout as 2025-03-04 or 2025-03-04 10:30:00."""
     first = _ISO.fullmatch(sample[0]) if sample else None
     if first is None or (cells.str.len_bytes() != len(sample[0])).any():
         return None
@@ -131,7 +131,7 @@ def iso_dates(cells: pl.Series, sample: list[str]) -> Dates | None:
 
 
 def written_dates(distinct: Distinct) -> Dates:
-    """Each cell's values depend on that cell alone."""
+    """Parses dates in any spelling. Each cell's values depend on that cell alone."""
     texts = tidied(distinct.texts)
     regions = texts.str.extract(_REGION)
     texts = (texts.str.replace(_REGION, "") if regions.count() else texts).str.to_lowercase()
@@ -277,9 +277,9 @@ class DateReading:
     kind: ClassVar[Kind] = "date"
 
     order: str | None = None
-    """None if no training cell left it open."""
+    """Of day, month and year; None if no training cell showed one, as ISO dates do not."""
     dotted_order: str = "dmy"
-    """For such cells as 03.04.2025."""
+    """The order of dates with dots, such as 03.04.2025."""
     zone: str | None = None
     """A name, or an offset such as +09:00, where the training rows had a zone. Values are then in
     UTC, and a cell with no zone is taken to be in this one. Otherwise, zones are ignored."""
@@ -361,7 +361,7 @@ def _offsets_in(zone: str, clock: Floats) -> Floats:
     return (seconds - local.dt.epoch("s")).cast(pl.Float64).fill_null(strategy="zero").to_numpy()
 
 
-@remembered
+@cached_on_cells
 def all_dates(cells: Cells) -> Dates:
     if isinstance(cells.content, Moments):
         return Dates.settled(cells.content.clock, cells.content.offsets)
@@ -378,7 +378,7 @@ def day_numbers(cells: Cells) -> Bools:
 
 
 def _numbers(cells: Cells) -> Floats:
-    """Of a cell's two values, only the larger can be a day's number."""
+    """The cells as numbers, under the decimal mark that gives the larger, as days must be."""
     numbers = quick_numbers(cells)
     if numbers is None or (isinstance(cells.content, pl.Series) and not numbers.whole):
         numbers = all_numbers(cells, None)
@@ -401,7 +401,7 @@ def best_orders(dates: Dates) -> list[str]:
 
 
 def learn_dates(cells: Cells, dates: Dates, orders: frozenset[str], log: Log) -> DateReading:
-    """`orders` are those that the table's columns show."""
+    """A column's reading. `orders` are the date orders that the table's columns show."""
     name, order = cells.name, cells.told.date_order
     if order is None and dates.is_open:
         order = _likely_order(cells, dates, orders)

@@ -47,7 +47,7 @@ class LabelReading:
         return cls("category", pl.Series(list(map(str, labels)), dtype=pl.String), missing)
 
     def as_text(self) -> "LabelReading":
-        """With no labels, so that a model keeps no training row's text."""
+        """The reading as free text. It has no labels, so a model keeps no training row's text."""
         return LabelReading("text", self.labels.clear(), self.missing)
 
     def overridden(self, told: Told) -> "LabelReading":
@@ -169,7 +169,7 @@ def _key(text: str) -> str:
 
 
 def _loose_key(text: str) -> str | float:
-    """A spreadsheet turns 007 into 7, and 1.5 into 1,5; long digits are left alone."""
+    """A key that survives a spreadsheet, which turns 007 into 7 and 1.5 into 1,5."""
     key = _key(text)
     if key.startswith(("(", "[")):  # beside a missing cell, pandas writes (0, 30] as (0.0, 30.0]
         return re.sub(r"(?<=\d)\.0(?=[,)\]])", "", key)
@@ -204,7 +204,7 @@ def _markers(cells: Cells, texts: pl.Series, log: Log, none_is_missing: bool) ->
 
 
 def _classes_after_all(absent: set[str], candidates: set[str], others: set[str]) -> set[str]:
-    """A target needs two classes; and beside classes such as 007 or None, NA is one more."""
+    """The markers that are classes: a target needs two, and beside 007 or None, NA is one."""
     if len(others) + len(candidates - absent) < 2:
         return absent & {"NA", "na", "None", "null", "NULL", "-"}
     are_codes = "None" in candidates - absent or any(re.fullmatch(r"0\d+", o) for o in others)

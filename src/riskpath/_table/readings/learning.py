@@ -45,7 +45,8 @@ _SAMPLE = 64
 _FEW_VALUES = 12
 _MOST_NUMBERED_CLASSES = 20
 _MAY_BE_NUMBER = re.compile(
-    rf"(?:\W|{CURRENCY}){{0,5}}\d[\d\s.,'’]*([eE][-+]?\d+)?(?:(?:\W|{CURRENCY}){{0,4}}| \D{{1,10}}|[a-zA-Zµ°/²³]{{1,10}}\W{{0,2}})"
+    rf"(?:\W|{CURRENCY}){{0,5}}\d[\d\s.,'’]*([eE][-+]?\d+)?"
+    rf"(?:(?:\W|{CURRENCY}){{0,4}}| \D{{1,10}}|[a-zA-Zµ°/²³]{{1,10}}\W{{0,2}})"
     r"|[-+]?(?i:inf|infinity)|-?\d+ days?,? \+?[\d:.]+"
 )
 _MAY_BE_DATE = re.compile(
@@ -58,7 +59,7 @@ _LONGEST_VALUE = 80
 
 
 @dataclass(frozen=True)
-class _Habits:
+class _Conventions:
     """How the table as a whole is written, since one column may explain another."""
 
     separator: str | None
@@ -68,24 +69,25 @@ class _Habits:
 
 
 def learn_readings(table: CellTable, log: Log, *, strict: bool | None = None) -> list[Reading]:
-    """A column that cannot be read without a flag is an error if `strict`, and otherwise labels.
+    """Each column's reading, learned from these rows.
 
+    A column that cannot be read without a flag is an error if `strict`, and otherwise labels.
     By default files are strict, since only they have flags.
     """
     found = [_values(cells, table.separator, log) for cells in table.columns]
     numbers = [each for each in found if isinstance(each, Numbers)]
     orders = [best_orders(each) for each in found if isinstance(each, Dates) and each.is_open]
-    habits = _Habits(
+    conventions = _Conventions(
         table.separator,
         marks=frozenset(min(each.shown) for each in numbers if len(each.shown) == 1),
         orders=frozenset(best[0] for best in orders if len(best) == 1),
         none_is_missing=any("None" in each.markers for each in numbers),
     )
-    if habits.marks == {"."} and not any(cells.told.decimal for cells in table.columns):
+    if conventions.marks == {"."} and not any(cells.told.decimal for cells in table.columns):
         log.decide("decimal mark", "point", "--decimal")
     strict = table.is_file if strict is None else strict
     pairs = zip(table.columns, found, strict=True)
-    return [_reading(cells, values, habits, strict, log) for cells, values in pairs]
+    return [_reading(cells, values, conventions, strict, log) for cells, values in pairs]
 
 
 def read_alone(table: CellTable, log: Log, *, strict: bool | None = None) -> Table:
@@ -97,23 +99,23 @@ def read_alone(table: CellTable, log: Log, *, strict: bool | None = None) -> Tab
 
 
 def _reading(
-    cells: Cells, values: Numbers | Dates | None, habits: _Habits, strict: bool, log: Log
+    cells: Cells, values: Numbers | Dates | None, conventions: _Conventions, strict: bool, log: Log
 ) -> Reading:
     try:
         if isinstance(values, Numbers):
-            return learn_numbers(cells, values, habits.separator, habits.marks, log)
+            return learn_numbers(cells, values, conventions.separator, conventions.marks, log)
         if isinstance(values, Dates):
-            return learn_dates(cells, values, habits.orders, log)
+            return learn_dates(cells, values, conventions.orders, log)
     except RiskPathError as error:
         if strict or cells.told.kind:
             raise
         advice = "It is read as labels for now; riskpath.read_table takes such flags as options."
         log.note("ambiguous-column", f"{error} {advice}", cells.name)
-    return learn_labels(cells, log, none_is_missing=habits.none_is_missing)
+    return learn_labels(cells, log, none_is_missing=conventions.none_is_missing)
 
 
 def _values(cells: Cells, separator: str | None, log: Log) -> Numbers | Dates | None:
-    """None for a column of labels."""
+    """The column parsed as numbers or as dates; None for a column of labels."""
     kind, is_answer = cells.told.kind or cells.declared, cells.told.is_answer
     if kind in ("category", "text"):
         return None
@@ -153,7 +155,7 @@ def _numbers(cells: Cells, sample: list[str], separator: str | None) -> Numbers:
 
 
 def _are_day_numbers(cells: Cells, numbers: Numbers) -> bool:
-    """Such as 20250304; or a spreadsheet's 45720, beside dates or under a date's name."""
+    """Whether the numbers are dates: 20250304, or 45720 beside dates or under a date's name."""
     values = numbers.by_mark["."]
     if (values[:_SAMPLE] < _SERIAL_1950).any() and not cells.told.missing:
         return False
@@ -278,7 +280,7 @@ def _has_long_digits(cells: Cells, values: Floats) -> bool:
 
 
 def _is_zero_padded(texts: pl.Series, numbers: Numbers) -> bool:
-    """Like the postcode 02134, but not the month 02."""
+    """Whether a cell has leading zeros, like the postcode 02134 but not the month 02."""
     if numbers.written is None:
         return longest_bytes(texts.filter(texts.str.starts_with("0"))) > 2
     return bool(texts.str.contains(r'^\s*(?:="|\')?0[0-9]{2,}"?\s*$').any())

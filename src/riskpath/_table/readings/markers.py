@@ -14,7 +14,7 @@ _WORDS = frozenset(["NA", "na", "NaN", "nan", "NAN", "NULL", "null", "Null", "Na
 AMONG_VALUES = _ALWAYS | _DASHES | {"na", "nan", "-nan", "nat", "null", "none", "nil", "n.a", ".."}
 """In lower case: what counts as missing in a column of numbers or dates."""
 LONGEST = max(len(marker.encode()) for marker in AMONG_VALUES)
-"""Of those, in bytes."""
+"""The length of the longest of those, in bytes."""
 EXCUSES = frozenset(["missing", "unknown", "not available", "not applicable", "no data", "tbd"])
 """Reported like any stray word, but no reason to doubt that a column holds numbers."""
 

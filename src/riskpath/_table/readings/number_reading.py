@@ -16,7 +16,7 @@ from riskpath._core.arrays import Bools, Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Column, Kind
 from riskpath._core.text import listed, quoted
-from riskpath._table.cell_table import Cells, Moments, Told, remembered
+from riskpath._table.cell_table import Cells, Moments, Told, cached_on_cells
 from riskpath._table.cells import Distinct, as_mask, longest_bytes, spaced_sample
 from riskpath._table.log import WRITTEN_OTHERWISE, Log, row_list
 from riskpath._table.readings import markers
@@ -85,7 +85,7 @@ class Numbers:
 
 
 def plain_numbers(cells: pl.Series, sample: list[str]) -> Numbers | None:
-    """The quick way, for bare digits. It takes every point for a decimal point."""
+    """A fast parse of bare digits, or None. It takes every point for a decimal point."""
     digits = [cell for cell in sample if PLAIN.fullmatch(cell)]
     if len(digits) < len(sample) and not markers.AMONG_VALUES.issuperset(
         cell.lower() for cell in set(sample).difference(digits)
@@ -151,7 +151,7 @@ def _are_scales(endings: pl.Series, is_money: bool) -> bool:
 
 
 def written_numbers(distinct: Distinct, unit: str | None) -> Numbers:
-    """Each cell's values depend on that cell alone."""
+    """Parses numbers in any spelling. Each cell's values depend on that cell alone."""
     texts = tidied(distinct.texts)
     is_marker = as_mask(texts.str.to_lowercase().is_in([*markers.AMONG_VALUES, ""]))
     bare, signs, scales = _digits(texts, unit)
@@ -347,7 +347,7 @@ class NumberReading:
         return values
 
     def _doubt_stored(self, cells: Cells, values: Floats, log: Log) -> None:
-        """Another reader, such as pandas, takes 700.000 for 700."""
+        """Notes numbers that another reader may have misread: pandas takes 700.000 for 700."""
         if self.thousands != "." or self.magnitude is None or isinstance(cells.content, pl.Series):
             return
         if (small := (np.abs(values) < 10 ** (self.magnitude - 1.5)) & (values != 0)).any():
@@ -381,9 +381,9 @@ def _note_other_mark(
     log.note(WRITTEN_OTHERWISE if is_grave else "mixed-decimals", message, name)
 
 
-@remembered
+@cached_on_cells
 def quick_numbers(cells: Cells) -> Numbers | None:
-    """None unless every cell is stored as a number, or written in bare digits."""
+    """The values, if every cell is stored as a number or written in bare digits."""
     if isinstance(cells.content, np.ndarray):
         return Numbers({".": cells.content, ",": cells.content}, whole=cells.integer_typed)
     if isinstance(cells.content, Moments) or _has_stored(cells):
@@ -391,7 +391,7 @@ def quick_numbers(cells: Cells) -> Numbers | None:
     return plain_numbers(cells.content, spaced_sample(cells.content, _SAMPLE))
 
 
-@remembered
+@cached_on_cells
 def all_numbers(cells: Cells, unit: str | None) -> Numbers:
     if not _has_stored(cells):
         return written_numbers(cells.distinct, unit)
@@ -417,7 +417,7 @@ def _has_fractions(values: Floats) -> bool:
 
 
 def without_markers(values: Floats, missing: tuple[str, ...]) -> Floats:
-    """--missing -999 also covers -999.0."""
+    """The values with NaN for numeric markers, so that --missing -999 also covers -999.0."""
     codes = [float(marker) for marker in missing if PLAIN.fullmatch(marker)]
     return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
@@ -425,7 +425,7 @@ def without_markers(values: Floats, missing: tuple[str, ...]) -> Floats:
 def learn_numbers(
     cells: Cells, numbers: Numbers, separator: str | None, marks: frozenset[str], log: Log
 ) -> NumberReading:
-    """`marks` are the decimal marks that the table's columns show."""
+    """A column's reading. `marks` are the decimal marks that the table's columns show."""
     name, told = cells.name, cells.told
     mark = told.decimal or _likely_mark(cells, numbers, separator, marks, log)
     own, other = numbers.by_mark[mark], numbers.by_mark[_OTHER_MARK[mark]]

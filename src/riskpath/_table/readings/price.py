@@ -25,16 +25,16 @@ def without_guesses(reading: Reading) -> Reading:
 
 
 def reading_nats(used: Sequence[Reading], offered: int, target: Reading) -> float:
-    """Of the `offered` columns, those not `used` are coded as whatever is cheapest."""
-    oddities = [nats for nats in map(_oddity, used) if nats is not None]
+    """The price of all readings. `offered` columns that are not `used` are coded most cheaply."""
+    extras = [nats for nats in map(_extra_nats, used) if nats is not None]
     labelled = sum(isinstance(each, LabelReading) for each in used)
     kinds = math.log(2) + _subset(min(labelled, len(used) - labelled), offered)
-    own = 2 * math.log(2) + (_oddity(target) or 0)
-    return kinds + _subset(len(oddities), offered) + sum(oddities) + own
+    own = 2 * math.log(2) + (_extra_nats(target) or 0)
+    return kinds + _subset(len(extras), offered) + sum(extras) + own
 
 
-def _oddity(reading: Reading) -> float | None:
-    """None for numbers with a point and no unit, and for labels that are matched loosely."""
+def _extra_nats(reading: Reading) -> float | None:
+    """The price of an unusual reading. None for plain numbers and loosely matched labels."""
     if isinstance(reading, DateReading):
         return math.log(2 * 4 * 3) + _texts([*filter(None, [reading.zone])])
     if isinstance(reading, NumberReading):
