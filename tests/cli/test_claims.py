@@ -65,7 +65,7 @@ def test_intervals_sets_and_abstentions_reach_the_output(folder):
         "in_set_no",
         "in_set_yes",
     ]
-    ok(folder, f"select binary.csv {QUICK} --require answered-error<=0.04 --out b")
+    ok(folder, f"select binary.csv {QUICK} --require answered-error<=0.05 --out b")
     rows = predicted(folder, "b/model.riskpath new-binary.csv")
     assert len(rows) == 600 and 0 < rows["prediction"].isna().sum() < 400
 

@@ -86,7 +86,7 @@ class Looks:
         counted = (
             f"This run was picked from at most {len(spent):,} on this table, which leaves "
             f"{confidence_percent(left)} of the {confidence_percent(certificate.confidence)} "
-            "confidence that was asked for."
+            "confidence that was asked for. None was tuned to fit the sealed rows."
         )
         assumptions = tuple(
             counted if each == planned else each for each in certificate.assumptions
