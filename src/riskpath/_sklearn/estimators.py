@@ -145,7 +145,7 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
             nothing has learnt from those rows: no earlier step of a pipeline, and no search over
             this estimator's parameters. By default every row trains, and nothing is certified.
         families, rule, loss, costs, positive, claims, require, refit, confidence, attempts, effort,
-            blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
+            independent, blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
 
     Attributes:
         selection_: What `select` returned.
@@ -215,7 +215,7 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
             nothing has learnt from those rows: no earlier step of a pipeline, and no search over
             this estimator's parameters. By default every row trains, and nothing is certified.
         families, rule, loss, claims, require, refit, confidence, attempts, effort,
-            blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
+            independent, blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
 
     Attributes:
         selection_: What `select` returned.
