@@ -110,7 +110,7 @@ def test_true_and_false_predict_ones_and_zeros_and_back():
 @pytest.mark.parametrize("cap", [None, 1])
 def test_empty_predictions_are_named_and_count_against_the_model(cap):
     truth = np.arange(100.0) % 2
-    said = np.where(np.arange(100) < 30, np.nan, truth)
+    said = np.where(np.random.default_rng(0).permutation(100) < 30, np.nan, truth)
     with pytest.warns(UserWarning, match="empty in 30 rows"):
         certificate = rp.certify_predictions(truth, said, cap=cap)
     with pytest.warns(UserWarning, match="'second' is empty in 30 rows"):
