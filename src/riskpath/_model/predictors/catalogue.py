@@ -18,7 +18,7 @@ from riskpath._model.predictors.polynomial_basis import PolynomialBasis
 from riskpath._model.predictors.stacked import Stacked
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.text import TextPredictor
-from riskpath._model.predictors.trees import Nodes, SymmetricTrees, TreeEnsemble
+from riskpath._model.predictors.trees import Nodes, SparseTrees, SymmetricTrees, TreeEnsemble
 from riskpath._model.predictors.vocabulary import Lexicon, Vocabulary
 
 PREDICTORS: tuple[type[Part], ...] = (
@@ -32,6 +32,7 @@ PREDICTORS: tuple[type[Part], ...] = (
     Mean,
     MLPPredictor,
     NeighborPredictor,
+    SparseTrees,
     Stacked,
     TextPredictor,
     SymmetricTrees,

@@ -120,6 +120,52 @@ class TreeEnsemble(Part):
         require_within("first_outputs", self.first_outputs, 0, outputs - self.values.shape[1] + 1)
 
 
+@dataclass(frozen=True, eq=False)
+class SparseTrees(Part):
+    """A sum of trees for many classes, whose leaves list only the classes that they hold."""
+
+    kind = "sparse-trees"
+
+    nodes: Nodes
+    roots: Ints
+    starts: Ints
+    """(nodes + 1,): where in `codes` and `shares` each node's entries start."""
+    codes: Ints
+    shares: Floats
+    classes: int
+
+    @property
+    def link(self) -> Link:
+        return "shares"
+
+    def raw(self, features: Floats) -> Floats:
+        out = np.zeros((len(features), self.classes))
+        add = for_steps(_add_shares, _STEPS_DOWN * len(features) * len(self.roots))
+        for root in self.roots.tolist():
+            add(
+                self.nodes.leaves_reached(features, root), self.starts, self.codes, self.shares, out
+            )
+        return out
+
+    def check(self, columns: int, classes: int) -> None:
+        require_part(self.nodes, Nodes, columns, classes)
+        require(type(self.classes) is int and self.classes == classes > 0, "the classes differ")
+        require_array("roots", self.roots, np.int64, None)
+        require_within("roots", self.roots, 0, len(self.nodes))
+        require_array("codes", self.codes, np.int32, None)
+        require_within("codes", self.codes, 0, classes)
+        require_array("shares", self.shares, np.float64, len(self.codes))
+        require_array("starts", self.starts, np.int64, len(self.nodes) + 1)
+        require_within("starts", self.starts, 0, len(self.codes) + 1)
+
+
+@borrowing_kernel
+def _add_shares(leaves: Ints, starts: Ints, codes: Ints, shares: Floats, out: Floats) -> None:
+    for row in range(len(leaves)):
+        for entry in range(starts[leaves[row]], starts[leaves[row] + 1]):
+            out[row, codes[entry]] += shares[entry]
+
+
 @borrowing_kernel
 def _descend(
     features: Floats,
