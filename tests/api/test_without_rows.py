@@ -11,8 +11,7 @@ from sklearn.linear_model import Ridge
 
 import riskpath as rp
 from riskpath._core.dataset import Dataset, Shape, TextSpan
-from riskpath._model.predictors.ngrams import Ngrams
-from riskpath._model.predictors.vocabulary import Vocabulary
+from riskpath._model.predictors.text import Ngrams, Vocabulary
 from riskpath.families import Sweep
 from riskpath.families._catalogue import default_families
 from riskpath.families._derived_features import TargetMeans

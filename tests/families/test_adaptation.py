@@ -16,14 +16,14 @@ def test_relevance_singles_out_the_columns_that_matter():
 def test_a_warp_keeps_the_order_and_lessens_the_skew():
     rng = np.random.default_rng(0)
     x = np.sort(rng.lognormal(size=500))[:, None]
-    metric = Adaptation(0.6, 0).metric(dataset(x, x[:, 0], 0), rng, squared=False)
-    points = metric.bounded(np.vstack([x, [[1e3]]]))[:, 0]
+    distance = Adaptation(0.6, 0).distance(dataset(x, x[:, 0], 0), rng, squared=False)
+    points = distance.bounded(np.vstack([x, [[1e3]]]))[:, 0]
     assert (np.diff(points) > 0).all()
     assert stats.skew(points[:-1]) < stats.skew(x[:, 0]) / 2
     assert abs(points[:-1].std() - 1) < 1e-9
 
 
-def test_the_metric_does_not_teach_leave_one_out_the_noise():
+def test_the_distance_does_not_teach_leave_one_out_the_noise():
     errors = []
     for seed in range(6):
         rng = np.random.default_rng(seed)

@@ -55,3 +55,20 @@ def test_out_of_bag_scores_leave_whole_groups_out():
     X, y = rng.normal(size=(300, 4))[patients], rng.integers(2, size=300)[patients]
     chosen = rp.select(X, y, families="forest", groups=patients, certify=False)
     assert chosen.paths["forest"].scores["cv"].min() > 0.4
+
+
+@pytest.mark.parametrize("family", [rp.families.Forest(trees=3), rp.families.ExtraTrees(trees=3)])
+def test_sparse_leaves_for_many_classes_equal_dense_ones(family, monkeypatch):
+    rng = np.random.default_rng(0)
+    data, new = dataset(rng.normal(size=(300, 3)), np.arange(300) % 40, 40), rng.normal(size=(9, 3))
+    sparse = fit_path(family, data)
+    monkeypatch.setattr("riskpath.families._forest._MOST_DENSE_CLASSES", 40)
+    dense = fit_path(family, data)
+    np.testing.assert_allclose(sparse.raw(new), dense.raw(new))
+    if family.name == "forest":
+        np.testing.assert_allclose(*(path.left_out(data, slice(None)) for path in (sparse, dense)))
+    for index in range(len(dense.levels)):
+        predictor = sparse.predictor(index)
+        predictor.check(3, 40)
+        assert any(part.kind == "sparse-trees" for part in predictor.walk())
+        np.testing.assert_allclose(predictor.raw(new), dense.raw(new)[index], atol=1e-12)

@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import riskpath as rp
 from riskpath._core.family import Fit
-from riskpath._model.predictors.nearest import PointIndex
+from riskpath._model.predictors.neighbors import PointIndex
 from tests.samples import fit_path, numeric_data, standardized
 
 

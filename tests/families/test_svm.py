@@ -31,7 +31,7 @@ def test_each_level_is_scikit_learns_machine(name, classes):
         else:
             peer = SVR(C=cost, kernel=kernel, tol=1e-6).fit(seen, (y - y.mean()) / y.std())
             expected = peer.predict(new) * y.std() + y.mean()
-        # A duel within tolerance of a draw may move a whole vote.
+        # A pair within tolerance of a draw may move a whole vote.
         wrong = np.abs(raw - expected.reshape(raw.shape)) > 0.03
         assert wrong.mean() <= (0.01 if classes > 2 else 0)
 

@@ -14,8 +14,7 @@ from riskpath._core.dataset import TextSpan
 from riskpath._core.links import probabilities
 from riskpath._core.table import Column
 from riskpath._model.encoding.packed_text import pack, unpack
-from riskpath._model.predictors.ngrams import Ngrams
-from riskpath._model.predictors.vocabulary import Vocabulary
+from riskpath._model.predictors.text import Ngrams, Vocabulary
 from riskpath.families import _text as path
 from riskpath.families import _text_descent as descent
 from tests.samples import TASKS, dataset, fit_path, reviews

@@ -65,6 +65,7 @@ def selections():
     yield "logarithm", partial(mixed_frame, "regression"), {"families": "linear", "loss": "log"}
     for name, (task, require) in REQUIREMENTS.items():
         yield name, partial(mixed_frame, task), {"families": "linear", "require": require}
+    yield "many-classes", _many_classes, {"families": [rp.families.Forest(trees=2, levels=[5])]}
     yield "committee", _signs, {"families": [rp.families.Committee(levels=[3], flips=10_000)]}
     yield "text", partial(reviews, "multiclass"), {"families": [rp.families.Text(levels=[0.001])]}
     yield "dates", _dates_as_text, {"families": [rp.families.Linear(levels=[0.1])]}
@@ -73,6 +74,11 @@ def selections():
 def _signs(rows, seed=0):
     frame, values = slope_and_step(rows, seed)
     return 1 * (frame > 0), np.where(values > 1, "high", "low")
+
+
+def _many_classes(rows, seed=0):
+    frame, _ = slope_and_step(rows, seed)
+    return frame, [f"c{rank * 15 // rows}" for rank in frame.iloc[:, 0].rank().astype(int) - 1]
 
 
 def _dates_as_text(rows, seed=0):

@@ -13,7 +13,7 @@ from riskpath._core.links import Link
 from riskpath._core.path import Path, Predictions, Rows
 from riskpath._core.splitters import Fold
 from riskpath._model.parts import Part
-from riskpath._model.predictors.mean import Mean
+from riskpath._model.predictors.composite import Mean
 
 
 def fit_path(family: Family, fit: Fit) -> Path:

@@ -13,7 +13,7 @@ from riskpath._core.links import Link, cheapest, from_logs, probabilities
 from riskpath._core.metric import Metric
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._model.calibration import Calibration
-from riskpath._model.predictors.exponential import LARGEST_LOG, Unlogging
+from riskpath._model.predictors.composite import LARGEST_LOG, Unlogging
 
 # In logarithms. No row log_ratios the offset further than this, and no answer is over ten times the
 # largest target.
@@ -68,7 +68,8 @@ class Unlogged(Adjustment):
             -_LARGEST_RATIO, _LARGEST_RATIO
         )
         offset = float(np.log(loss.fixed_answer(np.exp(log_ratios), held.weights)))
-        highest = min(float(held.targets.max()) + _HEADROOM, LARGEST_LOG)
+        # Rounded up, so that the model does not tell the largest target.
+        highest = min(float(np.ceil(4 * (held.targets.max() + _HEADROOM)) / 4), LARGEST_LOG)
         return cls(loss, Unlogging(loss.log_shift, offset, highest))
 
     def losses(self, rows: OutOfFold) -> Floats:

@@ -9,7 +9,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import ABSTAINED
 from riskpath._core.text import amount, percent, printable
 from riskpath._model.encoding.encoder import Feature
-from riskpath._model.predictors.exponential import Exponential
+from riskpath._model.predictors.composite import Exponential
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble

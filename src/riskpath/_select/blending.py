@@ -17,9 +17,14 @@ from riskpath._core.weights import mean
 from riskpath._engine.parallel import Progress
 from riskpath._model.adjusting import delivered_losses
 from riskpath._model.parts import Part
-from riskpath._model.predictors.blend import Blend, blendable
-from riskpath._model.predictors.logged_shares import LoggedShares, logged
-from riskpath._model.predictors.stacked import Stacked, opinions
+from riskpath._model.predictors.composite import (
+    Blend,
+    LoggedShares,
+    Stacked,
+    blendable,
+    logged,
+    opinions,
+)
 from riskpath._select.choosing import Scored, plan_candidates, scored
 from riskpath._select.options import Options
 from riskpath._select.stacking import stack

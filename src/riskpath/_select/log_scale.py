@@ -13,7 +13,7 @@ from riskpath._core.metric import Metric
 from riskpath._core.path import Predictor
 from riskpath._core.text import amount, quoted
 from riskpath._model.parts import Part
-from riskpath._model.predictors.exponential import Exponential, Unlogging
+from riskpath._model.predictors.composite import Exponential, Unlogging
 from riskpath._model.predictors.trees import TreeEnsemble
 
 

@@ -16,7 +16,7 @@ from riskpath._engine.measure import Plan
 from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._model.adjusting import Unlogged
 from riskpath._model.parts import Part
-from riskpath._model.predictors.exponential import Unlogging
+from riskpath._model.predictors.composite import Unlogging
 from riskpath._select.blending import Blended, Member, blend_paths, is_better, with_second_layer
 from riskpath._select.choosing import (
     Candidate,

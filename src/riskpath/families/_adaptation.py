@@ -1,4 +1,4 @@
-"""Fitting a kernel's metric to the rows: even out skewed columns, and stress the telling ones."""
+"""Fitting a kernel's distance to the rows: even out skewed columns, and stress the telling ones."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset
-from riskpath._model.predictors.metric import Metric
+from riskpath._model.predictors.kernel import Distance
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.trees import LEAF
 from riskpath.families._trees.grower import grow_tree
@@ -25,7 +25,7 @@ class Adaptation:
     stress: float
     """A column's part in a distance grows as this power of its relevance."""
 
-    def metric(self, data: Dataset, rng: np.random.Generator, *, squared: bool) -> Metric:
+    def distance(self, data: Dataset, rng: np.random.Generator, *, squared: bool) -> Distance:
         """`squared` says whether the kernel adds up squared differences."""
         standardizer = Standardizer.fit(data)
         slopes = np.ones(standardizer.width)
@@ -36,7 +36,7 @@ class Adaptation:
             slopes[at], knots[at], heights[at] = self._warp(np.sort(scores[:, at]))
         weights = relevance(sample, rng) ** self.stress
         weights = (weights / weights.mean())[standardizer.sources] ** (0.5 if squared else 1)
-        return Metric(standardizer, slopes * weights, knots, heights * weights[:, None])
+        return Distance(standardizer, slopes * weights, knots, heights * weights[:, None])
 
     def _warp(self, ordered: Floats) -> tuple[float, Floats, Floats]:
         means = pooled(ordered)
@@ -66,7 +66,7 @@ def pooled(ordered: Floats) -> Floats:
 def relevance(data: Dataset, rng: np.random.Generator) -> Floats:
     """What each column gains in a small forest, but no less than any shuffled column does.
 
-    That floor keeps chance patterns out of the metric, where leave-one-out would credit them.
+    That floor keeps chance patterns out of the distance, where leave-one-out would credit them.
     """
     columns, shuffled = data.shape.columns, data.features[rng.permutation(data.rows)]
     doubled = replace(

@@ -13,7 +13,7 @@ from riskpath._core.family import Averaging, Effort, Family, Fit, Learner, Stage
 from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._core.path import Path
 from riskpath._core.weights import weighted
-from riskpath._model.predictors.enrichment import Enriched, Enrichment
+from riskpath._model.predictors.derived import DerivedFeatures, OnDerivedFeatures
 from riskpath._model.predictors.trees import DEEPEST, SymmetricTrees
 from riskpath.families._averaged import AveragedFamily, is_too_large
 from riskpath.families._binning import Bins
@@ -263,12 +263,12 @@ class Booster:
 
 @dataclass(frozen=True, eq=False)
 class _Rounds:
-    inputs: Enrichment
+    inputs: DerivedFeatures
     trees: SymmetricTrees
     counts: Ints
 
     def raw(self, features: Floats) -> Floats:
         return self.trees.stages(self.inputs.transform(features), self.counts)
 
-    def predictor(self, index: int) -> Enriched:
-        return Enriched(self.inputs, self.trees.first(int(self.counts[index])))
+    def predictor(self, index: int) -> OnDerivedFeatures:
+        return OnDerivedFeatures(self.inputs, self.trees.first(int(self.counts[index])))

@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.weights import mean, weighted
-from riskpath._model.predictors.enrichment import Enrichment, Lookup, cell_keys
+from riskpath._model.predictors.derived import DerivedFeatures, Lookup, cell_keys
 
 _PARTS, _SMALL_CELL = 5, 100
 _MOST_CLASSES = 6
@@ -158,7 +158,7 @@ def _evidence(cells: Ints, responses: Floats) -> float:
 
 def derive_features(
     data: Dataset, pairs: int, rng: np.random.Generator
-) -> tuple[Enrichment, Floats]:
+) -> tuple[DerivedFeatures, Floats]:
     """With up to `pairs` pairs of numbers, and as many combinations of categories.
 
     Also gives the (width, rows) to train on, whose target means are cross-fitted.
@@ -178,7 +178,7 @@ def derive_features(
 
 def with_means(
     data: Dataset, kept: Ints, categories: Ints, rng: np.random.Generator
-) -> tuple[Enrichment, Floats]:
+) -> tuple[DerivedFeatures, Floats]:
     """As `derive_features`, for these columns and with no pairs."""
     means = TargetMeans(data, rng)
     found = [means.lookup([column]) for column in categories.tolist()]
@@ -190,8 +190,8 @@ def _assembled(
     kept: Ints,
     arithmetic: tuple[Ints, Ints, Floats],
     found: Sequence[tuple[Lookup, Floats]],
-) -> tuple[Enrichment, Floats]:
-    inputs = Enrichment(kept, *arithmetic, tuple(lookup for lookup, _ in found))
+) -> tuple[DerivedFeatures, Floats]:
+    inputs = DerivedFeatures(kept, *arithmetic, tuple(lookup for lookup, _ in found))
     return inputs, np.vstack([*inputs.numbers(data.features), *(own for _, own in found)])
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
@@ -13,19 +14,21 @@ from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, Learner
 from riskpath._core.links import Link
 from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.progress import reporting
-from riskpath._model.predictors.enrichment import Enriched, Enrichment
-from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
+from riskpath._model.predictors.derived import DerivedFeatures, OnDerivedFeatures
+from riskpath._model.predictors.trees import LEAF, Nodes, SparseTrees, TreeEnsemble
 from riskpath.families._averaged import AveragedFamily
 from riskpath.families._binning import Bins
 from riskpath.families._derived_features import derive_features
 from riskpath.families._levels import given_or, store_levels
-from riskpath.families._trees.grower import grow_tree
-from riskpath.families._trees.nested import NestedTree
+from riskpath.families._trees.grower import GrownTree, grow_tree
+from riskpath.families._trees.nested import NestedTree, SparseNestedTree
 from riskpath.families._trees.presort import Presorted, presort
 from riskpath.families._trees.random_cuts import grow_random_tree
 
 _MOST_CELLS_UNASKED = 3_000_000
 _MOST_SCORES = 100_000_000
+# With more, a share of every class in every node would take most of the memory.
+_MOST_DENSE_CLASSES = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +121,9 @@ class Forest(_ByLeafSize):
             grown = grow_tree(
                 data, fit.prepared, counts, leaf_size=least, tried_columns=tried, seed=seed
             )
-            path.trees.append(grown.nested_by_weight(fit.levels))
+            if not path.trees:
+                path.root_values = grown.values[0].copy()
+            path.trees.append(_nested(grown, fit.levels))
             if fit.rows is None:
                 path.score_last_tree(data, counts == 0)
         return path
@@ -166,7 +171,7 @@ class ExtraTrees(_ByLeafSize, AveragedFamily):
         bins = Bins.fit(columns, 256)
         binned, least = bins.of(columns), fit.levels[-1]
         grown = (grow_random_tree(train, bins, binned, least, fit.rng) for _ in range(self.trees))
-        trees = [tree.nested_by_weight(fit.levels) for tree in grown]
+        trees = [_nested(tree, fit.levels) for tree in grown]
         return _GrownAtOnce(_FoldTrees(inputs, trees, train.objective.averaged_link), held_out)
 
 
@@ -175,6 +180,7 @@ class _ForestPath(Path):
         self.levels, self.settings = levels, settings
         self.link, self.outputs = data.objective.averaged_link, data.objective.averaged_outputs
         self.trees: list[NestedTree] = []
+        self.root_values = np.zeros(self.outputs)
         # For each row, the trees that drew it and those that did not. Pages cost only once used.
         self.sums = np.zeros((data.rows, 2, len(levels), self.outputs))
         self.absences = np.zeros(data.rows)
@@ -194,10 +200,10 @@ class _ForestPath(Path):
         """A row that every tree drew gets the mean of all rows."""
         absences = self.absences[rows, None]
         out = self.sums[rows, 1, levels].transpose(1, 0, 2) / np.maximum(absences, 1)
-        out[:, absences[:, 0] == 0] = self.trees[0].values[0]
+        out[:, absences[:, 0] == 0] = self.root_values
         return out
 
-    def predictor(self, index: int) -> TreeEnsemble:
+    def predictor(self, index: int) -> TreeEnsemble | SparseTrees:
         return _mean_predictor(self.trees, index, self.link)
 
     def params(self, index: int) -> dict[str, Any]:
@@ -214,15 +220,15 @@ class _InAndOutOfBag(Predictions):
 
 @dataclass(frozen=True, eq=False)
 class _FoldTrees:
-    inputs: Enrichment
+    inputs: DerivedFeatures
     trees: list[NestedTree]
     link: Link
 
     def raw(self, features: Floats) -> Floats:
         return _mean_outputs(self.trees, self.inputs.transform(features))
 
-    def predictor(self, index: int) -> Enriched:
-        return Enriched(self.inputs, _mean_predictor(self.trees, index, self.link))
+    def predictor(self, index: int) -> OnDerivedFeatures:
+        return OnDerivedFeatures(self.inputs, _mean_predictor(self.trees, index, self.link))
 
 
 class _GrownAtOnce:
@@ -238,6 +244,13 @@ class _GrownAtOnce:
         return self.trees
 
 
+def _nested(grown: GrownTree, sizes: Ints) -> NestedTree:
+    tree = grown.nested_by_weight(sizes)
+    if tree.values.shape[1] <= _MOST_DENSE_CLASSES:
+        return tree
+    return SparseNestedTree(**vars(tree) | {"values": sparse.csr_array(tree.values)})
+
+
 def _mean_outputs(trees: list[NestedTree], features: Floats) -> Floats:
     """(levels, rows, outputs)"""
     out = np.zeros((len(features), trees[0].levels, trees[0].values.shape[1]))
@@ -247,7 +260,7 @@ def _mean_outputs(trees: list[NestedTree], features: Floats) -> Floats:
     return out.transpose(1, 0, 2) / len(trees)
 
 
-def _mean_predictor(trees: list[NestedTree], level: int, link: Link) -> TreeEnsemble:
+def _mean_predictor(trees: list[NestedTree], level: int, link: Link) -> TreeEnsemble | SparseTrees:
     """The trees, cut at one level, as one set of arrays."""
     cut, values = zip(*(tree.cut(level) for tree in trees), strict=True)
     sizes, named = np.array([(len(nodes), len(nodes.members)) for nodes in cut]).T
@@ -258,5 +271,10 @@ def _mean_predictor(trees: list[NestedTree], level: int, link: Link) -> TreeEnse
     left += np.repeat(roots, sizes) * (column != LEAF)
     member_span += np.repeat(np.cumsum(named) - named, sizes)[:, None]
     nodes = Nodes(column, threshold, left, missing_left, member_span, members)
+    if isinstance(trees[0], SparseNestedTree):
+        held = sparse.vstack([sparse.csr_array(each) for each in values], "csr")
+        held = sparse.diags_array((column == LEAF) / len(roots), format="csr") @ held
+        starts, codes = held.indptr.astype(np.int64), held.indices.astype(np.int32)
+        return SparseTrees(nodes, roots, starts, codes, held.data, int(held.shape[1]))
     shares, base = np.concatenate(values) / len(roots), np.zeros(values[0].shape[1])
     return TreeEnsemble(nodes, shares, roots, np.zeros_like(roots), base, link)

@@ -10,13 +10,13 @@ import numpy as np
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_positive, require_whole, unknown_name
 from riskpath._core.family import Effort, Family
-from riskpath._model.predictors.kernel_basis import (
+from riskpath._model.predictors.kernel import (
     CentredBasis,
+    Distance,
     FunctionBasis,
     is_built_in,
     kernel_basis,
 )
-from riskpath._model.predictors.metric import Metric
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.families._adaptation import Adaptation
 from riskpath.families._levels import is_wide, too_many_cells
@@ -30,7 +30,7 @@ from riskpath.kernels._functions import (
 )
 
 Recipe: TypeAlias = tuple[str, float, Adaptation]
-"""A kernel's name, its gamma times the number of columns, and its metric."""
+"""A kernel's name, its gamma times the number of columns, and how its distance is adapted."""
 
 _BY_NAME: dict[str, Any] = MERCER_KERNELS | {"sigmoid": Sigmoid}
 # Times 1/columns: two rows are then about one width apart.
@@ -123,10 +123,10 @@ class KernelFamily(Family):
         columns = "adapted" if self._adaptation else "standardised"
         return {"kernel": self._kernel_name(), **numbers, "columns": columns}
 
-    def _inputs(self, data: Dataset, rng: np.random.Generator) -> Standardizer | Metric:
+    def _inputs(self, data: Dataset, rng: np.random.Generator) -> Standardizer | Distance:
         if self._adaptation is None:
             return Standardizer.fit(data)
-        return self._adaptation.metric(data, rng, squared=self.kernel == "gaussian")
+        return self._adaptation.distance(data, rng, squared=self.kernel == "gaussian")
 
     def _basis(self, data: Dataset, rng: np.random.Generator) -> CentredBasis:
         """With every row of `data` as a centre."""

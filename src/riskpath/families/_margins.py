@@ -13,13 +13,12 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Margin
 from riskpath._core.dataset import UNSEEN_CATEGORY, Dataset
-from riskpath._model.predictors.kernel_basis import KernelBasis
-from riskpath._model.predictors.metric import Metric
+from riskpath._model.predictors.kernel import Distance, KernelBasis
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.bounds._margin import margin_counts
 from riskpath.families._capacity import dropped_columns_cost
 
-Inputs = TypeVar("Inputs", bound=Standardizer | Metric)
+Inputs = TypeVar("Inputs", bound=Standardizer | Distance)
 
 # The constant feature that carries the intercept, as a share of the rows' usual distance.
 _CONSTANT = 0.2
@@ -60,7 +59,7 @@ def fitted_aside(data: Dataset, count: int, fit: Callable[[Dataset], Inputs]) ->
         return replace(inputs, centres=centres)
 
     fitted = fit(replace(aside, features=features, categories=categories))
-    if isinstance(fitted, Metric):
+    if isinstance(fitted, Distance):
         return cast(Inputs, replace(fitted, standardizer=restored(fitted.standardizer)))
     return cast(Inputs, restored(fitted))
 

@@ -18,8 +18,7 @@ from riskpath._core.family import LEFT_OUT, Family, Fit
 from riskpath._core.metric import Metric
 from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.tally import Tally
-from riskpath._model.predictors.nearest import PointIndex
-from riskpath._model.predictors.neighbors import NeighborPredictor, WeightedNeighbors
+from riskpath._model.predictors.neighbors import NeighborPredictor, PointIndex, WeightedNeighbors
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
 from riskpath._numerics.jit import borrowing_kernel, kernel
 from riskpath.families._levels import given_or, store_levels, too_many_cells

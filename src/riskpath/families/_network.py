@@ -19,8 +19,7 @@ from riskpath._core.family import CAVITY, Family, Fit
 from riskpath._core.notes import Note
 from riskpath._core.path import Cavity, Path
 from riskpath._core.weights import weighted
-from riskpath._model.predictors.hidden_layer import HiddenLayer
-from riskpath._model.predictors.linear import LinearPredictor
+from riskpath._model.predictors.linear import HiddenLayer, LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
 from riskpath.dimension._architectures import relu_network_dimension
 from riskpath.families._capacity import growth_in_columns

@@ -18,8 +18,7 @@ from riskpath._core.notes import Note
 from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
 from riskpath._core.path import Cavity, Path, Rows
 from riskpath._core.weights import mean, root_weighted, weighted
-from riskpath._model.predictors.linear import LinearPredictor
-from riskpath._model.predictors.polynomial_basis import PolynomialBasis
+from riskpath._model.predictors.linear import LinearPredictor, PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer, standardized_width
 from riskpath.families._capacity import growth_in_columns
 from riskpath.families._cavity import LogisticCavities

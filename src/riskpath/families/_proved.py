@@ -18,10 +18,8 @@ from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import Effort, Family
 from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
 from riskpath._core.path import Path, Predictor
-from riskpath._model.predictors.kernel_basis import KernelBasis, is_built_in
-from riskpath._model.predictors.linear import LinearPredictor
-from riskpath._model.predictors.metric import Metric
-from riskpath._model.predictors.polynomial_basis import PolynomialBasis
+from riskpath._model.predictors.kernel import Distance, KernelBasis, is_built_in
+from riskpath._model.predictors.linear import LinearPredictor, PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.trees import LEAF, TreeEnsemble
 from riskpath.bounds._vc import miss_steps
@@ -149,7 +147,7 @@ def _largest_terms(basis: PolynomialBasis, largest_inputs: Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class ProvedSVM(SVM):
-    """The first rows alone fix its scaling and its metric. It is still fitted on every row."""
+    """The first rows alone fix its scaling and its distance. It is still fitted on every row."""
 
     def _recipes(self, shape: Shape, effort: Effort) -> Sequence[Recipe]:
         factors = (1,) if effort == "quick" else (0.25, 1, 4)
@@ -170,7 +168,7 @@ class ProvedSVM(SVM):
             )
         return super()._obstacle(shape)
 
-    def _inputs(self, data: Dataset, rng: np.random.Generator) -> Standardizer | Metric:
+    def _inputs(self, data: Dataset, rng: np.random.Generator) -> Standardizer | Distance:
         fit = super()._inputs
         return fitted_aside(data, aside_count(data.rows), lambda aside: fit(aside, rng))
 

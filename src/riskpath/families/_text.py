@@ -13,10 +13,8 @@ from riskpath._core.notes import Note
 from riskpath._core.path import Path
 from riskpath._core.table import LARGEST_NUMBER
 from riskpath._model.encoding.packed_text import unpack
-from riskpath._model.predictors.ngrams import Ngrams
 from riskpath._model.predictors.standardizer import Standardizer
-from riskpath._model.predictors.text import TextPredictor, clipped
-from riskpath._model.predictors.vocabulary import Vocabulary
+from riskpath._model.predictors.text import Ngrams, TextPredictor, Vocabulary, clipped
 from riskpath.families._levels import given_or, store_levels, too_many_cells
 from riskpath.families._linear.paths import ABSENT_CLASS, LinearPath
 from riskpath.families._linear.ridge import Axes

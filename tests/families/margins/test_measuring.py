@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.svm import SVC
 
 import riskpath as rp
-from riskpath._model.predictors.kernel_basis import KernelBasis
+from riskpath._model.predictors.kernel import KernelBasis
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath.families import _margins as measuring
 from riskpath.families._margins import first_scored

@@ -16,7 +16,7 @@ from riskpath._model.parts import (
     require_part,
     require_within,
 )
-from riskpath._model.predictors.enrichment import Enrichment
+from riskpath._model.predictors.derived import DerivedFeatures
 from riskpath._model.predictors.standardizer import FARTHEST
 
 _Each = TypeVar("_Each")
@@ -74,7 +74,7 @@ class ClippedInputs(Basis):
 
     kind = "clipped-inputs"
 
-    numbers: Enrichment
+    numbers: DerivedFeatures
     flagged: Ints
     """The column that each indicator reads."""
     flagged_values: Floats
@@ -96,7 +96,7 @@ class ClippedInputs(Basis):
         return scores / np.sqrt(1 + np.square(scores / _CLIP))
 
     def check(self, columns: int, classes: int) -> None:
-        require_part(self.numbers, Enrichment, columns, classes)
+        require_part(self.numbers, DerivedFeatures, columns, classes)
         require_array("flagged", self.flagged, np.int64, None)
         require_within("flagged", self.flagged, 0, columns)
         count = len(self.flagged)

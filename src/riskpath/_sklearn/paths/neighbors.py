@@ -15,7 +15,7 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_array
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
-from riskpath._model.predictors.nearest import PointIndex
+from riskpath._model.predictors.neighbors import PointIndex
 from riskpath._numerics.jit import kernel, reordering_kernel
 from riskpath._sklearn.paths.contract import (
     FittedPath,

@@ -13,7 +13,7 @@ from riskpath._core.metric import Metric
 from riskpath._core.path import Rows
 from riskpath._core.tally import Tally
 from riskpath._core.weights import mean, root_weighted, weighted
-from riskpath._model.predictors.kernel_basis import CentredBasis
+from riskpath._model.predictors.kernel import CentredBasis
 from riskpath.families._kernel_ridge.shifted import ShiftedSystem
 from riskpath.families._linear.paths import LeastSquaresPath, LinearPath
 

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from riskpath._core.arrays import Floats, Ints
-from riskpath._model.predictors.duels import ranked_by_duels
+from riskpath._model.predictors.kernel import ranked_by_votes
 from riskpath.families._cavity import inverse_root
 
 _SPRINGS = 32
@@ -62,7 +62,7 @@ def fallbacks(gram: Floats, rows: Ints, betas: Floats, gaps: Floats, cost: float
 def one_vs_one_cavities(
     gram: Floats, starts: Ints, weights: Floats, intercepts: Floats, cost: float
 ) -> Floats:
-    """(centres, classes) for a `DuelPredictor`'s centres. Each leaves its class's machines."""
+    """(centres, classes) for a `OneVsOne`'s centres. Each leaves its class's machines."""
     classes = [slice(start, end) for start, end in pairwise(starts)]
     single, places = weights.astype(gram.dtype), np.arange(len(gram))
     # (classes, centres), as are the weights. A lead is that of a centre's own class over another.
@@ -93,4 +93,4 @@ def one_vs_one_cavities(
         (left > 0).sum(axis=0),
         left.sum(axis=0),
     )
-    return ranked_by_duels(wins, totals).T
+    return ranked_by_votes(wins, totals).T

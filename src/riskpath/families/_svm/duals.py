@@ -89,7 +89,7 @@ def _followed(
 
 @dataclass(frozen=True, eq=False)
 class Machines:
-    """The first axis of each array is the level. Pairs are laid out as in DuelPredictor."""
+    """The first axis of each array is the level. Pairs are laid out as in OneVsOne."""
 
     weights: Floats
     intercepts: Floats

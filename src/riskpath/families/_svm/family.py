@@ -16,8 +16,7 @@ from riskpath._core.family import CAVITY, Effort, Fit
 from riskpath._core.notes import Note
 from riskpath._core.objectives import Logistic, Objective, Softmax
 from riskpath._core.path import Cavity, LeftOut, Path, Predictions, Rows
-from riskpath._model.predictors.duels import DuelPredictor, duel_scores
-from riskpath._model.predictors.kernel_basis import CentredBasis, is_built_in
+from riskpath._model.predictors.kernel import CentredBasis, OneVsOne, is_built_in, one_vs_one_scores
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath.bounds._margin import margin_capacity
 from riskpath.families._adaptation import Adaptation
@@ -177,12 +176,12 @@ class SVMPath(Path):
     def own_predictions(self) -> tuple[Predictions, Predictions]:
         return _FromGram(self), LeftOut(self)
 
-    def predictor(self, index: int) -> LinearPredictor | DuelPredictor:
+    def predictor(self, index: int) -> LinearPredictor | OneVsOne:
         basis, starts, weights = self._support(slice(index, index + 1))
         intercepts = self.machines.intercepts[index].copy()
         if self.outputs == 1:
             return LinearPredictor(basis, weights[0], intercepts, self.link)
-        return DuelPredictor(basis, starts, weights[0], intercepts)
+        return OneVsOne(basis, starts, weights[0], intercepts)
 
     def params(self, index: int) -> dict[str, Any]:
         largest = float(self.machines.squared_norms[index].max())
@@ -240,7 +239,9 @@ class SVMPath(Path):
             return (weights[:, 0] @ design.T + intercepts)[..., None]
         step = max(16, self.block_cells // (len(weights) * self.outputs**2))
         blocks = (design[start : start + step] for start in range(0, len(design), step))
-        return np.hstack([duel_scores(rows, self.starts, weights, intercepts) for rows in blocks])
+        return np.hstack(
+            [one_vs_one_scores(rows, self.starts, weights, intercepts) for rows in blocks]
+        )
 
     def _support(self, levels: slice) -> tuple[CentredBasis, Any, Floats]:
         """The basis, class starts and weights, with only the centres that these levels use."""

@@ -1,6 +1,7 @@
 """One grown tree read as a nested sequence of smaller ones."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -63,6 +64,39 @@ class NestedTree:
             members=self.nodes.members[sources],
         )
         return nodes, self.values[kept]
+
+
+@dataclass(frozen=True, eq=False)
+class SparseNestedTree(NestedTree):
+    """For many classes, of which most nodes hold few."""
+
+    values: Any
+    """A CSR matrix."""
+
+    def add_to(self, features: Floats, slots: Ints, out: Floats) -> None:
+        leaves, values = self.nodes.leaves_reached(features), self.values
+        entries = values.indptr, values.indices, values.data
+        _add_sparse_levels(leaves, slots, self.parents, self.opens_at, *entries, out)
+
+
+@borrowing_kernel
+def _add_sparse_levels(
+    leaves: Ints,
+    slots: Ints,
+    parents: Ints,
+    opens_at: Ints,
+    starts: Ints,
+    codes: Ints,
+    shares: Floats,
+    out: Floats,
+) -> None:
+    for row in range(len(leaves)):
+        node = leaves[row]
+        for level in range(out.shape[1] - 1, -1, -1):
+            while node > 0 and opens_at[parents[node]] > level:
+                node = parents[node]
+            for entry in range(starts[node], starts[node + 1]):
+                out[slots[row], level, codes[entry]] += shares[entry]
 
 
 @borrowing_kernel

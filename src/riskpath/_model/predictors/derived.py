@@ -1,4 +1,4 @@
-"""A table's numbers, with arithmetic on pairs of them and what training saw of each category."""
+"""Derived features: numbers, arithmetic on pairs of them, and statistics of categories."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class Lookup(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class Enrichment(Basis):
+class DerivedFeatures(Basis):
     """Columns as they are, then ratios, then differences, then lookups. NaN stays NaN."""
 
     kind = "enrichment"
@@ -107,12 +107,12 @@ class Enrichment(Basis):
 
 
 @dataclass(frozen=True, eq=False)
-class Enriched(Part):
-    """A predictor that reads an enrichment in place of the table's columns."""
+class OnDerivedFeatures(Part):
+    """A predictor that reads derived features in place of the table's columns."""
 
     kind = "enriched"
 
-    inputs: Enrichment
+    inputs: DerivedFeatures
     inner: Part
 
     @property
@@ -125,5 +125,5 @@ class Enriched(Part):
         return np.concatenate(blocks) if blocks else inner.raw(np.empty((0, self.inputs.width)))
 
     def check(self, columns: int, classes: int) -> None:
-        require_part(self.inputs, Enrichment, columns, classes)
+        require_part(self.inputs, DerivedFeatures, columns, classes)
         require_predictor(self.inner, self.inputs.width, classes)

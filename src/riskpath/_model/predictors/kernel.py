@@ -1,0 +1,217 @@
+"""Kernel machines: the distance that they use, their bases of centres, and one-vs-one voting."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from riskpath._core.arrays import Floats, Ints
+from riskpath._core.errors import RiskPathError
+from riskpath._core.links import Link
+from riskpath._model.parts import (
+    Basis,
+    InconsistentError,
+    Part,
+    require,
+    require_array,
+    require_part,
+    require_within,
+)
+from riskpath._model.predictors.standardizer import FARTHEST, Standardizer
+from riskpath._numerics.jit import for_steps, kernel
+from riskpath.kernels._functions import MERCER_KERNELS, Kernel, KernelFunction, checked_gram
+
+# Far from the training rows a polynomial kernel can overflow.
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Distance(Part):
+    """The coordinates in which a kernel measures distance: standardised columns, warped.
+
+    A z-score becomes slope·z plus a function that is linear between knots and flat outside them.
+    """
+
+    kind = "metric"
+
+    standardizer: Standardizer
+    slopes: Floats
+    knots: Floats
+    """(width, knots), rising."""
+    heights: Floats
+
+    @property
+    def width(self) -> int:
+        return self.standardizer.width
+
+    def bounded(self, features: Floats) -> Floats:
+        scores = self.standardizer.bounded(features)
+        points = scores * self.slopes
+        for at in np.flatnonzero(self.heights.any(axis=1)):
+            points[:, at] += np.interp(scores[:, at], self.knots[at], self.heights[at])
+        return points
+
+    def check(self, columns: int, classes: int) -> None:
+        require_part(self.standardizer, Standardizer, columns, classes)
+        require_array("slopes", self.slopes, np.float64, self.width)
+        require_array("knots", self.knots, np.float64, self.width, None)
+        require_array("heights", self.heights, np.float64, *self.knots.shape)
+        for name in ("slopes", "knots", "heights"):
+            require_within(name, getattr(self, name), -FARTHEST, FARTHEST)
+
+
+@dataclass(frozen=True, eq=False)
+class CentredBasis(Basis):
+    """A row's kernel with each of some centres."""
+
+    holds_training_rows = True
+
+    inputs: Standardizer | Distance
+    centres: Floats
+
+    @property
+    def width(self) -> int:
+        return len(self.centres)
+
+    def transform(self, features: Floats) -> Floats:
+        return self.against(self.inputs.bounded(features))
+
+    @abstractmethod
+    def against(self, points: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        """The kernel of standardised points with the centres."""
+
+    def check(self, columns: int, classes: int) -> None:
+        require_part(self.inputs, Standardizer | Distance, columns, classes)
+        require_array("centres", self.centres, np.float64, None, self.inputs.width)
+        require(self.width, "there are no centres")
+        require_within("centres", self.centres, -FARTHEST, FARTHEST)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelBasis(CentredBasis):
+    kind = "kernel"
+
+    name: str
+    gamma: float = 1.0
+    degree: int = 1
+    offset: float = 0.0
+
+    @cached_property
+    def _kernel(self) -> Kernel:
+        kind = MERCER_KERNELS[self.name]
+        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
+
+    def against(self, points: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        gram = self._kernel._gram(points, self.centres, dtype)
+        return gram.clip(-_LARGEST, _LARGEST, out=gram) if self.name == "polynomial" else gram
+
+    def check(self, columns: int, classes: int) -> None:
+        super().check(columns, classes)
+        require(isinstance(self.name, str) and self.name in MERCER_KERNELS, "the kernel is unknown")
+        try:
+            self._kernel  # noqa: B018
+        except RiskPathError as error:
+            raise InconsistentError("the kernel's settings are out of range") from error
+
+
+@dataclass(frozen=True, eq=False)
+class SyntheticBasis(KernelBasis):
+    """Its centres were drawn at random, and are no training rows."""
+
+    kind = "synthetic-kernel"
+    holds_training_rows = False
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionBasis(CentredBasis):
+    kind = "function"
+    foreign = "a kernel function of your own"
+
+    function: KernelFunction
+
+    def against(self, points: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        return checked_gram(self.function, points, self.centres).astype(dtype, copy=False)
+
+
+def is_built_in(kernel: KernelFunction) -> bool:
+    return type(kernel) in MERCER_KERNELS.values()
+
+
+def kernel_basis(
+    kernel: KernelFunction, inputs: Standardizer | Distance, centres: Floats
+) -> CentredBasis:
+    if not (isinstance(kernel, Kernel) and is_built_in(kernel)):
+        return FunctionBasis(inputs, centres, kernel)
+    settings = {name: float(value) for name, value in vars(kernel).items()}
+    degree = int(settings.pop("degree", 1))
+    return KernelBasis(inputs, centres, kernel._name, degree=degree, **settings)
+
+
+@dataclass(frozen=True, eq=False)
+class OneVsOne(Part):
+    """A kernel machine for each pair of classes. The votes decide, and margins break ties."""
+
+    kind = "duels"
+
+    basis: Basis
+    """Its centres are sorted by class."""
+    starts: Ints
+    """Where each class's centres start, and where the last one's end."""
+    weights: Floats
+    """(classes, centres): how much a centre speaks for its own class against each other one."""
+    intercepts: Floats
+    """(classes, classes): the head start of one class against another."""
+
+    @property
+    def link(self) -> Link:
+        return "softmax"
+
+    def raw(self, features: Floats) -> Floats:
+        weights, intercepts = self.weights[None], self.intercepts[None]
+        out = np.empty((len(features), len(self.weights)))
+        for rows, design in self.basis.blocks(features):
+            out[rows] = one_vs_one_scores(design, self.starts, weights, intercepts)[0]
+        return out
+
+    def check(self, columns: int, classes: int) -> None:
+        require_part(self.basis, Basis, columns, classes)
+        require(classes > 2, "one-vs-one does not suit the task")
+        require_array("starts", self.starts, np.int64, classes + 1)
+        require_within("starts", self.starts, 0, self.basis.width + 1)
+        require_array("weights", self.weights, np.float64, classes, self.basis.width)
+        require_array("intercepts", self.intercepts, np.float64, classes, classes)
+
+
+def one_vs_one_scores(design: Floats, starts: Ints, weights: Floats, intercepts: Floats) -> Floats:
+    """(levels, rows, classes), for weights and intercepts that have a first axis of levels."""
+    levels, classes, _ = weights.shape
+    flat = weights.reshape(levels * classes, -1)
+    support = np.empty((classes, len(flat), len(design)), design.dtype)
+    for own, (start, end) in enumerate(pairwise(starts)):
+        np.matmul(flat[:, start:end], design[:, start:end].T, out=support[own])
+    wins, totals = np.zeros((2, levels, classes, len(design)))
+    for_steps(_count_votes, 2 * support.size)(support, intercepts, wins, totals)
+    return ranked_by_votes(wins, totals).transpose(0, 2, 1)
+
+
+def ranked_by_votes(wins: Floats, totals: Floats) -> Floats:
+    """A class's score, from the votes that it gets and the total of its margins."""
+    return wins + totals / (3 * (np.abs(totals) + 1))
+
+
+@kernel
+def _count_votes(support: Floats, intercepts: Floats, wins: Floats, totals: Floats) -> None:
+    levels, classes, rows = wins.shape
+    for level in range(levels):
+        for own in range(classes):
+            won, total = wins[level, own], totals[level, own]
+            for other in range(classes):
+                ours = support[own, level * classes + other]
+                theirs, lead = support[other, level * classes + own], intercepts[level, own, other]
+                for row in range(rows):
+                    margin = ours[row] - theirs[row] + lead
+                    won[row] += margin > 0
+                    total[row] += margin
