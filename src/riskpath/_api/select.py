@@ -111,6 +111,15 @@ def select(
             otherwise cost.
         random_state: Seeds the split and the folds.
         n_jobs: Workers, as in joblib; -1 uses every core. The result does not depend on it.
+
+    Returns:
+        The selection, which holds the model and its certificate.
+
+    Example:
+        >>> X = np.random.default_rng(0).normal(size=(1000, 2))
+        >>> chosen = rp.select(X, X[:, 0] > 0, families=["tree", "linear"])
+        >>> chosen.model.predict([[2, 0]]).tolist(), chosen.certificate.upper < 0.05
+        ([True], True)
     """
     options = checked_options(
         task=task,

@@ -9,6 +9,7 @@ from riskpath._core.text import listed, quoted
 
 # Counts of rows, with four times as many ghost rows, stay exact in floating point.
 MOST_ROWS = 10**15
+_LARGEST = 1e100
 
 
 class RiskPathError(ValueError):
@@ -51,6 +52,14 @@ def require_flag(name: str, value: object) -> bool:
     if type(value).__name__ == "bool":  # NumPy's too, which this module must not import
         return bool(value)
     raise RiskPathError(f"{name} must be True or False, not {value!r}.")
+
+
+def require_between(name: str, value: object, least: float, most: float = _LARGEST) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number: float = value  # type: ignore[assignment]  # a huge integer is no float
+        if least <= number <= most:
+            return float(number)
+    raise RiskPathError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
 
 
 def require_positive(name: str, value: object) -> float:

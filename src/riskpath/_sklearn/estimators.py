@@ -53,7 +53,10 @@ class _Selecting(BaseEstimator):  # type: ignore[misc]
             X: An array or a data frame.
             y: Each row's target.
             sample_weight: `select`'s `weights`.
-            by, groups, time, unlabelled: As for `select`.
+            by: As for `select`.
+            groups: As for `select`.
+            time: As for `select`.
+            unlabelled: As for `select`.
 
         Returns:
             The estimator itself.
@@ -144,8 +147,23 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         certify: True seals some rows in `fit` and proves a bound on them. That is sound only if
             nothing has learnt from those rows: no earlier step of a pipeline, and no search over
             this estimator's parameters. By default every row trains, and nothing is certified.
-        families, rule, loss, costs, positive, claims, require, refit, confidence, attempts, effort,
-            independent, blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
+        families: As for `riskpath.select`.
+        rule: As for `riskpath.select`.
+        loss: As for `riskpath.select`.
+        costs: As for `riskpath.select`.
+        positive: As for `riskpath.select`.
+        claims: As for `riskpath.select`.
+        require: As for `riskpath.select`.
+        refit: As for `riskpath.select`.
+        confidence: As for `riskpath.select`.
+        attempts: As for `riskpath.select`.
+        effort: As for `riskpath.select`.
+        independent: As for `riskpath.select`.
+        blend: As for `riskpath.select`.
+        keep: As for `riskpath.select`.
+        store_rows: As for `riskpath.select`.
+        random_state: As for `riskpath.select`.
+        n_jobs: As for `riskpath.select`.
 
     Attributes:
         selection_: What `select` returned.
@@ -173,7 +191,14 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         self.classes_ = classes
 
     def predict(self, X: Any) -> Array:
-        """Each row's class; None where the model abstains, after `require="answered-error..."`."""
+        """Predict the classes.
+
+        Args:
+            X: An array or a data frame, with the columns that `fit` saw.
+
+        Returns:
+            Each row's class; None where the model abstains, after `require="answered-error..."`.
+        """
         labels, model = self._ask("predict", X).tolist(), self.selection_.model
         place_of = dict(zip(model.classes, self._places(), strict=True)) | {None: -1}
         answers = (
@@ -182,17 +207,40 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         return answers[[place_of[label] for label in labels]]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, an abstention counting as a mistake."""
+        """Measure the accuracy, an abstention counting as a mistake.
+
+        Args:
+            X: An array or a data frame, with the columns that `fit` saw.
+            y: Each row's class.
+            sample_weight: How much each row counts.
+
+        Returns:
+            The share of the rows that are right.
+        """
         predicted = self.predict(X)
         check_consistent_length(predicted, y, sample_weight)
         return float(np.average(predicted == column_or_1d(y), weights=sample_weight))
 
     def predict_proba(self, X: Any) -> Floats:
-        """(rows, classes) estimated probabilities. A class seen only in sealed rows gets 0."""
+        """Estimate the classes' probabilities.
+
+        Args:
+            X: An array or a data frame, with the columns that `fit` saw.
+
+        Returns:
+            An array of shape (rows, classes). A class seen only in sealed rows gets 0.
+        """
         return self._for_all_classes(self._ask("predict_proba", X))
 
     def predict_set(self, X: Any) -> Bools:
-        """After `require="coverage>=..."`: which of `classes_` each row's set holds."""
+        """Predict a set of classes for each row, after `require="coverage>=..."`.
+
+        Args:
+            X: An array or a data frame, with the columns that `fit` saw.
+
+        Returns:
+            A Boolean array of shape (rows, classes): which of `classes_` each set holds.
+        """
         return self._for_all_classes(self._ask("predict_set", X))
 
     def _for_all_classes(self, known: Array) -> Array:
@@ -214,8 +262,21 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
         certify: True seals some rows in `fit` and proves a bound on them. That is sound only if
             nothing has learnt from those rows: no earlier step of a pipeline, and no search over
             this estimator's parameters. By default every row trains, and nothing is certified.
-        families, rule, loss, claims, require, refit, confidence, attempts, effort,
-            independent, blend, keep, store_rows, random_state, n_jobs: As for `riskpath.select`.
+        families: As for `riskpath.select`.
+        rule: As for `riskpath.select`.
+        loss: As for `riskpath.select`.
+        claims: As for `riskpath.select`.
+        require: As for `riskpath.select`.
+        refit: As for `riskpath.select`.
+        confidence: As for `riskpath.select`.
+        attempts: As for `riskpath.select`.
+        effort: As for `riskpath.select`.
+        independent: As for `riskpath.select`.
+        blend: As for `riskpath.select`.
+        keep: As for `riskpath.select`.
+        store_rows: As for `riskpath.select`.
+        random_state: As for `riskpath.select`.
+        n_jobs: As for `riskpath.select`.
 
     Attributes:
         selection_: What `select` returned.
@@ -229,9 +290,23 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
     """
 
     def predict(self, X: Any) -> Array:
-        """The predicted number for each row of X."""
+        """Predict the values.
+
+        Args:
+            X: An array or a data frame, with the columns that `fit` saw.
+
+        Returns:
+            A number for each row.
+        """
         return self._ask("predict", X)
 
     def predict_interval(self, X: Any) -> tuple[Floats, Floats]:
-        """After `require="coverage>=..."`: each row's low and high end."""
+        """Predict an interval for each row, after `require="coverage>=..."`.
+
+        Args:
+            X: An array or a data frame, with the columns that `fit` saw.
+
+        Returns:
+            The low ends and the high ends.
+        """
         return self._ask("predict_interval", X)

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, SupportsFloat
 
 from riskpath._core.errors import (
     MOST_ROWS,
     RiskPathError,
+    require_between,
     require_positive,
     require_share,
     require_whole,
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 _SAFETY = 1 + 1e-13
 _LEAST_DELTA = 1e-300
 _ERROR_COUNTS_TRIED = 100
-_LARGEST = 1e100
 
 
 class OutOfReachError(RiskPathError):
@@ -244,11 +243,3 @@ def fewest_rows(enough: Callable[[int], bool]) -> int:
         middle = (low + high) // 2
         low, high = (low, middle) if enough(middle) else (middle, high)
     return high
-
-
-def require_between(name: str, value: object, least: float, most: float = _LARGEST) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number: float = value  # type: ignore[assignment]  # a huge integer is no float
-        if least <= number <= most:
-            return float(number)
-    raise RiskPathError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from riskpath._core.arrays import Floats
-from riskpath._core.errors import RiskPathError, require_count, require_whole
-from riskpath.bounds._bound import Bound, require_between
+from riskpath._core.errors import RiskPathError, require_between, require_count, require_whole
+from riskpath.bounds._bound import Bound
 from riskpath.bounds._uniform import kl_upper, log_binomial
 
 FIXED_CLASS = "The rows are independent draws, and the class was fixed before they were seen."

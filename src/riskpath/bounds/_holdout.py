@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from riskpath._core.arrays import Floats, Ints
-from riskpath._core.errors import RiskPathError, require_share
-from riskpath.bounds._bound import Bound, fewest_rows, require_between
+from riskpath._core.errors import RiskPathError, require_between, require_share
+from riskpath.bounds._bound import Bound, fewest_rows
 from riskpath.bounds._uniform import kl_upper
 
 # Covers the rounding error of the special functions, so that a bound errs upwards.

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from riskpath._core.arrays import Floats
-from riskpath._core.errors import MOST_ROWS, require_count, require_positive
-from riskpath.bounds._bound import Bound, require_between
+from riskpath._core.errors import MOST_ROWS, require_between, require_count, require_positive
+from riskpath.bounds._bound import Bound
 from riskpath.bounds._uniform import kl_upper
 from riskpath.bounds._vc import vapnik_additive
 

@@ -7,8 +7,14 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from riskpath._core.arrays import Floats
-from riskpath._core.errors import require_count, require_positive, require_whole, unknown_name
-from riskpath.bounds._bound import Bound, require_between, whole_errors
+from riskpath._core.errors import (
+    require_between,
+    require_count,
+    require_positive,
+    require_whole,
+    unknown_name,
+)
+from riskpath.bounds._bound import Bound, whole_errors
 from riskpath.bounds._finite import FIXED_CLASS
 from riskpath.bounds._holdout import share_upper
 from riskpath.bounds._uniform import hypergeometric_upper, log_binomial_sum, log_sauer

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Bools, Floats, Ints
-from riskpath._core.errors import RiskPathError, require_share, require_whole
+from riskpath._core.errors import RiskPathError, require_between, require_share, require_whole
 from riskpath._core.randomness import checked_seed, stream
-from riskpath.bounds._bound import require_between
 from riskpath.dimension._classes import as_labels
 from riskpath.dimension._systems import as_dense
 

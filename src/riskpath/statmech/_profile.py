@@ -14,13 +14,13 @@ from riskpath._core.arrays import Floats
 from riskpath._core.errors import (
     MOST_ROWS,
     RiskPathError,
+    require_between,
     require_positive,
     require_share,
     require_whole,
 )
 from riskpath._core.text import confidence_percent, percent
 from riskpath._io.cards import card
-from riskpath.bounds._bound import require_between
 from riskpath.statmech._checks import as_histogram, as_numbers, require_noise
 
 if TYPE_CHECKING:

@@ -10,9 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from riskpath._core.arrays import Array, Floats
-from riskpath._core.errors import RiskPathError, require_whole, unknown_name
+from riskpath._core.errors import RiskPathError, require_between, require_whole, unknown_name
 from riskpath._core.rule import CAVITIES, Rule, first_least
-from riskpath.bounds._bound import require_between
 from riskpath.families import SVM, Network
 from riskpath.families._committee import Committee
 from riskpath.families._intervals import Intervals
@@ -23,8 +22,8 @@ from riskpath.statmech._committee_profiles import UnconvergedError
 from riskpath.statmech._committees import random_signs, require_odd
 from riskpath.statmech._exact_profiles import MOST_CELLS
 from riskpath.studies import _figures as figures
-from riskpath.studies._contest import DELTA, ORACLE, Contest, record_error_curves
 from riskpath.studies._design import Design, Draw, Findings, Record
+from riskpath.studies._experiment import DELTA, ORACLE, Experiment, record_error_curves
 from riskpath.studies._teachers import (
     MOST_COMMITTEE_INPUTS,
     CommitteeTeacher,
@@ -113,11 +112,11 @@ class IntervalsStudy(Design):
         }
         findings = Findings()
         for rows in self.rows:
-            contest = Contest(teacher, [Intervals()], rules, rows, draw.rng(rows))
-            contest.report(findings)
-            _report_unrefitted(findings, contest)
+            experiment = Experiment(teacher, [Intervals()], rules, rows, draw.rng(rows))
+            experiment.report(findings)
+            _report_unrefitted(findings, experiment)
             if rows == self.nearest_rows(20 * (self.switches + 1)):
-                record_error_curves(findings, contest, self.noise, ("vc", "entropy", "sm"), most)
+                record_error_curves(findings, experiment, self.noise, ("vc", "entropy", "sm"), most)
         return findings
 
     def plot(self, means: Findings) -> dict[str, Figure]:
@@ -138,14 +137,14 @@ def _profiles(cells: tuple[int, ...], switches: int) -> dict[int, Profile]:
     return intervals_profiles(cells, switches)
 
 
-def _report_unrefitted(findings: Findings, contest: Contest) -> None:
+def _report_unrefitted(findings: Findings, experiment: Experiment) -> None:
     """The model that each hold-out scored, which never saw the withheld rows."""
-    (entrant,) = contest.entrants
+    (scored,) = experiment.paths
     for label, name in _UNREFITTED.items():
-        (probe,), index = entrant.probes[label], entrant.scores[label].pick
-        error = contest.risks(entrant.measured.predictions[probe.key].path)[index]
-        level = entrant.measured.plan.levels[index]
-        findings.record(contest.rows, name, level, error, regret=error - contest.least)
+        (probe,), index = scored.probes[label], scored.scores[label].pick
+        error = experiment.risks(scored.measured.predictions[probe.key].path)[index]
+        level = scored.measured.plan.levels[index]
+        findings.record(experiment.rows, name, level, error, regret=error - experiment.least)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,11 +182,11 @@ class CommitteeStudy(Design):
         family = Committee(levels=levels, flips=_FLIPS_PER_WEIGHT * weights.size)
         findings = Findings()
         for rows in self.rows:
-            contest = Contest(teacher, [family], rules, rows, draw.rng(rows))
-            contest.report(findings, teacher_level=self.members)
+            experiment = Experiment(teacher, [family], rules, rows, draw.rng(rows))
+            experiment.report(findings, teacher_level=self.members)
             if rows == self.nearest_rows(5 * weights.size):
                 record_error_curves(
-                    findings, contest, self.noise, ("vc", "entropy", "sm"), levels[-1]
+                    findings, experiment, self.noise, ("vc", "entropy", "sm"), levels[-1]
                 )
         return findings
 
@@ -242,11 +241,11 @@ class HiddenUnitsStudy(Design):
         family, findings = Network(levels=widths), Findings()
         rules = {rule.name: rule() for rule in _NETWORK_RULES}
         for rows in self.rows:
-            contest = Contest(teacher, [family], rules, rows, draw.rng(rows))
-            contest.report(findings, teacher_level=self.units)
+            experiment = Experiment(teacher, [family], rules, rows, draw.rng(rows))
+            experiment.report(findings, teacher_level=self.units)
             if rows == self.nearest_rows(_DRAWN_ROWS_PER_WEIGHT * self._weights):
-                record_error_curves(findings, contest, self.noise, ("vc", "sm"), widths[-1])
-                measured = contest.entrants[0].measured
+                record_error_curves(findings, experiment, self.noise, ("vc", "sm"), widths[-1])
+                measured = experiment.paths[0].measured
                 energies = measured.probed[CAVITIES.key].free_energy
                 assert energies is not None
                 above = (energies - energies.min()) / rows
@@ -305,8 +304,10 @@ class KernelWidthStudy(Design):
         widths, findings = _KERNEL_WIDTHS * math.sqrt(self.inputs), Findings()
         family = SVM(gamma=(0.5 / widths**2).tolist(), levels=[_COST])
         for rows in self.rows:
-            contest = Contest(teacher, [family], {"cv": CrossValidation()}, rows, draw.rng(rows))
-            curves = _width_curves(contest)
+            experiment = Experiment(
+                teacher, [family], {"cv": CrossValidation()}, rows, draw.rng(rows)
+            )
+            curves = _width_curves(experiment)
             errors, best = curves[_TRUTH], first_least(curves[_TRUTH])
             for name, values in curves.items():
                 pick = first_least(values)
@@ -349,15 +350,15 @@ def plug_in_bound(train_errors: Floats, capacities: Floats, rows: int) -> Floats
     return train_errors + np.sqrt((log_growth + math.log(4 / DELTA)) / rows) + 1 / rows
 
 
-def _width_curves(contest: Contest) -> dict[str, Floats]:
+def _width_curves(experiment: Experiment) -> dict[str, Floats]:
     """Each width is a path with one level."""
-    fits = [each.measured for each in contest.entrants]
+    fits = [each.measured for each in experiment.paths]
     params = [fit.path.params(0) for fit in fits]
     capacities = np.array([each["radius_margin_capacity"] for each in params])
     train_errors = np.array([fit.train.mean[0] for fit in fits])
     return {
-        _TRUTH: np.array([each.risks[0] for each in contest.entrants]),
-        _BOUND: plug_in_bound(train_errors, capacities, contest.rows),
-        _SUPPORT: np.array([each["support_vectors"] for each in params]) / contest.rows,
-        "cv": np.array([each.scores["cv"].values[0] for each in contest.entrants]),
+        _TRUTH: np.array([each.risks[0] for each in experiment.paths]),
+        _BOUND: plug_in_bound(train_errors, capacities, experiment.rows),
+        _SUPPORT: np.array([each["support_vectors"] for each in params]) / experiment.rows,
+        "cv": np.array([each.scores["cv"].values[0] for each in experiment.paths]),
     }

@@ -21,8 +21,8 @@ from riskpath._io.destinations import require_writable
 from riskpath._select.options import family_of, instance_of
 from riskpath.rules._catalogue import RULES
 from riskpath.studies import _figures as figures
-from riskpath.studies._contest import ORACLE, Contest
 from riskpath.studies._design import Design, Draw, Findings, Record, run_trials
+from riskpath.studies._experiment import ORACLE, Experiment
 from riskpath.studies._rule_studies import (
     CommitteeStudy,
     HiddenUnitsStudy,
@@ -193,18 +193,20 @@ class CustomStudy(Design):
     def identity(self) -> Any:
         """A teacher is code, and may have been edited, so what it does is what identifies it."""
         try:
-            contestants = joblib.hash((self.families, self.rules))
+            settings = joblib.hash((self.families, self.rules))
         except Exception:  # a lambda cannot be pickled; its repr differs from run to run
-            contestants = repr((self.families, self.rules))
+            settings = repr((self.families, self.rules))
         draw = Draw(0, 0)
-        contest = Contest(self._teacher(draw), self.families, self.rules, self.rows[0], draw.rng())
-        observed = [(each.risks, each.scores) for each in contest.entrants]
-        return self.rows, contestants, contest.data.features, contest.data.targets, observed
+        experiment = Experiment(
+            self._teacher(draw), self.families, self.rules, self.rows[0], draw.rng()
+        )
+        observed = [(each.risks, each.scores) for each in experiment.paths]
+        return self.rows, settings, experiment.data.features, experiment.data.targets, observed
 
     def trial(self, draw: Draw) -> Findings:
         teacher, findings = self._teacher(draw), Findings()
         for rows in self.rows:
-            Contest(teacher, self.families, self.rules, rows, draw.rng(rows)).report(findings)
+            Experiment(teacher, self.families, self.rules, rows, draw.rng(rows)).report(findings)
         return findings
 
     def plot(self, means: Findings) -> dict[str, Figure]:

@@ -9,12 +9,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.errors import require_whole, unknown_name
+from riskpath._core.errors import require_between, require_whole, unknown_name
 from riskpath._core.family import Family
 from riskpath._core.rule import Rule
 from riskpath._numerics.jit import kernel
 from riskpath.bounds import hypergeometric
-from riskpath.bounds._bound import require_between
 from riskpath.dimension import sine_classifier
 from riskpath.families import KernelRidge, Polynomial, Tree
 from riskpath.families._intervals import Intervals
@@ -24,8 +23,8 @@ from riskpath.statmech._checks import require_noise
 from riskpath.statmech._committees import all_signs
 from riskpath.statmech._exact_profiles import errors_by_flips
 from riskpath.studies import _figures as figures
-from riskpath.studies._contest import DELTA, ORACLE, Contest, fit_alone
 from riskpath.studies._design import Design, Draw, Findings, Record
+from riskpath.studies._experiment import DELTA, ORACLE, Experiment, fit_alone
 from riskpath.studies._teachers import CurveTeacher, IntervalsTeacher, equal_switches, midpoints
 
 _PERCEPTRON_LABELS = {
@@ -160,12 +159,12 @@ class ConsistencyStudy(Design):
         teacher, findings = IntervalsTeacher(equal_switches(3), self.noise), Findings()
         family = Intervals(levels=[dimension - 1 for dimension in _DIMENSIONS.values()])
         for rows in self.rows:
-            (entrant,) = Contest(teacher, [family], {}, rows, draw.rng(rows)).entrants
+            (scored,) = Experiment(teacher, [family], {}, rows, draw.rng(rows)).paths
             outcomes = {
-                name: (dimension, entrant.measured.train.mean[index], entrant.risks[index])
+                name: (dimension, scored.measured.train.mean[index], scored.risks[index])
                 for index, (name, dimension) in enumerate(_DIMENSIONS.items())
             }
-            outcomes[ORACLE] = list(outcomes.values())[entrant.risks.argmin()]
+            outcomes[ORACLE] = list(outcomes.values())[scored.risks.argmin()]
             if rows <= _MOST_SINE_ROWS:
                 outcomes[_SINE] = (1, *_sine_errors(teacher, rows, draw.rng(_SINE, rows)))
             for name, (level, train, error) in outcomes.items():
@@ -236,7 +235,7 @@ class BiasVarianceStudy(Design):
         rules: dict[str, Rule] = {rule.name: rule() for rule in _RULES}
         teacher, family, findings = CurveTeacher(self.noise), _FAMILIES[self.family], Findings()
         for rows in self.rows:
-            Contest(teacher, [family], rules, rows, draw.rng(rows)).report(findings)
+            Experiment(teacher, [family], rules, rows, draw.rng(rows)).report(findings)
             levels, fits, training = self._fits(rows, _SAMPLES, draw)
             bias, variance = decomposition(fits, CurveTeacher.truth)
             truth = bias + variance + self.noise**2

@@ -24,11 +24,11 @@ from riskpath.studies._teachers import ListedTeacher, Teacher
 ORACLE = "oracle"
 DELTA = 0.05
 # Compares the paths for rules whose scores cannot. No user's label can be empty.
-_REFEREE = ""
+_ACROSS_PATHS = ""
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ScoredPath:
     """One path, with each rule's probes and scores by the rule's label."""
 
     measured: Measured
@@ -45,7 +45,9 @@ def fit_alone(teacher: Teacher, family: Family, rows: int, rng: np.random.Genera
     return measure(data, [plan], loss, seed=int(rng.integers(2**63)), n_jobs=1)[0]
 
 
-class Contest:
+class Experiment:
+    """Fits every family on one sample, and keeps each rule's scores beside the true risks."""
+
     def __init__(
         self,
         teacher: Teacher,
@@ -63,31 +65,31 @@ class Contest:
                 raise RiskPathError(f"The {family.name} family cannot run: {reason}.")
         variants = [v for family in families for v in family._variants(self.data.shape).values()]
         if len(variants) > 1 and not all(rule._compares_paths for rule in rules.values()):
-            rules = {**rules, _REFEREE: CrossValidation()}
+            rules = {**rules, _ACROSS_PATHS: CrossValidation()}
         self._require_served(variants)
-        self.entrants = [
-            self._enter(variant, str(number), rules, DELTA / len(variants))
+        self.paths = [
+            self._scored_path(variant, str(number), rules, DELTA / len(variants))
             for number, variant in enumerate(variants)
         ]
-        self.least = min(float(entrant.risks.min()) for entrant in self.entrants)
+        self.least = min(float(scored.risks.min()) for scored in self.paths)
 
-    def picks(self) -> dict[str, tuple[Entrant, int]]:
+    def picks(self) -> dict[str, tuple[ScoredPath, int]]:
         """The path and level that the oracle picks, and each rule."""
-        best = min(self.entrants, key=lambda entrant: entrant.risks.min())
+        best = min(self.paths, key=lambda scored: scored.risks.min())
         picks = {ORACLE: (best, first_least(best.risks))}
         for label, rule in self.rules.items():
-            served = [entrant for entrant in self.entrants if label in entrant.scores]
-            judge = label if rule._compares_paths or len(served) == 1 else _REFEREE
+            served = [scored for scored in self.paths if label in scored.scores]
+            judge = label if rule._compares_paths or len(served) == 1 else _ACROSS_PATHS
             values = [each.scores[judge].values[each.scores[label].pick] for each in served]
             chosen = served[first_least(np.array(values))]
             picks[label] = chosen, chosen.scores[label].pick
         return picks
 
     def report(self, findings: Findings, *, teacher_level: int | None = None) -> None:
-        for label, (entrant, index) in self.picks().items():
-            level, error = entrant.measured.plan.levels[index], entrant.risks[index]
+        for label, (scored, index) in self.picks().items():
+            level, error = scored.measured.plan.levels[index], scored.risks[index]
             more = {"regret": error - self.least}
-            if label != ORACLE and np.isfinite(score := entrant.scores[label].values[index]):
+            if label != ORACLE and np.isfinite(score := scored.scores[label].values[index]):
                 more["score"] = score
             if teacher_level is not None:
                 more["at_teacher_level"] = level == teacher_level
@@ -113,9 +115,9 @@ class Contest:
                     f"The rule {label} serves no family here; for {families[0].name}, {reasons[0]}."
                 )
 
-    def _enter(
+    def _scored_path(
         self, family: Family, label: str, rules: Mapping[str, Rule], delta: float
-    ) -> Entrant:
+    ) -> ScoredPath:
         data, loss, offers = self.data, self.loss, family._offers(self.data.shape)
         probes = {
             name: rule._probes(offers, data, self.seed)
@@ -129,7 +131,7 @@ class Contest:
             data, loss, plan.levels, measured.train, measured.capacity, measured.probed, delta
         )
         scores = {name: rules[name]._score(evidence, wanted) for name, wanted in probes.items()}
-        return Entrant(measured, probes, scores, self.risks(measured.path))
+        return ScoredPath(measured, probes, scores, self.risks(measured.path))
 
     def _predict(self, predictor: Predictor, features: ArrayLike) -> Array:
         matrix = _matrix(features, "Rows to predict")
@@ -175,15 +177,15 @@ def _dataset(features: Floats, targets: Array, classes: int) -> Dataset:
 
 
 def record_error_curves(
-    findings: Findings, contest: Contest, noise: float, rules: Sequence[str], most_level: int
+    findings: Findings, experiment: Experiment, noise: float, rules: Sequence[str], most_level: int
 ) -> None:
     """The training, true and predicted errors along the path, all with label noise."""
-    (entrant,) = contest.entrants
+    (scored,) = experiment.paths
     curves = {
-        "training error": entrant.measured.train.mean,
-        "true error": noise + (1 - 2 * noise) * entrant.risks,
-        **{rule: entrant.scores[rule].values for rule in rules},
+        "training error": scored.measured.train.mean,
+        "true error": noise + (1 - 2 * noise) * scored.risks,
+        **{rule: scored.scores[rule].values for rule in rules},
     }
-    shown = entrant.measured.plan.levels <= most_level
+    shown = scored.measured.plan.levels <= most_level
     for name, values in curves.items():
-        findings.curve(contest.rows, name, entrant.measured.plan.levels[shown], values[shown])
+        findings.curve(experiment.rows, name, scored.measured.plan.levels[shown], values[shown])
