@@ -7,7 +7,7 @@ import pytest
 
 import riskpath as rp
 from riskpath._results.json_values import as_json
-from riskpath._select.diagnostics import gathering
+from riskpath._select import diagnostics as gathering
 from tests.samples import slope_and_step
 
 

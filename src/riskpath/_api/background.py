@@ -16,8 +16,7 @@ from riskpath._model.problem import Problem
 from riskpath._results.diagnostics import Effect
 from riskpath._results.selection import Origin, SelectionRecord
 from riskpath._select.choosing import Scored
-from riskpath._select.diagnostics.effects import effects
-from riskpath._select.diagnostics.reliance import reliance
+from riskpath._select.importance import effects, reliance
 from riskpath._select.options import Options
 from riskpath._table.examples import Examples
 

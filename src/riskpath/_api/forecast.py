@@ -9,7 +9,7 @@ from riskpath._core.errors import unknown_name
 from riskpath._core.family import Family
 from riskpath._core.notes import gravest_first, warn_of
 from riskpath._engine.parallel import Progress, one_blas_thread
-from riskpath._forecast.methods import by_spectrum, scouted_plan
+from riskpath._forecast.plan import by_spectrum, scouted_plan
 from riskpath._forecast.result import Forecast
 from riskpath._model.encoding.task import missing_target_notes
 from riskpath._select.options import Options, checked_options

@@ -168,10 +168,6 @@ class Metric(ABC):
         return self.power is None
 
     @property
-    def is_plain(self) -> bool:
-        return self.power is not None
-
-    @property
     def counts_mistakes(self) -> bool:
         return self.power == 0
 

@@ -8,9 +8,9 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.costs import Costs
 from riskpath._core.deferred import Deferred
-from riskpath._core.family import Predictor
 from riskpath._core.links import cheapest, decide, decide_by_cost, probabilities
 from riskpath._core.metric import Answers, Terms
+from riskpath._core.path import Predictor
 from riskpath._core.table import Label
 from riskpath._model.calibration import Calibration, favouring
 from riskpath._model.encoding.encoder import Encoder

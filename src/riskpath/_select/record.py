@@ -27,7 +27,7 @@ from riskpath._results.selection import (
 )
 from riskpath._select.blending import Member
 from riskpath._select.choosing import Scored, favourite
-from riskpath._select.diagnostics.gathering import diagnostics
+from riskpath._select.diagnostics import diagnostics
 from riskpath._select.options import Options
 from riskpath._select.search import Search
 from riskpath.rules._bounds import scoring_cap
@@ -41,7 +41,6 @@ def selection_record(
     found: Search,
     options: Options,
     notes: Sequence[Note],
-    withheld: Note | None,
 ) -> SelectionRecord:
     deciding = options.rule
     paths, rules, estimating = found.paths, found.rules, found.estimating
@@ -65,7 +64,6 @@ def selection_record(
         rows=rows,
         training_rows=problem.data.rows,
         sealed_rows=sealed_rows,
-        withheld=withheld.message if withheld else None,
         seed=options.seed,
         confidence=options.assurance.confidence,
         family="blend" if blend else best.family,
@@ -92,7 +90,7 @@ def selection_record(
 def _capped_estimate(problem: Problem, found: Search, model: Trained) -> CappedEstimate | None:
     metric, data = certifiable(problem.loss), problem.data
     cap = model.caps.get(metric.name, metric.usual_cap)
-    if data.classes or cap is None or found.choice.held_out is None:
+    if data.objective.classifies or cap is None or found.choice.held_out is None:
         return None
     held = found.choice.held_out
     losses = metric.losses(model.decisions(held.raw), held.targets)

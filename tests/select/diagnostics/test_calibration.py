@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from riskpath._select.diagnostics.calibration import reliability
+from riskpath._select.diagnostics import reliability
 
 
 def drawn(stated, true_chance):

@@ -145,7 +145,7 @@ def by_outputs(
         return [Given(each, labelled, Terms(), loss, assumptions=empty) for each in values]
 
     metrics, requirement = [loss, *request.wishes.metrics], request.wishes.requirement
-    weighs = not all(each.is_plain for each in metrics)
+    weighs = any(each.power is None for each in metrics)
     uses_positive = any(each.uses_positive for each in metrics)
     found = classes_of(column, reads, request.positive, weighs, uses_positive)
     use = requirement.use(Terms(found.target.classes)) if requirement else None

@@ -12,9 +12,9 @@ from riskpath._checks.copies import fingerprints_of, originals, row_identities
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import UNSEEN_CATEGORY, Dataset
 from riskpath._core.errors import RiskPathError
-from riskpath._core.family import Predictor
 from riskpath._core.metric import Answers
 from riskpath._core.notes import Note
+from riskpath._core.path import Predictor
 from riskpath._core.randomness import stream
 from riskpath._core.text import counted
 from riskpath._model.encoding.fingerprints import Fingerprints, digest, row_hashes
@@ -47,7 +47,7 @@ class Unlabelled:
 def unlabelled_features(table: CellTable, problem: Problem, sealed: Sealed, log: Log) -> Floats:
     """Checked before any fitting, and in random order."""
     data = problem.data
-    if not data.independent or data.weights is not None or not problem.loss.is_plain:
+    if not data.independent or data.weights is not None or problem.loss.power is None:
         raise RiskPathError(
             "Unlabelled rows certify a refit only with certify=True, and without groups, times, "
             "weights or a loss other than error, squared or absolute."

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast, get_args
 from riskpath._core.arrays import Array
 from riskpath._core.calendar import PERIODS
 from riskpath._core.errors import RiskPathError
-from riskpath._core.family import Predictor
+from riskpath._core.path import Predictor
 from riskpath._core.table import Kind
 from riskpath._core.text import printable
 from riskpath._io.opening import opened

@@ -1,1 +1,0 @@
-"""Where a model errs and which columns it leans on: estimates, from training rows alone."""
