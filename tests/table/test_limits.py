@@ -5,6 +5,8 @@ import gzip
 import io
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -70,6 +72,16 @@ def test_unpacked_size(content, monkeypatch):
     monkeypatch.setattr(limits, "MOST_UNPACKED_BYTES", 100_000)
     assert len(content) < 100_000
     refused(content, "unpacks to more than")
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.binary(500_000)])
+def test_a_repeated_cell_in_parquet_counts_in_every_row(kind):
+    cells = pa.DictionaryArray.from_arrays([0] * 2500, pa.array([b"x" * 500_000], kind))
+    batch = pa.table({"x": cells[:50].dictionary_decode() if kind != pa.string() else cells})
+    with pq.ParquetWriter(out := io.BytesIO(), batch.schema, store_schema=False) as writer:
+        for _ in range(2500 // len(batch)):
+            writer.write_table(batch)
+    refused(out.getvalue(), "unpacks to more than")
 
 
 def test_too_many_rows_in_parquet(monkeypatch):

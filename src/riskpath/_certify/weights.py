@@ -6,9 +6,8 @@ from riskpath._core.arrays import Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
 from riskpath._model.encoding.target import numbers_of, read_answers
-from riskpath._table.cell_table import Cells
+from riskpath._table.cell_table import Cells, shown_cells
 from riskpath._table.log import Log
-from riskpath._table.readings.strays import shown_cells
 
 _FEWEST_ASIDE, _MOST_ASIDE, _SHARE_ASIDE = 10, 1000, 0.1
 _UNRAISED_SHARE = 0.9

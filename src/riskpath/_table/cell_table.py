@@ -1,4 +1,4 @@
-"""A table before its columns are parsed: what files, frames, arrays and dicts all become."""
+"""A table before its columns are parsed, and how messages name its columns and quote its cells."""
 
 import functools
 import unicodedata
@@ -11,12 +11,12 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 import numpy as np
 import polars as pl
 
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.table import Kind, Label
 from riskpath._core.text import counted, listed, quoted
 from riskpath._table.cells import Distinct
-from riskpath._table.log import Log
+from riskpath._table.log import Log, row_list
 
 _Rest = ParamSpec("_Rest")
 _Found = TypeVar("_Found")
@@ -24,6 +24,9 @@ _Found = TypeVar("_Found")
 _NO_HEADER = " The file seems to have no header; if it has one, pass --header ROW."
 
 _INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x00AD])
+
+_SHOWN = 3
+_FEWEST_TELLING = 5
 
 
 @dataclass(frozen=True)
@@ -245,3 +248,33 @@ class Finder:
 
     def __call__(self, name: str) -> int | None:
         return self._exact[name] if name in self._exact else self._loose.get(name_key(name))
+
+
+def shown_cells(cells: Cells, chosen: Bools) -> str:
+    """Such as "'n/k' in row 4, 'x' in row 9"."""
+    places = np.flatnonzero(chosen)
+    first = cells.take(places[:_SHOWN])
+    pairs = zip(first.texts, first.rows, strict=True)
+    shown = ", ".join(f"{quoted((text or '').strip())} in row {row}" for text, row in pairs)
+    more = f", and more in {row_list(cells.rows[places[_SHOWN:]])}" if len(places) > _SHOWN else ""
+    return shown + more
+
+
+def note_strays(cells: Cells, strays: Bools, noun: str, log: Log) -> None:
+    if not strays.any():
+        return
+    name = cells.name
+    advice = (
+        "" if cells.told.kind else f" To keep labels, pass --type {quoted(name + '=category')}."
+    )
+    log.note(
+        "stray-text",
+        f"Column {quoted(name)} holds {noun}s, but has {shown_cells(cells, strays)}; "
+        f"{counted(int(strays.sum()), 'cell')} taken as missing.{advice}",
+        name,
+    )
+
+
+def prevails(contrary: Bools, conforming: Bools) -> bool:
+    """Whether the cells that contradict a reading are the rule here, rather than slips."""
+    return bool(contrary.sum() >= max(_FEWEST_TELLING, conforming.sum() + 1))

@@ -23,10 +23,9 @@ from riskpath._model.encoding.target import (
     read_answers,
 )
 from riskpath._model.setting import class_conformity
-from riskpath._table.cell_table import Cells, CellTable
+from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading
-from riskpath._table.readings.strays import shown_cells
 
 _REST = "any other class"
 _LARGEST = 1e300

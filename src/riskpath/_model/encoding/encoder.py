@@ -17,12 +17,11 @@ from riskpath._core.table import LARGEST_NUMBER, MISSING_CODE, Column, Kind, Tab
 from riskpath._core.text import counted, listed, quoted
 from riskpath._model.encoding.packed_text import pack, packed_width
 from riskpath._model.encoding.target import Target, numbers_of
-from riskpath._table.cell_table import Cells, CellTable
+from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import WRITTEN_OTHERWISE, Log
 from riskpath._table.matching import arranged, column_places
 from riskpath._table.readings.date_reading import ANY_ZONE, DateReading
 from riskpath._table.readings.learning import Reading, learn_readings
-from riskpath._table.readings.strays import shown_cells
 from riskpath._table.settings import Expectations
 
 UNSEEN = "unseen-category"

@@ -67,6 +67,7 @@ def _tables(stream: IO[bytes], log: Log, part_cells: int) -> Iterator[CellTable]
     groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
     height = sum(group.num_rows for group in groups)
     size = sum(group.total_byte_size for group in groups)
+    size += height * sum(max(0, leaf.length - 32) for leaf in leaves)  # long cells of fixed size
     limits.require_shape(1 if part_cells else height, len(schema))
     if not part_cells:  # numbers are held in check by the limit on cells
         limits.require_unpacked_size(size - 8 * height * len(schema))

@@ -11,7 +11,15 @@ from riskpath._core.arrays import Bools, Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Column, Kind
 from riskpath._core.text import quoted
-from riskpath._table.cell_table import Cells, Moments, Told, cached_on_cells
+from riskpath._table.cell_table import (
+    Cells,
+    Moments,
+    Told,
+    cached_on_cells,
+    note_strays,
+    prevails,
+    shown_cells,
+)
 from riskpath._table.cells import Distinct, as_mask, spaced_sample
 from riskpath._table.log import WRITTEN_OTHERWISE, Log
 from riskpath._table.readings import markers
@@ -21,7 +29,6 @@ from riskpath._table.readings.number_reading import (
     tidied,
     without_markers,
 )
-from riskpath._table.readings.strays import note_strays, prevails, shown_cells
 
 ORDERS = ("dmy", "mdy", "ymd")
 SECONDS_A_DAY = 86_400

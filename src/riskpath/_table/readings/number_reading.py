@@ -16,11 +16,18 @@ from riskpath._core.arrays import Bools, Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Column, Kind
 from riskpath._core.text import listed, quoted
-from riskpath._table.cell_table import Cells, Moments, Told, cached_on_cells
+from riskpath._table.cell_table import (
+    Cells,
+    Moments,
+    Told,
+    cached_on_cells,
+    note_strays,
+    prevails,
+    shown_cells,
+)
 from riskpath._table.cells import Distinct, as_mask, longest_bytes, spaced_sample
 from riskpath._table.log import WRITTEN_OTHERWISE, Log, row_list
 from riskpath._table.readings import markers
-from riskpath._table.readings.strays import note_strays, prevails, shown_cells
 
 CURRENCY = r"(?:US|R|A|C|AU|CA|NZ|HK)?\$|[€£¥₹₩₽₺₪฿₫]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł|Kč"
 PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
