@@ -147,6 +147,7 @@ def certify_predictions(
         confidence: As for `certify`.
         attempts: As for `certify`.
         groups: As for `certify`.
+        independent: As for `certify`.
         random_state: As for `certify`.
 
     Returns:

@@ -115,6 +115,7 @@ class Sweep(ForeignFamily):
         estimator: An unfitted estimator or pipeline.
         parameter: The name of one of its parameters, such as "svc__C".
         values: That parameter's values, from the simplest model to the most complex.
+        levels: Leave it out, since `values` are the levels.
 
     Example:
         >>> from sklearn.linear_model import Ridge
