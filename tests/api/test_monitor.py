@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import riskpath as rp
@@ -195,6 +196,98 @@ def test_losses_that_lie_close_together_are_noted():
     with pytest.warns(UserWarning, match="smaller batches.*sorted-batch"):
         watch.update(np.repeat([0, 1], [950, 50]))
     assert watch.alarm_row is None
+
+
+def patients(rng, count, first=0, each=20):
+    """The rows of a patient are much alike, and share their label."""
+    X, y = (np.repeat(values, each, axis=0) for values in drawn(rng, count, 2))
+    frame = pd.DataFrame(X + 0.1 * rng.normal(size=X.shape), columns=list("abc"))
+    return frame.assign(patient=first + np.arange(len(y)) // each), y
+
+
+@pytest.fixture(scope="module")
+def tight():
+    """A model whose bound is close to its true error rate."""
+    X, y = drawn(np.random.default_rng(0), 40_000, 2)
+    return rp.select(pd.DataFrame(X, columns=list("abc")), y, families="linear").model
+
+
+@pytest.mark.filterwarnings(r"ignore:.*\[(groups|sorted-batch)")
+@pytest.mark.parametrize("layout", ["named", "named and shuffled", "unnamed"])
+def test_rows_in_groups_raise_no_false_alarm_but_a_true_one(tight, layout):
+    def alarms(X, y):
+        rows = rng.permutation(len(y)) if "shuffled" in layout else np.arange(len(y))
+        watch = rp.Monitor.of(tight)
+        watch.observe(X.iloc[rows, : 3 if layout == "unnamed" else 4], y[rows])
+        return watch.alarm_row is not None
+
+    rng = np.random.default_rng(1)
+    assert sum(alarms(*patients(rng, 50, each=40)) for _ in range(40)) <= 2
+    X, y = patients(rng, 100)
+    assert alarms(X, y[::-1])
+
+
+@pytest.mark.filterwarnings(r"ignore:.*\[(groups|sorted-batch)")
+@pytest.mark.parametrize("by", ["region", "level", "unread"])
+def test_sorting_by_a_column_that_bears_on_the_loss_does_not_blind_it(by):
+    def rows(count, signal):
+        level, (X, y) = rng.integers(12, size=count), drawn(rng, count, 0)
+        region = np.array(list("kcbhlajdifeg"))[level]
+        return pd.DataFrame(
+            {"x": X[:, 0] + y * signal * level, "region": region, "level": level}
+        ), y
+
+    rng = np.random.default_rng(0)
+    watch, (X, y) = (
+        rp.Monitor.of(rp.select(*rows(3000, 0.5), families="linear").model),
+        rows(4000, 0.1),
+    )
+    X = X.assign(unread=X["region"], y=y).sort_values(by)
+    watch.observe(X.drop(columns="y"), X["y"])
+    assert watch.alarm_row is not None
+    assert watch.rows == 4000 or by == "unread"
+
+
+def test_a_models_group_column_counts_each_new_group_once(tmp_path):
+    rng = np.random.default_rng(0)
+    model = rp.select(*patients(rng, 400, each=3), families="linear", groups="patient").model
+    watch, (X, y) = rp.Monitor.of(model), patients(rng, 50, first=1000)
+    with pytest.raises(rp.RiskPathError, match="patient"):
+        watch.observe(X.drop(columns="patient"), y)
+    with pytest.warns(UserWarning, match="50 of 1,000 rows"):
+        watch.observe(X, y)
+    watch.save(tmp_path / "state")
+    watch = rp.Monitor.load(tmp_path / "state", model=model)
+    with pytest.warns(UserWarning, match="10 of 1,000 rows"):
+        watch.observe(*patients(rng, 50, first=1010))
+    with pytest.warns(UserWarning, match="groups"):
+        watch.observe(*patients(rng, 400, each=1))  # those that it was not trained on count
+    assert watch.rows == 60 + model.certificate.n
+
+
+def test_copies_and_a_few_training_rows_are_left_out(model):
+    (X, y), (old_X, old_y) = mixed_frame("binary", 300, seed=1), mixed_frame("binary", 500)
+    sealed = rp.select(old_X, old_y, families="linear").sealed_rows
+    trained, joined = np.delete(np.arange(500), sealed)[:10], np.r_[:300, :100, :50]
+    watch = rp.Monitor.of(model)
+    with pytest.warns(UserWarning, match="Left out 160 rows"):
+        watch.observe(
+            pd.concat([X.iloc[joined], old_X.iloc[trained]]), np.r_[y[joined], old_y[trained]]
+        )
+    assert watch.rows == 300
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_labels_on_only_the_easy_or_hard_rows_qualify_the_verdict(tight, side, tmp_path):
+    X, y = drawn(np.random.default_rng(1), 1000, 2)
+    watch = rp.Monitor.of(tight)
+    watch.observe(X[:500], np.where(np.arange(500) % 2, y[:500], np.nan))
+    assert not watch.to_dict()["selective_labels"]
+    with pytest.warns(UserWarning, match="selective-labels"):
+        watch.observe(X[500:], np.where(side * (abs(X[:, 0] - 1.4) - 1) > 0, y, np.nan)[500:])
+    watch.save(tmp_path / "state")
+    verdict = " ".join(str(rp.Monitor.load(tmp_path / "state")).partition("Limit")[0].split())
+    assert "only about rows that get a label" in verdict
 
 
 def test_the_claims_that_go_unwatched_are_named():

@@ -72,6 +72,12 @@ def test_a_file_read_in_parts_counts_the_same(monitor, monkeypatch):
     assert "repeated-batch" in monitor("rows.csv", state="whole").err
 
 
+def test_copies_in_other_parts_of_a_file_count_once(monitor, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
+    joined = batch(1, 1000).sample(2500, replace=True, random_state=0)
+    assert json.loads(monitor(joined, "--json").out)["rows"] == joined.index.nunique()
+
+
 def test_sorted_overlapping_exports_count_as_in_python(monitor, models, tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
     rows, watch = batch(1, 2000), rp.Monitor.of(rp.load(models / "0"))

@@ -211,6 +211,7 @@ def monitor_record(state: State) -> dict[str, Any]:
         "confidence": state.confidence,
         "limit_delta": state.source and state.source.delta,
         "false_alarm": {"upper": _false_alarm(state), "kind": "bound"},
+        "selective_labels": state.has_selective_labels,
         "watched": watched,
     }
 
@@ -248,6 +249,8 @@ def monitor_summary(state: State, before: State | None = None) -> str:
                 rows = counted(each.watch.rows - (since.watch.rows if since else 0), "row")
                 lines.append((label, f"{text(known(mean))} on {rows} (an estimate)."))
     verdict = " ".join(verdicts) or f"No alarm. That does not prove that {' or '.join(measures)}."
+    if state.has_selective_labels:
+        verdict += " This is only about rows that get a label, which have differed from the rest."
     own, both = (
         percent(round(x, 15), up=True) for x in (1 - state.confidence, _false_alarm(state))
     )

@@ -1,23 +1,28 @@
 """What a monitor watches, and what a batch of rows does to its state."""
 
 import math
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from riskpath._certify.repeats import Memory, fresh_rows, row_keys
+from riskpath._certify.given.answers import OwnRows
+from riskpath._certify.given.draws import Context, screened
+from riskpath._certify.groups import group_hashes, group_numbers, one_per_group, require_groups
+from riskpath._certify.repeats import Memory, coincidence, extended, fresh_rows, row_keys, unpacked
+from riskpath._checks.copies import rare_rows, row_identities
 from riskpath._checks.values import unlearnt_class_notes
-from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError, require_positive
 from riskpath._core.metric import Answers, Metric
-from riskpath._core.table import Label, label_key
+from riskpath._core.randomness import stream
+from riskpath._core.table import Label
 from riskpath._core.text import counted, listed, quoted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._metrics.shares import Share
-from riskpath._model.encoding.fingerprints import UNCHECKED, Fingerprints, mixed, row_hashes
+from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
 from riskpath._model.encoding.target import Target
 from riskpath._model.encoding.task import MOST_CLASSES, missing_target_notes
 from riskpath._model.file.saving import model_hash
@@ -78,6 +83,9 @@ class State:
     watched: tuple[Watched, ...]
     rows: int = 0
     memory: Memory = field(default_factory=Memory)
+    groups: bytes = b""
+    """The keys of the latest groups that were counted, where the model has a group column."""
+    has_selective_labels: bool = False
 
     @property
     def alarm_row(self) -> int | None:
@@ -92,31 +100,50 @@ class Batch:
     """(statistics, rows); NaN where a statistic is not about the row."""
     hashes: Ints
     keys: Ints
+    groups: Ints
+    """A key, or 0 for a row in no group."""
+    is_usable: Bools
+    """False for copies, and for rows or groups that the model was trained on."""
     coincidence: float = 1.0
     """An estimate of the chance that two fresh rows have the same features."""
+    remembers_groups: bool = False
+    has_selective_labels: bool = False
 
     @classmethod
     def of_losses(cls, losses: Floats) -> "Batch":
         hashes = row_hashes(np.empty((len(losses), 0)), losses)
-        keys = np.zeros((2, len(losses)), np.uint64)
-        if len(np.unique(hashes)) >= max(10, 0.9 * len(losses)):
-            keys[0] = hashes
-        return cls(losses[None], hashes, keys)
+        is_detailed = len(np.unique(hashes)) >= max(10, 0.9 * len(losses))
+        keys = np.array([is_detailed * hashes, 0 * hashes])
+        return cls(losses[None], hashes, keys, 0 * hashes, np.ones(len(losses), bool))
 
 
 def feed(state: State, batch: Batch, log: Log) -> tuple[State, int]:
     """The state after this batch, and the number of its rows that were fed before."""
-    if not len(batch.hashes):
-        return state, 0
-    is_fresh, memory = fresh_rows(state.memory, batch.hashes, batch.keys, batch.coincidence)
+    keys = batch.keys * batch.is_usable
+    is_fresh, memory = fresh_rows(state.memory, batch.hashes, keys, batch.coincidence)
     if repeated := int(np.count_nonzero(~is_fresh)):
         message = f"Left out {repeated:,} of {counted(len(is_fresh), 'row')} that were fed before."
         log.note("repeated-batch", message)
-    losses, watched = batch.losses[:, is_fresh], list(state.watched)
-    for at, own in enumerate(losses):
-        watched[at] = _tested(watched[at], own, state.rows, log)
-    rows = state.rows + losses.shape[1]
-    return replace(state, watched=tuple(watched), rows=rows, memory=memory), repeated
+    if unusable := int(np.count_nonzero(is_fresh & ~batch.is_usable)):
+        reason = "copies of other rows, or rows or groups that the model was trained on"
+        log.note("copies", f"Left out {counted(unusable, 'row')}: {reason}.")
+    rows = np.flatnonzero(is_fresh & batch.is_usable)
+    if len(grouped := rows[batch.groups[rows] != 0]):
+        new = grouped[~np.isin(batch.groups[grouped], unpacked(state.groups))]
+        # Sorted before they are shuffled, so that the batch's order has no say.
+        shuffled = stream(state.rows, "monitor").permutation(new[np.argsort(batch.hashes[new])])
+        picked = one_per_group(shuffled, batch.groups, state.rows)
+        rows = np.union1d(np.setdiff1d(rows, grouped), picked)
+        message = f"Counted {len(picked):,} of {counted(len(grouped), 'row')} that come in groups"
+        log.note("groups", f"{message}, since more rows of a group are little more evidence.")
+        if batch.remembers_groups:
+            state = replace(state, groups=extended(state.groups, batch.groups[picked]))
+    watched = list(state.watched)
+    for at, losses in enumerate(batch.losses[:, rows]):
+        watched[at] = _tested(watched[at], losses, state.rows, log)
+    state = replace(state, watched=tuple(watched), rows=state.rows + len(rows), memory=memory)
+    is_selective = state.has_selective_labels or batch.has_selective_labels
+    return replace(state, has_selective_labels=is_selective), repeated
 
 
 def _tested(before: Watched, losses: Floats, earlier_rows: int, log: Log) -> Watched:
@@ -145,7 +172,11 @@ class Scorer:
         """A new state, whose statistics share the chance of a false alarm equally."""
         if (certificate := self.model.certificate) is None:
             raise RiskPathError(f"This model has no certificate to take a limit from. {_INSTEAD}")
-        if obstacle := certificate._unwatchable():
+        obstacle = certificate._unwatchable()
+        group = self.model.side_columns.get("groups", "groups")  # as an array is called
+        if certificate.groups and group == "groups" and group not in self.model.encoder.offered:
+            obstacle = "its certificate is about groups that came from no named column"
+        if obstacle:
             raise RiskPathError(
                 f"This model cannot be monitored: {obstacle}. To test it on new rows, use "
                 f"riskpath certify --model. {_INSTEAD}"
@@ -187,37 +218,71 @@ class Scorer:
 
     def batch(self, parts: Iterable[tuple[CellTable, Cells]], log: Log) -> Batch:
         """From the parts of one table, each with its true answers."""
-        model, scored, unlabelled, name = self.model, [], 0, self.model.target.name
+        scored, unlabelled, name = [], 0, self.model.target.name
         for table, truth in (each for each in parts if len(each[0].rows)):
-            features, column = model.features(table, log), model.target.read(truth, log)
-            rows = np.flatnonzero(~column.missing())
-            unlabelled, name = unlabelled + len(features) - len(rows), truth.name
-            if not len(rows):
-                continue
-            features, column = features[rows], column.take(rows)
-            hashes = row_hashes(features, model.target.encode(column))
-            if model.fingerprints and model.fingerprints.recognises(hashes, features):
-                raise RiskPathError(
-                    "The model was trained on some of these rows, so they would flatter it. "
-                    "Feed the monitor only rows that the model has never seen."
-                )
-            target = model.target.covering(column)
-            codes = target.encode(column)
-            _check_classes(name, model, target, codes, log)
-            answers = model.answers(features, codes, len(target.classes))
-            losses = [_losses(self._metric(each, target.classes), answers) for each in self._limits]
-            by_features = row_keys(row_hashes(features, np.zeros(len(rows))), hashes, self._secret)
-            coincidence = _coincidence(features, model.fingerprints)
-            names = self._identifiers(table, truth) if coincidence > 1e-15 else None
-            by_name = 0 * hashes if names is None else row_keys(names[rows], hashes, self._secret)
-            keys = np.array([by_features, by_name])
-            scored.append(Batch(np.array(losses), hashes, keys, coincidence))
-        log.notes += missing_target_notes(name, unlabelled) + [UNCHECKED] * (not model.fingerprints)
+            features, column = self.model.features(table, log), self.model.target.read(truth, log)
+            unlabelled, name = unlabelled + int(column.missing().sum()), truth.name
+            if not column.missing().all():
+                own = OwnRows(self.model, features, column, np.zeros(len(features), bool))
+                others = table.of(each for each in table.columns if each.name != name)
+                scored.append(self._part(own, others, truth, log))
+        log.notes += missing_target_notes(name, unlabelled)
+        log.notes += [UNCHECKED] * (self.model.fingerprints is None)
         if not scored:
             return Batch.of_losses(np.empty(0))
-        arrays = zip(*((each.losses, each.hashes, each.keys) for each in scored), strict=True)
-        all_losses, hashes, keys = (np.concatenate(each, axis=-1) for each in arrays)
-        return Batch(all_losses, hashes, keys, scored[0].coincidence)
+        batches, is_rare = [part for part, _ in scored], np.hstack([rare for _, rare in scored])
+        names = ("losses", "hashes", "keys", "groups", "is_usable")
+        joined: dict[str, Any] = {n: np.hstack([getattr(b, n) for b in batches]) for n in names}
+        # A part shows its own copies. Those in other parts are the rare rows that recur.
+        rows = np.flatnonzero(is_rare & joined["is_usable"])
+        firsts = np.unique(joined["hashes"][rows], return_index=True)[1]
+        joined["is_usable"][np.delete(rows, firsts)] = False
+        is_selective = any(each.has_selective_labels for each in batches)
+        return replace(batches[0], **joined, has_selective_labels=is_selective)
+
+    def _part(self, own: OwnRows, table: CellTable, truth: Cells, log: Log) -> tuple[Batch, Bools]:
+        """Its labelled rows, and which of them a fresh row would hardly ever equal."""
+        model, known, rows = (
+            self.model,
+            self.model.fingerprints,
+            np.flatnonzero(~own.truth.missing()),
+        )
+        features, targets = own.features[rows], model.target.encode(own.truth)[rows]
+        hashes = row_hashes(features, targets)
+        is_unseen = ~known.training_rows(hashes, features) if known else np.ones(len(rows), bool)
+        target = model.target.covering(own.truth)
+        codes = target.encode(own.truth).clip(0 if target.classes else -np.inf)
+        _check_classes(truth.name, model, target, codes[rows], log)
+        answers = model.answers(own.features, codes, len(target.classes))
+        losses = [
+            _losses(self._metric(n, target.classes), answers.take(rows)) for n in self._limits
+        ]
+
+        groups, cells = 0 * hashes, None
+        if name := model.side_columns.get("groups"):
+            require_groups(cells := table.column(name), group_numbers(cells, log), rows)
+            groups = group_hashes(cells)[rows]
+            is_unseen &= ~known.of_training_groups(groups) if known else True
+        context = Context(cells, table=table, models=(own,))
+        usable, doubts = screened(rows[is_unseen], rows, [answers], context)
+        found = {doubt.code: doubt for doubt in doubts if doubt.matters}
+        if not name and (doubt := found.get("groups")) and doubt.column:
+            if not model.expectations.categories.get(doubt.column):  # those are no new groups
+                groups = _subgroups(np.array(losses), hashes, table.column(doubt.column).take(rows))
+        elif not name and "time-order" in found:
+            groups = _runs(np.nan_to_num(losses[0]), hashes)
+        if doubt := found.get("selective-labels"):
+            message = f"Here {doubt.finding}, so the monitor speaks only of rows that get a target."
+            log.note(doubt.code, message, doubt.column)
+
+        keys, chance = np.array([0 * hashes] * 2), coincidence(features, known)
+        keys[0] = row_keys(row_hashes(features, 0 * rows), hashes, self._secret)
+        if chance > 1e-15 and (identifier := self._identifier(table, truth)):
+            keys[1] = row_keys(group_hashes(identifier)[rows], hashes, self._secret)
+        groups = row_keys(groups, groups, self._secret) * (groups != 0)
+        is_rare = rare_rows(row_identities(features, model.encoder), targets)
+        marks = groups, np.isin(rows, usable), chance, bool(name), "selective-labels" in found
+        return Batch(np.array(losses), hashes, keys, *marks), is_rare
 
     @cached_property
     def _limits(self) -> dict[str, tuple[float, float]]:
@@ -242,16 +307,36 @@ class Scorer:
         cap = certificate.cap if certificate and name == certificate.loss else None
         return metric_named(name).on(replace(self.model.terms(classes), cap=cap))
 
-    def _identifiers(self, table: CellTable, truth: Cells) -> Ints | None:
-        """Hashes of the unread column that best tells rows apart, such as an ID or the target."""
-        read = {feature.name for feature in self.model.encoder.columns} | {truth.name}
+    def _identifier(self, table: CellTable, truth: Cells) -> Cells | None:
+        """The unread column that best tells rows apart, such as an ID or the target."""
+        read = {feature.name for feature in self.model.encoder.columns}
         others = sorted((c for c in table.columns if c.name not in read), key=lambda c: c.name)
         best = max([*reversed(others), truth], key=lambda cells: cells.texts.n_unique())
-        return _cell_hashes(best) if best.texts.n_unique() >= 10 else None
+        return best if best.texts.n_unique() >= 10 else None
 
 
-def _cell_hashes(cells: Cells) -> Ints:
-    return mixed(np.array([zlib.crc32(label_key(t).encode()) for t in cells.texts], np.uint64))
+def _subgroups(losses: Floats, hashes: Ints, cells: Cells) -> Ints:
+    """Each group cut into 1/(2ρ) pieces, where ρ is the correlation of losses within a group."""
+    groups, centred = group_hashes(cells), np.nan_to_num(losses)
+    centred -= centred.mean(axis=1, keepdims=True)
+    _, of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    squares = (centred**2).sum(axis=1)
+    products = np.array([np.sum(np.bincount(of_row, each) ** 2) for each in centred]) - squares
+    rho = np.max(products / np.maximum(squares, 1e-300)) * len(groups) / (sizes @ (sizes - 1))
+    pieces = np.argsort(np.lexsort((hashes, groups))) % math.ceil(0.5 / max(rho, 1e-9))
+    return (groups + pieces.astype(np.uint64)) * cells.texts.is_not_null().to_numpy()
+
+
+def _runs(losses: Floats, hashes: Ints) -> Ints:
+    """Neighbours as groups, as far as their losses are alike. One step, a real change, is not."""
+    design_effect = 0.0
+    for size in (each for each in (4, 16, 64) if 8 * each <= len(losses) and losses.var()):
+        means = losses[: len(losses) // size * size].reshape(-1, size).mean(axis=1)
+        steps = np.sort(np.diff(means) ** 2)[:-1]
+        design_effect = max(design_effect, size * steps.mean() / 2 / losses.var())
+    length = math.ceil(2 * design_effect)
+    runs = np.arange(len(losses), dtype=np.uint64) // max(length, 1) + hashes.sum()
+    return runs * (design_effect > 2)
 
 
 def _losses(metric: Metric, answers: Answers) -> Floats:
@@ -274,15 +359,3 @@ def _check_classes(name: str, model: Trained, target: Target, truth: Array, log:
         )
     for note in unlearnt_class_notes(name, new):
         log.note(note.code, note.message, note.column)
-
-
-def _coincidence(features: Floats, trained: Fingerprints | None) -> float:
-    """The chance that two rows are equal, from their columns or from the training rows."""
-    sample, chance = features[:1000], 1.0
-    for column in sample.T:
-        counts = np.unique(column, return_counts=True)[1]
-        chance *= int(counts @ counts) / len(sample) ** 2
-    if trained is not None:
-        pairs, rows = float(trained.counts @ (trained.counts - 1)) / 2, float(trained.counts.sum())
-        chance = min(chance, (pairs + 3 * math.sqrt(pairs) + 3) / (rows * rows / 2))
-    return max(chance, 1e-300)

@@ -45,6 +45,8 @@ def state_bytes(state: State) -> bytes:
         ],
         "edges": [[rows, f"{edge:016x}", size] for rows, edge, size in state.memory.edges],
         "keys": [b64encode(each).decode() for each in state.memory.keys],
+        "groups": b64encode(state.groups).decode(),
+        "selective_labels": state.has_selective_labels,
     }
     return (json.dumps(record | {"checksum": _checksum(record)}, allow_nan=False) + "\n").encode()
 
@@ -91,7 +93,8 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         "delta": 1 - record["confidence"],
         "row_wealth": record["wealth"],
     }
-    return record | {"watched": [watched], "edges": [], "keys": ["", ""]}
+    unknown = {"edges": [], "keys": ["", ""], "groups": "", "selective_labels": False}
+    return record | unknown | {"watched": [watched]}
 
 
 def _restore(record: dict[str, Any]) -> State:
@@ -105,11 +108,13 @@ def _restore(record: dict[str, Any]) -> State:
         for size, ordered, unordered, one, other in record["batches"][:MOST_BATCHES]
     )
     edges = tuple((_size(run), _word(edge), _size(size)) for run, edge, size in record["edges"])
-    by_features, by_identifier = (unpacked(b64decode(each)).tobytes() for each in record["keys"])
+    lists = (*record["keys"], record["groups"])
+    by_features, by_identifier, groups = (unpacked(b64decode(each)).tobytes() for each in lists)
     if not watched:
         raise ValueError
     memory = Memory(batches, edges, (by_features, by_identifier))
-    return State(require_share("confidence", record["confidence"]), source, watched, rows, memory)
+    confidence = require_share("confidence", record["confidence"])
+    return State(confidence, source, watched, rows, memory, groups, record["selective_labels"] == 1)
 
 
 def _watched(record: dict[str, Any], all_rows: int) -> Watched:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskpath._core.arrays import Bools, Ints
+from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError
-from riskpath._model.encoding.fingerprints import mixed
+from riskpath._model.encoding.fingerprints import Fingerprints, mixed
 
 MOST_BATCHES, MOST_KEYS = 1000, 100_000
 # The k-th latest batch may be matched by a chance of this over k².
@@ -49,6 +49,18 @@ def row_keys(identity: Ints, check: Ints, secret: Ints) -> Ints:
     return names << _CHECK_BITS | checks >> (np.uint64(64) - _CHECK_BITS)
 
 
+def coincidence(features: Floats, trained: Fingerprints | None) -> float:
+    """The chance that two rows are equal, from their columns or from the training rows."""
+    sample, chance = features[:1000], 1.0
+    for column in sample.T:
+        counts = np.unique(column, return_counts=True)[1]
+        chance *= int(counts @ counts) / len(sample) ** 2
+    if trained is not None:
+        pairs, rows = float(trained.counts @ (trained.counts - 1)) / 2, float(trained.counts.sum())
+        chance = min(chance, (pairs + 3 * math.sqrt(pairs) + 3) / (rows * rows / 2))
+    return max(chance, 1e-300)
+
+
 def unpacked(keys: bytes) -> Ints:
     return np.frombuffer(keys, "<u8")
 
@@ -58,33 +70,30 @@ def extended(keys: bytes, new: Ints) -> bytes:
     return (keys + np.sort(new).astype("<u8").tobytes())[-8 * MOST_KEYS :]
 
 
-def fresh_rows(
-    memory: Memory, hashes: Ints, keys: Ints, coincidence: float
-) -> tuple[Bools, Memory]:
+def fresh_rows(memory: Memory, hashes: Ints, keys: Ints, chance: float) -> tuple[Bools, Memory]:
     """Which rows of a batch were not fed before, and the memory with them.
 
-    `keys` is (2, rows), with 0 where a row has none. `coincidence` estimates the chance that two
-    fresh rows have the same features.
+    `keys` is (2, rows), with 0 where a row has none. `chance` is their `coincidence`.
     """
     in_batches = _in_earlier_batches(hashes, memory.batches)
     is_fresh = ~in_batches
-    for own, known, chance in reversed([*zip(keys, memory.keys, (coincidence, 1), strict=True)]):
+    for own, known, equal in reversed([*zip(keys, memory.keys, (chance, 1), strict=True)]):
         rows = np.flatnonzero(is_fresh & (own != 0))
         rows = rows[np.lexsort((hashes[rows], own[rows]))]
-        is_fresh[rows[_overlap(own[rows], unpacked(known), chance)]] = False
+        is_fresh[rows[_overlap(own[rows], unpacked(known), equal)]] = False
     is_coarse = len(np.unique(hashes)) < 0.9 * len(hashes)
     if is_coarse and (is_fresh | in_batches).all():
         for step, edge in zip((1, -1), memory.edges, strict=False):
             is_fresh[::step][_from_edge(hashes[::step], *edge)] = False
     if not is_fresh.any():
         return is_fresh, memory
-    batch = _batch_hash(hashes, coincidence)
+    batch = _batch_hash(hashes, chance)
     batches = (batch,) * (max(batch.surprises) >= _LEAST_SURPRISE) + memory.batches
     by_features, by_identifier = map(extended, memory.keys, (k[is_fresh & (k != 0)] for k in keys))
     return is_fresh, Memory(batches[:MOST_BATCHES], _edges(hashes), (by_features, by_identifier))
 
 
-def _overlap(keys: Ints, remembered: Ints, coincidence: float) -> Bools:
+def _overlap(keys: Ints, remembered: Ints, chance: float) -> Bools:
     """Which of these sorted keys repeat remembered ones, if more match than chance explains."""
     from scipy import special
 
@@ -104,7 +113,7 @@ def _overlap(keys: Ints, remembered: Ints, coincidence: float) -> Bools:
     singles, pairs = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
     unsplit = pairs - len(np.unique(at[before == 2])) + np.sum((before == 0) & (here == 2)) // 2
     is_many = special.bdtrc(once.sum() - 1, once.sum() + unsplit, split) < _CHANCE_OVERLAP
-    is_rare = coincidence * len(keys) * len(remembered) < 0.01 and pairs < 0.01 * singles
+    is_rare = chance * len(keys) * len(remembered) < 0.01 and pairs < 0.01 * singles
     if not (is_many or is_rare):
         return none
     if len(remembered) == MOST_KEYS and np.sum(ages[at[once]] < 1000) > 250:
@@ -145,13 +154,13 @@ def _ordered_hash(hashes: Ints) -> int:
     return int(mixed(hashes + mixed(np.arange(1, len(hashes) + 1, dtype=np.uint64))).sum())
 
 
-def _batch_hash(hashes: Ints, coincidence: float) -> BatchHash:
+def _batch_hash(hashes: Ints, chance: float) -> BatchHash:
     """No distribution makes a sample likelier than the sample's own frequencies do."""
     rows, counts = len(hashes), np.unique(hashes, return_counts=True)[1]
     in_order = -float(counts @ np.log(counts / rows))
     orders = math.lgamma(rows + 1) - sum(map(math.lgamma, (counts[counts > 1] + 1).tolist()))
     # Detailed rows say more than their frequencies do. One is let off, as it may be a common one.
-    in_order = max(in_order, -(len(counts) - 1) * math.log(coincidence))
+    in_order = max(in_order, -(len(counts) - 1) * math.log(chance))
     # Sorted rows fall into the same order whenever their counts agree.
     is_sorted = int(np.sum(hashes[1:] != hashes[:-1])) + 1 == len(counts) < rows
     surprises = round(in_order - orders * is_sorted, 2), round(in_order - orders, 2)

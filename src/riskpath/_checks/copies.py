@@ -61,7 +61,7 @@ def row_identities(features: Floats, encoder: Encoder) -> Floats:
 
 
 def fingerprints_of(features: Floats, targets: Array, encoder: Encoder) -> Fingerprints:
-    is_rare = _rare_rows(row_identities(features, encoder), targets)
+    is_rare = rare_rows(row_identities(features, encoder), targets)
     return Fingerprints.of(row_hashes(features, targets), is_rare)
 
 
@@ -74,7 +74,7 @@ def originals(inputs: Floats, targets: Array) -> Ints:
     return np.where(is_copied[distinct.of_row], distinct.firsts[distinct.of_row], _tuples(distinct))
 
 
-def _rare_rows(inputs: Floats, targets: Array) -> Bools:
+def rare_rows(inputs: Floats, targets: Array) -> Bools:
     """The rows that a fresh row would hardly ever equal."""
     hashes = row_hashes(inputs, targets)
     if len(hashes) >= _FEWEST_WITHOUT_REPEATS and _all_differ(hashes):

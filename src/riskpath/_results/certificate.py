@@ -269,8 +269,6 @@ class CertificateRecord:
         """Why a monitor, which counts one loss a row, cannot test it."""
         if not (metric := self._metric).is_mean_of_rows and not self.met:
             return f"its certificate is about {metric.measure}, which is no mean of one loss a row"
-        if self.groups:
-            return "its certificate is about groups, which count equally whatever their size"
         if self.weight_cap is not None:
             return "its certificate counts rows by their weights"
         return None

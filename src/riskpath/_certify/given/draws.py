@@ -1,4 +1,4 @@
-"""Which of the rows that a user gives can count as independent draws, for certify and compare."""
+"""Which of the rows that a user gives count as independent draws: for certify, compare, monitor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -66,17 +66,8 @@ def independent_draws(
         require_groups(context.groups, groups, labelled)
         rows = one_per_group(rows, groups, seed)
 
-    columns = _read(context.table, context.groups, context.weights, context.by)
-    distinct = _distinct(rows, answers, columns, context)
-    outcomes = [column for each in answers for column in _outcomes(each)]
-    doubts += dependence(
-        columns,
-        outcomes + _read_alone([context.weights, context.by]),
-        np.sort(distinct),
-        lambda some: np.vstack([_signals(each.take(some)) for each in answers]),
-    )
-    if len(labelled) < len(answers[0]):
-        doubts += _selective_labels(labelled, answers, columns, context)
+    distinct, found = screened(rows, labelled, answers, context)
+    doubts += found
     findings = [doubt.finding for doubt in doubts if doubt.matters]
     if findings and not vouched:
         raise RiskPathError(next(d for d in doubts if d.matters).note(withholds=True).message)
@@ -89,6 +80,24 @@ def independent_draws(
         rows = stream(seed, "distinct").permutation(distinct)
     log.notes += [copies_note(left_out)] if left_out else []
     return Draws(rows, context, groups, left_out, tuple(findings))
+
+
+def screened(
+    rows: Ints, labelled: Ints, answers: list[Answers], context: Context
+) -> tuple[Ints, list[Doubt]]:
+    """Those of the `rows` that are no copies, and the signs that they are not independent draws."""
+    columns = _read(context.table, context.groups, context.weights, context.by)
+    distinct = _distinct(rows, answers, columns, context)
+    outcomes = [column for each in answers for column in _outcomes(each)]
+    doubts = dependence(
+        columns,
+        outcomes + _read_alone([context.weights, context.by]),
+        np.sort(distinct),
+        lambda some: np.vstack([_signals(each.take(some)) for each in answers]),
+    )
+    if len(labelled) < len(answers[0]):
+        doubts += _selective_labels(labelled, answers, columns, context)
+    return distinct, doubts
 
 
 def _inherited(context: Context, log: Log, *, vouched: bool) -> tuple[Context, list[Doubt]]:
