@@ -9,7 +9,7 @@ from riskpath._certify.sealed.sealing import seal
 from riskpath._forecast.pilot import held_out_scores
 from riskpath._select.options import checked_options
 from riskpath._select.preparing import prepare
-from riskpath._select.subsets import Trial
+from riskpath._select.subsets import SubsetFit
 from riskpath.families import Boosting, KernelRidge, Linear, Tree
 
 FAMILIES = KernelRidge(centres=1024), Boosting(symmetric=False), Tree(), Linear()
@@ -35,7 +35,7 @@ def measure_misses(table):
 
     def misses(family, train):
         variant = next(iter(family._variants(data.shape).values()))
-        trial = Trial(train, np.array_split(test, 2))
+        trial = SubsetFit(train, np.array_split(test, 2))
         said = held_out_scores(data, variant, [trial], problem.loss, 0).scores[:, 0]
         return said - data.targets[test]
 

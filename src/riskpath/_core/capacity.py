@@ -8,7 +8,7 @@ from riskpath._core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Growth:
+class GrowthBound:
     """Proved: on n rows, a level's class makes at most Π(n) patterns of errors, where
 
     ln Π(n) = offset + degree·ln(n + 1) + ln Sauer(n, dimension).
@@ -89,7 +89,7 @@ class Misses:
     """(levels, steps), rising from 0."""
     beyond: Floats
     """How many rows are missed by more than each size."""
-    growth: Growth
+    growth: GrowthBound
     """Of the sets of rows that are missed by more than t, over the class and over every t."""
     rounding: Floats
     """The most that a computed prediction is off, within the training rows' range."""
@@ -101,7 +101,7 @@ class Misses:
 class Capacity:
     """One value per level of whatever the family can provide."""
 
-    growth: Growth | None = None
+    growth: GrowthBound | None = None
     code: Code | None = None
     dimension: Floats | None = None
     """Heuristic: an effective VC dimension."""
@@ -116,5 +116,5 @@ class Capacity:
 
     @classmethod
     def of_parameters(cls, freedom: Floats, rows: int, **others: Any) -> "Capacity":
-        """For a model with these degrees of freedom, each described in ½ log₂ m bits."""
+        """The capacity of these degrees of freedom, each described in ½ log₂ m bits."""
         return cls(dimension=freedom, description=freedom * math.log2(rows) / 2, **others)

@@ -76,7 +76,7 @@ class Dataset:
 
     @property
     def splitter(self) -> Splitter:
-        """Rows of a single time are in no order, as part of a table may be."""
+        """The splitter that the groups and times call for. Rows of one time are in no order."""
         if self.times is not None and np.ptp(self.times):
             if self.groups is not None and self.has_own_groups:
                 return ForwardByGroup(self.times, self.groups)
@@ -119,6 +119,6 @@ class Dataset:
         return None if self.weights is None else self.weights[rows]
 
     def reweighted(self) -> "Dataset":
-        """With weights whose mean is 1 again."""
+        """The same rows, with weights whose mean is 1 again."""
         weights = self.weights
         return self if weights is None else replace(self, weights=weights / weights.mean())

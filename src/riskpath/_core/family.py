@@ -66,7 +66,7 @@ class Stages(Protocol):
     def predictor(self, index: int) -> Predictor: ...
 
 
-class Learner(Protocol):
+class GrowingLearner(Protocol):
     """A model that grows a level at a time."""
 
     def advance(self, level: int) -> Floats:
@@ -79,7 +79,7 @@ class Learner(Protocol):
 class Averaging:
     """Asks the engine to grow a learner in each fold, stop them together and deliver their mean."""
 
-    start: Callable[[Dataset, Floats], Learner]
+    start: Callable[[Dataset, Floats], GrowingLearner]
     """From the rows to train on, and the features of those held out."""
     folds: int
     repeats: int
@@ -113,10 +113,10 @@ class Family(ABC):
 
     @abstractmethod
     def _fit(self, fit: Fit) -> Path | Averaging:
-        """Only the engine's `fit_path` calls it."""
+        """The fitted path, or a learner to average. Only the engine's `fit_path` calls this."""
 
     def _objectives(self) -> tuple[type[Objective], ...]:
-        """Those that it can minimise."""
+        """The objectives that it can minimise."""
         return SquaredLoss, Logistic, Softmax
 
     def _takes(self) -> set[str]:
@@ -138,7 +138,7 @@ class Family(ABC):
         return set()
 
     def _capacity(self, path: Path, data: Dataset) -> Capacity:
-        """Of a path that was fitted on all of `data`."""
+        """The capacity of a path that was fitted on all of `data`."""
         return path.capacity(data)
 
     def _obstacle(self, shape: Shape) -> str | None:

@@ -63,7 +63,7 @@ class Objective(ABC):
         return max(1, self.classes - 1)
 
     def strata(self, targets: Array) -> Array:
-        """For each row, the kind of which every fold should get its share."""
+        """Each row's stratum. Every fold should get its share of each."""
         return np.zeros(len(targets), np.int64)
 
     def indicators(self, targets: Array) -> Floats:
@@ -88,7 +88,7 @@ class Objective(ABC):
         """The mean loss, and `expected`."""
 
     def gradient(self, expected: Floats, wanted: Floats) -> Floats:
-        """Of each row's loss in its raw outputs. This form holds for every canonical link."""
+        """The gradient of each row's loss in its raw outputs, as it is for a canonical link."""
         return expected - wanted
 
     @abstractmethod
@@ -165,7 +165,7 @@ class CrossEntropy(Objective):
         return expected * (1 - expected)
 
     def stopping_loss(self, raw: Floats, targets: Array, weights: Floats | None) -> float:
-        """Softened, so that one confident mistake does not end the fit."""
+        """The log loss, softened so that one confident mistake does not end the fit."""
         own = probabilities(raw, self.link)[np.arange(len(targets)), targets]
         return float(-mean(np.log(own + 1e-4), weights))
 
@@ -222,5 +222,5 @@ class Softmax(CrossEntropy):
 
 
 def usual_objective(classes: int) -> Objective:
-    """For so many classes, or for values if there are none."""
+    """The objective for so many classes, or for values if there are none."""
     return {0: SquaredLoss(), 2: Logistic()}.get(classes) or Softmax(classes)

@@ -65,11 +65,11 @@ class Path(ABC):
         return decide(self.raw(features), self.link)
 
     def predictions(self, rows: Ints | None = None) -> "Predictions":
-        """For these rows of a table; None for all."""
+        """Its predictions for these rows of a table; None means all."""
         return Predictions(self, rows)
 
     def own_predictions(self) -> tuple["Predictions", "Predictions"]:
-        """For its training rows: as fitted, and out of fold if its family offers that."""
+        """Predictions for its training rows: as fitted, and out of fold if the family offers it."""
         return self.predictions(), LeftOut(self)
 
     def tally(self, data: Dataset, loss: Metric) -> Tally:
@@ -84,7 +84,7 @@ class Path(ABC):
         raise NotImplementedError
 
     def cavities(self, data: Dataset, levels: slice = slice(None)) -> Iterator[Cavity]:
-        """One for each of these levels; for families that offer CAVITY."""
+        """The cavity of each of these levels; for families that offer CAVITY."""
         raise NotImplementedError
 
     def notes(self, index: int) -> list[Note]:
@@ -92,7 +92,7 @@ class Path(ABC):
         return []
 
     def blocks(self, rows: int) -> list[slice]:
-        """So many rows, in parts whose raw outputs are not too many to hold."""
+        """Slices of so many rows, whose raw outputs are not too many to hold."""
         step = max(64, self.block_cells // (len(self.levels) * self.outputs))
         return [slice(start, start + step) for start in range(0, rows, step)]
 
@@ -121,7 +121,7 @@ class Predictions:
         return self.path.predictor(index).raw(scored.features)
 
     def power_tally(self, scored: Dataset, loss: Metric) -> Tally:
-        """For unweighted rows, and a loss that counts mistakes or is a power of the miss."""
+        """The tally of unweighted rows' mistakes or powers of misses, for which shortcuts exist."""
         return self._raw_tally(scored, loss)
 
     def tally(self, data: Dataset, loss: Metric) -> Tally:
@@ -161,7 +161,7 @@ class Cavities(Predictions):
         return next(self.path.cavities(scored, slice(index, index + 1))).raw
 
     def _raw_tally(self, scored: Dataset, loss: Metric) -> Tally:
-        """A level at a time, to cap memory."""
+        """Tallies a level at a time, to cap memory."""
         tallies, energies = [], []
         for cavity in self.path.cavities(scored):
             tallies.append(loss.tally_scores(cavity.raw[None], self.path.link, scored.targets))

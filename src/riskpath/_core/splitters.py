@@ -66,8 +66,8 @@ class Shuffled(Splitter):
         return [_fold(f"holdout of {held}", (place + 1) * held // units > place * held // units)]
 
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
-        """A lone row or group has to be both trained on and scored."""
         folds = [fold for repeat in range(repeats) for fold in self._dealt(count, repeat, rng)]
+        # A lone row or group has to be both trained on and scored.
         return [fold if len(fold.train) else fold._replace(train=fold.test) for fold in folds]
 
     def _units(self) -> tuple[Ints, Ints]:
@@ -148,7 +148,7 @@ class ForwardByGroup(Forward):
     groups: Ints
 
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
-        """Part of a table may hold a single group."""
+        # Part of a table may hold a single group.
         return Forward.averaging(
             self if np.ptp(self.groups) else Forward(self.times), count, repeats, rng
         )

@@ -16,7 +16,7 @@ def root_weighted(values: Floats, weights: Floats | None) -> Floats:
 
 
 def mean(values: Array, weights: Floats | None) -> Floats:
-    """Over the first axis."""
+    """The mean over the first axis."""
     return values.mean(axis=0) if weights is None else weights @ values / weights.sum()
 
 

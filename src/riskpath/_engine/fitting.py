@@ -24,7 +24,7 @@ def fit_path(family: Family, fit: Fit) -> Path:
 def fit_alone(
     family: Family, data: Dataset, levels: Array, rng: np.random.Generator, *, as_fold: bool = False
 ) -> Path:
-    """On all of `data`, sharing no work. `as_fold` spares what only the rules would read."""
+    """Fits on all of `data`, sharing no work. `as_fold` spares what only the rules would read."""
     rows = np.arange(data.rows) if as_fold else None
     return fit_path(family, Fit(data, rows, levels, family._prepare(data), rng))
 

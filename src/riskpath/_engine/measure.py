@@ -24,7 +24,7 @@ _ALL_ROWS = Probe("all rows")
 
 
 @dataclass(frozen=True)
-class Plan:
+class PathPlan:
     """One path to fit, and the measurements wanted of it."""
 
     label: str
@@ -35,7 +35,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Measured:
-    plan: Plan
+    plan: PathPlan
     path: Path
     """Fitted on all the rows."""
     capacity: Capacity
@@ -63,7 +63,7 @@ class _Fitted:
 
 def measure(
     data: Dataset,
-    plans: Sequence[Plan],
+    plans: Sequence[PathPlan],
     loss: Metric,
     *,
     seed: int,
@@ -99,7 +99,7 @@ def measure(
     ]
 
 
-def _fits(plan: Plan) -> list[Probe]:
+def _fits(plan: PathPlan) -> list[Probe]:
     return [_ALL_ROWS, *(probe for probe in plan.probes if probe.train is not None)]
 
 

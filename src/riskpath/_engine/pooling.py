@@ -37,14 +37,14 @@ class Pooled:
     held: OutOfFold | None = None
 
     def scores(self, level: int, fold: OutOfFold) -> Floats:
-        """On a scale that other levels and paths share, which a rank alone does not need."""
+        """A fold's probabilities or values, on a scale that other levels and paths share."""
         adjusted = self.adjustments[level] if self.adjustments else Adjustment(self.loss)
         if self.held is not None and self.loss.reads_only_ranks:
             adjusted = Calibrated.fit(self.loss, self.held.at(level))
         return adjusted.scores(fold.raw, fold.link)
 
     def tally(self, rows: OutOfFold) -> Tally:
-        """Of further rows, which have no say in the adjustments."""
+        """The tally of further rows, which have no say in the adjustments."""
         losses = [each.losses(rows.at(level)) for level, each in enumerate(self.adjustments)]
         return Tally.of(np.array(losses), rows.weights)
 

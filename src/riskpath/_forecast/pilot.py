@@ -24,7 +24,7 @@ from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._engine.pooling import pool, summarise
 from riskpath._model.adjusting import delivered_losses
 from riskpath._select.options import Options
-from riskpath._select.subsets import Trial, trials_by_size
+from riskpath._select.subsets import SubsetFit, trials_by_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def _is_share(loss: Metric) -> bool:
 
 
 def held_out_scores(
-    data: Dataset, family: Family, trials: Sequence[Trial], loss: Metric, seed: int
+    data: Dataset, family: Family, trials: Sequence[SubsetFit], loss: Metric, seed: int
 ) -> _HeldOut:
     """One family at one size."""
     data = family._seen(data)

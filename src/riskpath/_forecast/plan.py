@@ -37,7 +37,7 @@ _SCOUTED_SHARE, _FEWEST_SCOUTED = 0.5, 200
 
 @dataclass(frozen=True, eq=False)
 class ForecastPlan:
-    """It holds training rows only."""
+    """The training rows, options and families from which a forecast can be made later."""
 
     problem: Problem
     options: Options
@@ -130,7 +130,7 @@ def _distinct(families: Iterable[Family]) -> list[Family]:
 def _growth(
     data: Dataset, ranking: Sequence[tuple[Family, float]], seed: int
 ) -> ProvedGrowth | None:
-    """Of the best model whose capacity is proved."""
+    """The growth function of the best model for which one is proved."""
     for family, level in ranking:
         if "growth" not in family._offers(data.shape):
             continue

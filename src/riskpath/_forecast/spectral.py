@@ -27,7 +27,7 @@ class Spectral:
 
 
 def has_spectrum(family: Family, data: Dataset) -> bool:
-    are_alike = data.groups is None and data.times is None and data.weights is None
+    are_alike = data.splitter.assumes == "independent rows" and data.weights is None
     return are_alike and {"spectrum", LEFT_OUT} <= family._offers(data.shape)
 
 
@@ -39,7 +39,7 @@ def spectral_forecast(
     n_jobs: int | None,
     progress: Progress | None = None,
 ) -> Spectral:
-    """For whichever of the families has the least leave-one-out loss."""
+    """The spectral forecast of whichever family has the least leave-one-out loss."""
     found = run_jobs(
         _from_one_fit, [(each._seen(data), each, loss, seed) for each in families], n_jobs, progress
     )

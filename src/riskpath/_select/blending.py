@@ -81,7 +81,7 @@ class Blended:
 
 
 def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric) -> Blended | None:
-    """None if a path's held-out scores are not finite, or if none of them says anything."""
+    """The best blend of the paths' picks; None if their scores are infinite or say nothing."""
     picks = [path.scores[rule.name].pick for path in paths]
     held = [held_out_scores(path, rule, data, at) for path, at in zip(paths, picks, strict=True)]
     # With times and groups, the paths' folds may not score quite the same rows.
@@ -110,7 +110,7 @@ def estimated(held_out: OutOfFold, loss: Metric) -> float:
 
 
 def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
-    """Judged on a smooth loss, as counts of mistakes are too noisy; but a count can veto."""
+    """Whether the blend beats the best path on a smooth loss. The noisy metric can only veto."""
     scores = best.scores[rule.name]
     assert scores.standard_errors is not None
     tolerated = scores.values[scores.pick] + 2 * scores.standard_errors[scores.pick]

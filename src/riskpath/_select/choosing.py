@@ -14,7 +14,7 @@ from riskpath._core.family import Family
 from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
 from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
-from riskpath._engine.measure import Measured, Plan, measure
+from riskpath._engine.measure import Measured, PathPlan, measure
 from riskpath._engine.parallel import Progress
 from riskpath._select.options import Options
 from riskpath.families._catalogue import default_families
@@ -27,7 +27,7 @@ from riskpath.rules._catalogue import panel
 class Candidate:
     """A path to fit, and the rules that can score it with the probes that each wants."""
 
-    plan: Plan
+    plan: PathPlan
     probes: dict[str, list[Probe]]
     delta: float
     is_named: bool = False
@@ -67,7 +67,7 @@ def plan_candidates(
                 and (rule.name == options.rule.name or not rule._is_costly(offers))
             }
             distinct = {probe.key: probe for wanted in probes.values() for probe in wanted}
-            plan = Plan(label, variant, variant._plan(data.shape), list(distinct.values()))
+            plan = PathPlan(label, variant, variant._plan(data.shape), list(distinct.values()))
             candidates.append(Candidate(plan, probes, delta, named))
     if not candidates:
         raise RiskPathError(f"No family can run, the first because {next(iter(skipped))}.")
@@ -115,7 +115,7 @@ class Scored:
 
 
 def rules_for(deciding: Rule, loss: Metric, data: Dataset) -> tuple[Rule, list[Rule]]:
-    """As `panel`. Theory prices plain mistakes, so only held-out rows can score weighted ones."""
+    """The part of `panel` that applies. Only held-out rows can score weights or other losses."""
     estimating, rules = panel(deciding)
     if loss.power is not None and data.weights is None:
         return estimating, rules

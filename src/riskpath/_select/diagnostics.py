@@ -73,7 +73,7 @@ def _with_values(found: Diagnostics, held: OutOfFold, data: Dataset, model: Trai
 
 
 def _weights(held: OutOfFold) -> Floats:
-    """With a mean of 1, so that their sums read as rows."""
+    """The rows' weights, with a mean of 1 so that their sums read as rows."""
     return np.ones(len(held)) if held.weights is None else held.weights / held.weights.mean()
 
 

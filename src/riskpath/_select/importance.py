@@ -87,7 +87,7 @@ def _movements(
 def effects(
     problem: Problem, model: Trained, columns: Sequence[Reliance], seed: int
 ) -> tuple[Effect, ...]:
-    """Of the first few of `columns`. Free text has no values to vary."""
+    """The partial dependence on the first few of `columns`. Free text has no values to vary."""
     data, features = problem.data, problem.encoder.features
     places = {each.title: at for at, each in enumerate(features) if each.kind != "text"}
     shares = None if data.weights is None else data.weights / data.weights.sum()
@@ -128,7 +128,7 @@ def _kind(feature: Feature) -> Literal["number", "date", "category"]:
 
 
 def _lines(means: Floats, model: Trained) -> tuple[tuple[int | None, tuple[float, ...]], ...]:
-    """For the positive class, or else for those whose probability moves most."""
+    """The curves to draw: the positive class's, or else those of the classes that move most."""
     if not model.target.classes:
         return ((None, tuple(means[:, 0].tolist())),)
     moving = sorted(np.argsort(-np.ptp(means, axis=0), kind="stable")[:_MOST_CLASSES].tolist())

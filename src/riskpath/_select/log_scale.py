@@ -28,7 +28,7 @@ def require_logarithms(loss: Metric, name: str, targets: Floats) -> None:
 
 
 def as_fitted(data: Dataset, loss: Metric) -> Dataset:
-    """With the objective that serves the loss, and the targets on its scale."""
+    """The data with the objective that serves the loss, and the targets on its scale."""
     targets = data.targets if loss.log_shift is None else to_logs(data.targets, loss.log_shift)
     return replace(data, targets=targets, fitted_by=loss.objective(data.classes))
 

@@ -147,7 +147,7 @@ def _entries(given: Any) -> list[Any]:
 
 
 def _families(given: Any) -> tuple[tuple[Family, ...] | None, tuple[Family, ...]]:
-    """As `families` and `besides`."""
+    """The values of `Options.families` and `Options.besides`."""
     if not (entries := _entries(given)):
         raise RiskPathError('families is empty. Name at least one, or pass "auto".')
     named = [entry for entry in entries if not (isinstance(entry, str) and entry == "auto")]

@@ -29,7 +29,7 @@ from riskpath._select.blending import Member
 from riskpath._select.choosing import Scored, favourite
 from riskpath._select.diagnostics import diagnostics
 from riskpath._select.options import Options
-from riskpath._select.search import Search
+from riskpath._select.search import SearchResult
 from riskpath.rules._bounds import scoring_cap
 
 
@@ -38,9 +38,10 @@ def selection_record(
     model: Trained,
     rows: int,
     sealed_rows: int,
-    found: Search,
+    found: SearchResult,
     options: Options,
     notes: Sequence[Note],
+    withheld: Note | None,
 ) -> SelectionRecord:
     deciding = options.rule
     paths, rules, estimating = found.paths, found.rules, found.estimating
@@ -64,6 +65,7 @@ def selection_record(
         rows=rows,
         training_rows=problem.data.rows,
         sealed_rows=sealed_rows,
+        withheld=withheld.message if withheld else None,
         seed=options.seed,
         confidence=options.assurance.confidence,
         family="blend" if blend else best.family,
@@ -87,7 +89,9 @@ def selection_record(
     )
 
 
-def _capped_estimate(problem: Problem, found: Search, model: Trained) -> CappedEstimate | None:
+def _capped_estimate(
+    problem: Problem, found: SearchResult, model: Trained
+) -> CappedEstimate | None:
     metric, data = certifiable(problem.loss), problem.data
     cap = model.caps.get(metric.name, metric.usual_cap)
     if data.objective.classifies or cap is None or found.choice.held_out is None:
@@ -97,7 +101,7 @@ def _capped_estimate(problem: Problem, found: Search, model: Trained) -> CappedE
     return CappedEstimate(metric.name, cap, float(mean(np.fmin(losses, cap), held.weights)))
 
 
-def _blend(found: Search, keys: dict[str, str]) -> Blend:
+def _blend(found: SearchResult, keys: dict[str, str]) -> Blend:
     members = sorted(found.members, key=lambda each: -each.share)
     layer = found.blended and found.blended.second_layer
     return Blend(

@@ -12,7 +12,7 @@ from riskpath._core.path import Predictor
 from riskpath._core.randomness import stream
 from riskpath._core.rule import Rule, TrainingBound
 from riskpath._engine.fitting import fit_alone
-from riskpath._engine.measure import Plan
+from riskpath._engine.measure import PathPlan
 from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._model.adjusting import Unlogged
 from riskpath._model.parts import Part
@@ -40,7 +40,7 @@ _USEFUL_SHARE, _NEAR = 0.1, 1.03
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchResult:
     choice: Choice
     paths: list[Scored]
     best: Member
@@ -74,7 +74,9 @@ class Search:
         return TrainingBound(upper, rule.name, errors, at_cap if misses else None)
 
 
-def search(data: Dataset, loss: Metric, options: Options, progress: Progress | None) -> Search:
+def search(
+    data: Dataset, loss: Metric, options: Options, progress: Progress | None
+) -> SearchResult:
     given, data = data, as_fitted(data, loss)
     estimating, rules = rules_for(options.rule, loss, data)
     candidates, notes = plan_candidates(data, loss, rules, options)
@@ -100,12 +102,12 @@ def search(data: Dataset, loss: Metric, options: Options, progress: Progress | N
         choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
     else:
         choice = _single_choice(best, estimating, data)
-    found = Search(choice, paths, best, blended, rules, estimating, loss, notes)
+    found = SearchResult(choice, paths, best, blended, rules, estimating, loss, notes)
     found = replace(found, notes=notes + _model_notes(found, data))
     return found if loss.log_shift is None else _unlogged(found, given)
 
 
-def fit_again(found: Search, options: Options, data: Dataset) -> Predictor:
+def fit_again(found: SearchResult, options: Options, data: Dataset) -> Predictor:
     """The chosen recipe, fitted on other rows."""
     data = as_fitted(data, found.loss)
     jobs = [(data, each.path.candidate.plan, each.index, options.seed) for each in found.members]
@@ -114,14 +116,14 @@ def fit_again(found: Search, options: Options, data: Dataset) -> Predictor:
     return in_target_units(predictor, found.unlogging)
 
 
-def _refit(data: Dataset, plan: Plan, index: int, seed: int) -> Predictor:
+def _refit(data: Dataset, plan: PathPlan, index: int, seed: int) -> Predictor:
     if reason := plan.family._refusal(data):
         raise RiskPathError(f"The {plan.family.name} family cannot be refitted: {reason}.")
     data, rng = plan.family._seen(data), stream(seed, plan.label, "refit")
     return fit_alone(plan.family, data, plan.levels, rng, as_fold=True).predictor(index)
 
 
-def _unlogged(found: Search, given: Dataset) -> Search:
+def _unlogged(found: SearchResult, given: Dataset) -> SearchResult:
     """`given` has the targets in their own units."""
     choice, held = found.choice, found.choice.held_out
     assert held is not None
@@ -176,7 +178,7 @@ def _single_choice(best: Member, estimating: Rule, data: Dataset) -> Choice:
     )
 
 
-def _model_notes(found: Search, data: Dataset) -> list[Note]:
+def _model_notes(found: SearchResult, data: Dataset) -> list[Note]:
     fitted = (each.path.measured.path.notes(each.index) for each in found.members)
     notes = list(dict.fromkeys(note for each in fitted for note in each))
     plan, index = found.best.path.candidate.plan, found.best.index

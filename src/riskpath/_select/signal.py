@@ -16,13 +16,13 @@ from riskpath._core.weights import mean
 from riskpath._metrics.auc import AUC
 from riskpath._model.adjusting import delivered_losses
 from riskpath._model.problem import Problem
-from riskpath._select.search import Search
+from riskpath._select.search import SearchResult
 
 # With classes more even than this, a model that ranks well also lowers the error rate.
 _UNEVEN = 0.6
 
 
-def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> list[Note]:
+def signal_notes(problem: Problem, found: SearchResult, *, sets_threshold: bool) -> list[Note]:
     """A note unless the model beats the best fixed answer by more than luck would."""
     data, loss, choice = problem.data, problem.loss, found.choice
     answer = loss.fixed_answer(data.targets, data.weights)
@@ -55,7 +55,7 @@ def signal_notes(problem: Problem, found: Search, *, sets_threshold: bool) -> li
     return [no_signal_note(loss.measure, shown[0], shown[1], fixed)]
 
 
-def _held_out_scores(found: Search, data: Dataset) -> Iterator[OutOfFold]:
+def _held_out_scores(found: SearchResult, data: Dataset) -> Iterator[OutOfFold]:
     """The chosen model's first. It may be a constant, as all tie on error, so the others follow."""
     if found.choice.held_out is None:
         return
@@ -67,7 +67,7 @@ def _held_out_scores(found: Search, data: Dataset) -> Iterator[OutOfFold]:
 
 
 def _clear_auc(problem: Problem, held: OutOfFold) -> float | None:
-    """None unless it is above a half by more than luck."""
+    """The held-out AUC, or None unless it is above a half by more than luck."""
     metric = replace(AUC(), terms=problem.loss.terms)
     losses = metric.raw_losses(held.raw, held.link, held.targets, held.weights)
     is_clear = beats_baseline(0.5 - losses, _units(problem.data, held.rows), held.weights)

@@ -101,7 +101,7 @@ class _Booster:
         return best
 
     def _boosters(self, least_leaf: int) -> list[Any]:
-        """One for all rows and one for each fold; none if no tree can be grown."""
+        """LightGBM boosters for all rows and for each fold; none if no tree can be grown."""
         rows = len(self.inputs)
         if rows < 3 * least_leaf:
             return []
@@ -153,7 +153,7 @@ class _Residuals:
     share: float
 
     def width(self, logs: Floats) -> float:
-        """That covers `share` of the rows with these (2, rows) log reaches, smoothed over ranks."""
+        """The width that covers `share` of the rows, given (2, rows) log reaches; smoothed."""
         scores = np.abs(self.values) * np.exp(-np.where(self.values < 0, logs[0], logs[1]))
         order = np.argsort(scores)
         weights = self.weights[order]

@@ -17,7 +17,7 @@ _MANY_ROWS = 12_000
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SubsetFit:
     """One fit, and the folds that it is scored on."""
 
     train: Ints
@@ -34,13 +34,13 @@ class _Deck:
         return self.order[: self.ends[np.searchsorted(self.ends, share * len(self.order))]]
 
 
-def trials_by_size(data: Dataset, seed: int) -> dict[int, list[Trial]]:
-    """From the largest size down. Every size scores the same folds in the same order.
+def trials_by_size(data: Dataset, seed: int) -> dict[int, list[SubsetFit]]:
+    """The fits at each size, the largest first. Every size scores the same folds in one order.
 
     The largest needs a fit for each fold. At the others, one fit serves two folds.
     """
     folds = _folds(data, seed)
-    largest = [Trial(train, [test]) for train, test in folds]
+    largest = [SubsetFit(train, [test]) for train, test in folds]
     pairs = [folds[at : at + 2] for at in range(0, len(folds), 2)]
     decks = [
         _deck(data, np.intersect1d(pair[0][0], pair[-1][0]), stream(seed, "subsets", str(at)))
@@ -49,7 +49,7 @@ def trials_by_size(data: Dataset, seed: int) -> dict[int, list[Trial]]:
     sizes = {_size(largest): largest}
     for step in _STEPS if all(len(deck.order) for deck in decks) else ():
         trials = [
-            Trial(deck.subset(2**-step), [test for _, test in pair])
+            SubsetFit(deck.subset(2**-step), [test for _, test in pair])
             for deck, pair in zip(decks, pairs, strict=True)
         ]
         if all(_is_enough(data, trial.train) for trial in trials):
@@ -92,7 +92,7 @@ def _deck(data: Dataset, rows: Ints, rng: np.random.Generator) -> _Deck:
     return _Deck(rows[order], np.flatnonzero(np.diff(places[order], append=np.inf)) + 1)
 
 
-def _size(trials: list[Trial]) -> int:
+def _size(trials: list[SubsetFit]) -> int:
     return round(float(np.mean([len(trial.train) for trial in trials])))
 
 

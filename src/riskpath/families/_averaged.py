@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
-from riskpath._core.family import AVERAGED, Averaging, Family, Fit, Learner
+from riskpath._core.family import AVERAGED, Averaging, Family, Fit, GrowingLearner
 from riskpath.families._levels import is_wide, too_many_cells
 
 _MOST_SCORES = 100_000_000
@@ -31,7 +31,7 @@ class AveragedFamily(Family):
         require_whole("repeats", self.repeats, least=1, most=100)
 
     @abstractmethod
-    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> GrowingLearner:
         """Its settings follow `fit.data`, the whole table, so that all folds are fitted alike."""
 
     @abstractmethod
@@ -39,7 +39,7 @@ class AveragedFamily(Family):
         """Its settings, for `params`."""
 
     def _patience(self, shape: Shape) -> Callable[[int], float] | None:
-        """As in `Averaging`."""
+        """When to stop early: see `Averaging.patience`."""
         return None
 
     def _fold_count(self, shape: Shape) -> int:

@@ -46,7 +46,7 @@ class Bins:
 
 
 def _cuts(ordered: Floats) -> Floats:
-    """Between all distinct values, or if those are too many, just above the quantiles."""
+    """Bin edges between all distinct values or, if those are too many, just above quantiles."""
     above = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
     if len(above) >= _BINS:
         wanted = np.arange(1, _BINS) * len(ordered) // _BINS

@@ -9,7 +9,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
-from riskpath._core.family import Averaging, Effort, Family, Fit, Learner, Stages
+from riskpath._core.family import Averaging, Effort, Family, Fit, GrowingLearner, Stages
 from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._core.path import Path
 from riskpath._core.weights import weighted
@@ -174,7 +174,7 @@ class SymmetricBoosting(AveragedFamily):
         sizes = {"leaves": 1 << self.depth, "depth": self.depth, "pairs": self.pairs}
         return {"learning_rate": self._rate(shape), **sizes}
 
-    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> GrowingLearner:
         return Booster(
             train,
             held_out,
@@ -188,7 +188,7 @@ class SymmetricBoosting(AveragedFamily):
 
 
 class Booster:
-    """A `Learner` whose levels are rounds. For speed, its kernels hold their own gradients."""
+    """A `GrowingLearner` whose levels are rounds. Its kernels hold their own gradients."""
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Floats
-from riskpath._core.capacity import Growth
+from riskpath._core.capacity import GrowthBound
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._model.predictors.standardizer import Standardizer
 
@@ -31,7 +31,7 @@ def dropped_columns_cost(shape: Shape) -> float:
 
 def growth_in_columns(
     data: Dataset, inputs: Standardizer, dimensions: Callable[[int], Sequence[int]]
-) -> Growth | None:
+) -> GrowthBound | None:
     """`dimensions` bounds each level's VC dimension for a number of input variables.
 
     Each level's class must be closed under affine maps of its inputs. Then, whatever the means and
@@ -47,4 +47,4 @@ def growth_in_columns(
     # Each name is a column and, there, a value of one of the rows.
     offset = count_cost(named) + named * np.log(columns)
     each = np.ones(len(dimension))
-    return Growth(offset * each, (named + 2) * each, dimension)
+    return GrowthBound(offset * each, (named + 2) * each, dimension)

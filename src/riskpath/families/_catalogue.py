@@ -30,7 +30,7 @@ _THOROUGH_CENTRES = 3000
 
 
 def default_families(shape: Shape, effort: Effort, store_rows: bool = False) -> tuple[Family, ...]:
-    """In order of preference when scores tie: the easier to read and the smaller to store."""
+    """The default families. In a tie the earlier wins: it is easier to read, or smaller."""
     kernels = _storing_rows(shape, effort) if store_rows else _storing_none(shape, effort)
     if effort == "quick":
         return Tree(), Linear(), Forest(trees=40), *kernels

@@ -95,7 +95,7 @@ def _weight_count(layers: Sequence[Layer]) -> int:
 
 
 def single(factor: Floats) -> Floats:
-    """In float32, with no tiny entries: subnormal products would slow the BLAS a hundredfold."""
+    """The factor in float32, without tiny entries: subnormals slow the BLAS a hundredfold."""
     return np.where(np.abs(factor) > _NEGLIGIBLE, factor, 0).astype(np.float32, order="C")
 
 
@@ -188,7 +188,7 @@ def _log_determinant(inverse: Floats) -> float:
 
 
 class LogisticCavities:
-    """For fits on the leading columns of one centred design."""
+    """The cavities of logistic fits on the leading columns of one centred design."""
 
     def __init__(self, design: Floats, targets: Ints, *, is_on_axes: bool) -> None:
         """On its principal axes, a design has a mean-field response that costs next to nothing."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.capacity import Capacity, Code, Growth
+from riskpath._core.capacity import Capacity, Code, GrowthBound
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.family import Family, Fit
@@ -136,7 +136,7 @@ class _CommitteePath(Path):
         coded = nats + count_cost(self.levels // 2) + 2 * math.log(data.rows)
         rng = np.random.default_rng(self.seed)
         return Capacity(
-            growth=Growth(nats, named, none),
+            growth=GrowthBound(nats, named, none),
             code=Code(coded / math.log(2), named),
             dimension=self.levels * float(inputs.shape[1]),
             description=np.array(sizes) / math.log(2),

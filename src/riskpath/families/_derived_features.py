@@ -25,7 +25,7 @@ _MOST_KEYS = 250_000
 
 
 class TargetMeans:
-    """Of one fold's training rows, so forward in time they read nothing of the rows scored.
+    """Target encoding within one fold's training rows, which reads nothing of the rows scored.
 
     Among themselves those rows take turns at random. In order of time, a running mean would tell
     the trees when a row was, and they would answer for the latest season alone.
@@ -39,7 +39,7 @@ class TargetMeans:
         self.turns = rng.permutation(len(distinct))[unit_of]
 
     def lookup(self, columns: Iterable[int]) -> tuple[Lookup, Floats]:
-        """Also its values for the training rows, none of which has read its own row or group.
+        """The columns' lookup, and its values for training rows, which read no own row or group.
 
         Otherwise a rare cell's mean would give its own rows' targets away.
         """
@@ -159,7 +159,7 @@ def _evidence(cells: Ints, responses: Floats) -> float:
 def derive_features(
     data: Dataset, pairs: int, rng: np.random.Generator
 ) -> tuple[DerivedFeatures, Floats]:
-    """With up to `pairs` pairs of numbers, and as many combinations of categories.
+    """Derives up to `pairs` pairs of numbers, and as many combinations of categories.
 
     Also gives the (width, rows) to train on, whose target means are cross-fitted.
     """

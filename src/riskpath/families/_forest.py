@@ -10,7 +10,7 @@ from scipy import sparse
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_share, require_whole
-from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, Learner, Stages
+from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, GrowingLearner, Stages
 from riskpath._core.links import Link
 from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.progress import reporting
@@ -166,7 +166,7 @@ class ExtraTrees(_ByLeafSize, AveragedFamily):
     def _shown(self, shape: Shape) -> dict[str, Any]:
         return {"trees": self.trees, "pairs": self.pairs}
 
-    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> GrowingLearner:
         inputs, columns = derive_features(train, self.pairs, fit.rng)
         bins = Bins.fit(columns, 256)
         binned, least = bins.of(columns), fit.levels[-1]
@@ -197,7 +197,7 @@ class _ForestPath(Path):
         return _InAndOutOfBag(self), LeftOut(self)
 
     def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
-        """A row that every tree drew gets the mean of all rows."""
+        """Out-of-bag predictions. A row that every tree drew gets the mean of all rows."""
         absences = self.absences[rows, None]
         out = self.sums[rows, 1, levels].transpose(1, 0, 2) / np.maximum(absences, 1)
         out[:, absences[:, 0] == 0] = self.root_values
@@ -232,7 +232,7 @@ class _FoldTrees:
 
 
 class _GrownAtOnce:
-    """A `Learner` whose levels all come from the same trees."""
+    """A `GrowingLearner` whose levels all come from the same trees."""
 
     def __init__(self, trees: _FoldTrees, held_out: Floats) -> None:
         self.trees, self.held_out = trees, iter(trees.raw(held_out))

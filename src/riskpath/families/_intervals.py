@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.capacity import Capacity, Code, Growth
+from riskpath._core.capacity import Capacity, Code, GrowthBound
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
 from riskpath._core.family import Family, Fit
@@ -130,7 +130,7 @@ class _IntervalsPath(Path):
         # Missing values form a cell of their own, with Laplace's rule as its posterior.
         missing = self.missing.sum() * _shares(self.missing + 1)
         return Capacity(
-            growth=Growth(fixed * each, 2 * each, self.levels + 1.0),
+            growth=GrowthBound(fixed * each, 2 * each, self.levels + 1.0),
             code=Code(nats / math.log(2), 2.0 * used + 2),
             dimension=allowed + 1.0,
             description=rows * (special.entr(share) + special.entr(1 - share)) / math.log(2),

@@ -129,7 +129,7 @@ class KernelFamily(Family):
         return self._adaptation.distance(data, rng, squared=self.kernel == "gaussian")
 
     def _basis(self, data: Dataset, rng: np.random.Generator) -> CentredBasis:
-        """With every row of `data` as a centre."""
+        """The kernel basis that has every row of `data` as a centre."""
         function, inputs = self._function(), self._inputs(data, rng)
         basis = kernel_basis(function, inputs, inputs.bounded(data.features))
         if not is_built_in(function):

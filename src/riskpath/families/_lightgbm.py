@@ -163,7 +163,7 @@ def _shortcuts(shape: Shape) -> dict[str, Any]:
 
 
 def _column_means(features: Floats, rows: Ints) -> Floats:
-    """A block at a time, so that a large table is not copied."""
+    """The columns' means in these rows, taken in blocks so that a large table is not copied."""
     totals, present = np.zeros((2, features.shape[1]))
     for part in np.array_split(rows, 1 + len(rows) * features.shape[1] // _BLOCK_CELLS):
         block = features[part]

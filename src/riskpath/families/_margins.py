@@ -72,7 +72,7 @@ def first_scored(data: Dataset, count: int) -> int:
 
 @dataclass(frozen=True)
 class _Geometry:
-    """As computed. The vectors are each level's w, and then the pilots."""
+    """Inner products in feature space. The vectors are each level's w, and then the pilots."""
 
     scores: Floats
     """(levels, rows), without the intercepts."""

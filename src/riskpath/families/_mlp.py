@@ -13,7 +13,7 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
-from riskpath._core.family import Fit, Learner, Stages
+from riskpath._core.family import Fit, GrowingLearner, Stages
 from riskpath._core.objectives import PRIOR_ROWS
 from riskpath._model.predictors.mlp import (
     WAVE_HEIGHT,
@@ -98,7 +98,7 @@ class MLP(AveragedFamily):
         usual *= min(1, _USUAL_STEPS / _steps_an_epoch(shape)) ** 0.5
         return {"units": self.units, "decay": self.decay or float(f"{usual:.2g}")}
 
-    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> Learner:
+    def _learner(self, fit: Fit, train: Dataset, held_out: Floats) -> GrowingLearner:
         shape = fit.data.shape
         decay, batch = self._shown(shape)["decay"], _batch(shape)
         return Trainer(
@@ -121,7 +121,7 @@ def _steps_an_epoch(shape: Shape) -> float:
 
 
 class Trainer:
-    """A `Learner` whose levels are epochs."""
+    """A `GrowingLearner` whose levels are epochs."""
 
     def __init__(
         self,
@@ -268,7 +268,7 @@ class _Epochs:
 
 
 def fit_inputs(data: Dataset, rng: np.random.Generator) -> tuple[ClippedInputs, Floats]:
-    """Also gives the (rows, width) to train on, whose target means are cross-fitted."""
+    """The network's inputs, and the (rows, width) to train on, with cross-fitted target means."""
     kept, flags = [], []
     for column, values in enumerate(data.features.T):
         distinct, counts = np.unique(values[values == values], return_counts=True)

@@ -53,7 +53,7 @@ class NeighborLists:
 
 
 class SharedSearch:
-    """It reads no target. The first fit in each process does the search."""
+    """The search that all folds share. It reads no target, and runs once in each process."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -148,7 +148,7 @@ class Neighbors(Family):
 
 
 def _from_shared_search(fit: Fit) -> Path:
-    """As in leave-one-out, the columns are standardised once, on all the training rows."""
+    """A path from the shared search, whose columns are standardised on all the training rows."""
     data, rows = fit.data, slice(None) if fit.rows is None else fit.rows
     lists: NeighborLists = fit.prepared.lists(data, int(fit.levels[0]), fit.most_left_out)
     targets = data.targets[rows]
@@ -179,7 +179,8 @@ class _NeighborPath(Path):
 
     def means(self, nearest: Ints, levels: slice) -> Floats:
         """(levels, rows, outputs), for rows that have these neighbours."""
-        votes, counts = self.widest.votes_of(nearest), self.counts[levels].tolist()
+        counts = self.counts[levels].tolist()
+        votes = self.widest.votes_of(nearest[:, : max(counts)])
         return np.stack([replace(self.widest, k=k).combine(votes[:, :k]) for k in counts])
 
     def predictions(self, rows: Ints | None = None) -> Predictions:
@@ -192,7 +193,7 @@ class _NeighborPath(Path):
         ), _FromOthers(self)
 
     def left_out(self, data: Dataset, rows: Rows, levels: slice = slice(None)) -> Floats:
-        """With the standardisation held fixed."""
+        """Leave-one-out predictions, with the standardisation held fixed."""
         return self.means(self.others[rows], levels)
 
     def predictor(self, index: int) -> NeighborPredictor:

@@ -94,7 +94,9 @@ class Network(Family):
         targets = data.objective.encode(data.targets, data.weights)
         penalty = self.penalty or (1 if data.objective.classifies else 0.1) / fit.data.rows
         loss = PenalisedLoss(inputs.transform(data.features), data, targets.values, penalty)
-        weights = Weights(np.empty((0, inputs.width + 1)), np.zeros((len(targets.values), 1)))
+        weights = NetworkWeights(
+            np.empty((0, inputs.width + 1)), np.zeros((len(targets.values), 1))
+        )
         networks, converged = [], []
         for units in fit.levels:
             weights = loss.minimise(weights.widened(units, fit.rng))
@@ -154,19 +156,19 @@ class _NetworkPath(Path):
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
-    """In each matrix, the last column holds the biases."""
+class NetworkWeights:
+    """A network's two layers. In each matrix, the last column holds the biases."""
 
     hidden: Floats
     output: Floats
     converged: bool = True
 
-    def widened(self, units: int, rng: np.random.Generator) -> "Weights":
+    def widened(self, units: int, rng: np.random.Generator) -> "NetworkWeights":
         """New units point anywhere and say little, so the function barely changes."""
         extra, inputs = units - len(self.hidden), self.hidden.shape[1]
         hidden = np.vstack([self.hidden, rng.normal(size=(extra, inputs)) / np.sqrt(inputs)])
         fresh = 0.1 * rng.normal(size=(len(self.output), extra)) / np.sqrt(extra)
-        return Weights(hidden, np.hstack([self.output[:, :-1], fresh, self.output[:, -1:]]))
+        return NetworkWeights(hidden, np.hstack([self.output[:, :-1], fresh, self.output[:, -1:]]))
 
 
 class PenalisedLoss:
@@ -178,7 +180,7 @@ class PenalisedLoss:
         self.targets, self.objective, self.penalty = targets, data.objective, penalty
         self.row_weights = data.weights
 
-    def minimise(self, start: Weights) -> Weights:
+    def minimise(self, start: NetworkWeights) -> NetworkWeights:
         history: list[float] = []
 
         def watch(intermediate_result: optimize.OptimizeResult) -> None:
@@ -195,7 +197,7 @@ class PenalisedLoss:
             callback=watch,
             options={"maxiter": _MOST_STEPS},
         )
-        return Weights(*self._unpack(result.x, len(start.hidden)), result.nit < _MOST_STEPS)
+        return NetworkWeights(*self._unpack(result.x, len(start.hidden)), result.nit < _MOST_STEPS)
 
     def evaluate(self, flat: Floats, units: int) -> tuple[float, Floats]:
         hidden, output = self._unpack(flat, units)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._core.capacity import Capacity, Growth, Misses
+from riskpath._core.capacity import Capacity, GrowthBound, Misses
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import Effort, Family
 from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
@@ -68,7 +68,7 @@ class _ProvedRegression(Family):
         sizes, beyond = np.array(steps).transpose(1, 0, 2)
         nats, pointers, dimension, rounding = np.array(classes, float).T
         # The size of a miss is one more dimension, and a row can be missed on either side.
-        growth = Growth(nats + (dimension + 1) * math.log(2), pointers, dimension + 1)
+        growth = GrowthBound(nats + (dimension + 1) * math.log(2), pointers, dimension + 1)
         misses = Misses(sizes, beyond, growth, rounding, self._limits(data.shape))
         return replace(path.capacity(data), misses=misses)
 
@@ -197,7 +197,7 @@ _PROVED: dict[tuple[type[Family], type[Objective]], type[Family]] = {
 
 
 def provable(family: Family, shape: Shape) -> Family:
-    """With the same settings; the family itself where there is nothing more to prove."""
+    """The family's provable form, with the same settings; itself if there is no more to prove."""
     kind = _PROVED.get((type(family), type(shape.objective)))
     settings = {field.name: getattr(family, field.name) for field in fields(family) if field.init}
     return family if kind is None else kind(**settings)

@@ -81,7 +81,7 @@ def with_text(usual: tuple[Family, ...], shape: Shape) -> tuple[Family, ...]:
 
 
 class TextPath(Path):
-    """It keeps a weight for each row, and works out those of the n-grams when asked."""
+    """Every penalty's fit. It keeps a weight for each row, and derives the n-grams' when asked."""
 
     def __init__(
         self, data: Dataset, texts: Sequence[tuple[TextSpan, Ngrams]], penalties: Array
@@ -148,7 +148,7 @@ class TextPath(Path):
         return np.ascontiguousarray(np.transpose(products), np.float64)
 
     def _centred_kernel(self, duals: Floats) -> Floats:
-        """Of features less their means, which would otherwise vie with the intercept."""
+        """The kernel of features less their means, which would otherwise vie with the intercept."""
         products = self._kernel(self._balanced(duals))
         return products - (products @ self.shares)[:, None]
 

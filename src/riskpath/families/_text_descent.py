@@ -31,7 +31,7 @@ class TrainingLoss:
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class DualPoint:
     """A fit, or a direction in which to change one."""
 
     duals: Floats
@@ -41,8 +41,8 @@ class Point:
     slopes: Floats
     """(outputs, coordinates)"""
 
-    def moved(self, size: float, by: "Point") -> "Point":
-        return Point(
+    def moved(self, size: float, by: "DualPoint") -> "DualPoint":
+        return DualPoint(
             self.duals + size * by.duals, self.wide + size * by.wide, self.slopes + size * by.slopes
         )
 
@@ -55,11 +55,11 @@ class Point:
 
 def descend(
     kernel: Callable[[Floats], Floats], coordinates: Floats, loss: TrainingLoss, penalties: Array
-) -> Iterator[Point]:
+) -> Iterator[DualPoint]:
     """One fit for each of the falling penalties. The coordinates must be uncorrelated."""
     slopes = np.zeros((len(loss.wanted), coordinates.shape[1]))
     slopes[:, -1] = loss.objective.best_constant(loss.wanted, loss.weights)
-    point = Point(np.zeros_like(loss.wanted), np.zeros_like(loss.wanted), slopes)
+    point = DualPoint(np.zeros_like(loss.wanted), np.zeros_like(loss.wanted), slopes)
     for penalty in penalties.tolist():
         yield (point := _minimum(kernel, coordinates, loss, penalty, point))
 
@@ -69,13 +69,13 @@ def _minimum(
     coordinates: Floats,
     loss: TrainingLoss,
     penalty: float,
-    at: Point,
-) -> Point:
+    at: DualPoint,
+) -> DualPoint:
     """Polak and Ribière's directions, with one Newton step along each."""
 
     objective, wanted = loss.objective, loss.wanted
 
-    def penalised(point: Point) -> tuple[float, Floats]:
+    def penalised(point: DualPoint) -> tuple[float, Floats]:
         value, expected = objective.evaluate(point.scores(coordinates), wanted, loss.weights)
         return value + penalty / 2 * point.squared_length(), expected
 
@@ -85,13 +85,13 @@ def _minimum(
     scales = (penalty + usual * _USUAL_VARIANCE) / (
         penalties + usual * (loss.shares @ coordinates**2)
     )
-    earlier: tuple[Point, Point, float] | None = None
+    earlier: tuple[DualPoint, DualPoint, float] | None = None
     for _ in range(_MOST_STEPS):
         misses = objective.gradient(expected, wanted) * loss.shares
         duals, slopes = misses + penalty * at.duals, misses @ coordinates + penalties * at.slopes
-        gradient = Point(duals, kernel(duals), scales * slopes)
+        gradient = DualPoint(duals, kernel(duals), scales * slopes)
 
-        def rate(change: Point, duals: Floats = duals, slopes: Floats = slopes) -> float:
+        def rate(change: DualPoint, duals: Floats = duals, slopes: Floats = slopes) -> float:
             return float(np.vdot(duals, change.wide) + np.vdot(slopes, change.slopes))
 
         if (steepness := rate(gradient)) <= 2 * penalty * _TOLERANCE * value:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Array, Floats, Ints
-from riskpath._core.capacity import Capacity, Code, Growth, Prunings
+from riskpath._core.capacity import Capacity, Code, GrowthBound, Prunings
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
 from riskpath._core.family import REPEATABLE, Family, Fit
@@ -117,7 +117,7 @@ class _AlongBranches(Predictions):
 
 
 def tree_capacity(shape: Shape, numeric: Floats, categorical: Floats, named: Floats) -> Capacity:
-    """From each tree's number of threshold tests, category tests, and categories named in them."""
+    """Each tree's capacity, from its threshold tests, category tests and named categories."""
     splits = numeric + categorical
     leaves = splits + 1
     structure = skeleton_cost(shape, numeric, categorical, named)
@@ -132,7 +132,7 @@ def tree_capacity(shape: Shape, numeric: Floats, categorical: Floats, named: Flo
     structure += count_cost(classes - 1) + leaves * np.log(classes)
     pointed_at = 2 * numeric + named + classes
     return Capacity(
-        growth=Growth(structure, numeric + named + classes, np.zeros_like(leaves)),
+        growth=GrowthBound(structure, numeric + named + classes, np.zeros_like(leaves)),
         code=Code((structure + pointed_at * math.log(shape.rows)) / math.log(2), pointed_at),
         dimension=leaves,
         description=(structure + (numeric + named) * math.log(shape.rows)) / math.log(2),

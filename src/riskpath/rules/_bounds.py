@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._core.capacity import Growth, Margin, Misses
+from riskpath._core.capacity import GrowthBound, Margin, Misses
 from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
@@ -88,7 +88,7 @@ class Occam(Rule):
 
 
 def scoring_cap(data: Dataset) -> float:
-    """One for all paths, so that their scores compare. The median seldom misses by more."""
+    """The cap on a miss that all paths share, so that they compare. The median seldom passes it."""
     spread = float(np.ptp(data.targets))
     cap = float(np.quantile(np.abs(data.targets - np.median(data.targets)), _CAP_QUANTILE))
     return round_up(cap if cap > 1e-9 * spread else spread)
@@ -116,8 +116,8 @@ def _margin_scores(margin: Margin, delta: float) -> Scores:
     return _bounds(pac_bayes_upper(margin.counts, margin.novelty, margin.rounding, usable), share)
 
 
-def _log_growth(growth: Growth, rows: int) -> Floats:
-    """On the rows and their ghosts."""
+def _log_growth(growth: GrowthBound, rows: int) -> Floats:
+    """The log of the growth function, on the rows and their ghost sample."""
     points = (1 + _GHOSTS_PER_ROW) * rows
     named = growth.offset + growth.degree * math.log(points + 1)
     return named + log_sauer(points, growth.dimension)

@@ -14,7 +14,7 @@ from riskpath._core.family import Family
 from riskpath._core.links import decide
 from riskpath._core.path import Path, Predictor
 from riskpath._core.rule import Evidence, Probe, Rule, Scores, first_least
-from riskpath._engine.measure import Measured, Plan, measure
+from riskpath._engine.measure import Measured, PathPlan, measure
 from riskpath._metrics.catalogue import loss_for
 from riskpath._metrics.error import Error
 from riskpath.rules import CrossValidation
@@ -41,7 +41,7 @@ def fit_alone(teacher: Teacher, family: Family, rows: int, rng: np.random.Genera
     """One path on a new sample, with no rules and no true risks."""
     data, _ = _sample(teacher, rows, rng)
     loss = loss_for("classification" if data.classes else "regression", None)
-    plan = Plan(family.name, family, family._plan(data.shape), [])
+    plan = PathPlan(family.name, family, family._plan(data.shape), [])
     return measure(data, [plan], loss, seed=int(rng.integers(2**63)), n_jobs=1)[0]
 
 
@@ -125,7 +125,7 @@ class Experiment:
             if rule._obstacle(offers, data, loss) is None
         }
         distinct = {probe.key: probe for wanted in probes.values() for probe in wanted}
-        plan = Plan(label, family, family._plan(data.shape), list(distinct.values()))
+        plan = PathPlan(label, family, family._plan(data.shape), list(distinct.values()))
         (measured,) = measure(data, [plan], loss, seed=self.seed, n_jobs=1)
         evidence = Evidence(
             data, loss, plan.levels, measured.train, measured.capacity, measured.probed, delta

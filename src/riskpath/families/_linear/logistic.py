@@ -95,7 +95,7 @@ class _MeanLoss:
         return float(loss - np.vdot(coefficients, self.label_moments)), gradient
 
     def hessian(self) -> Floats:
-        """At the point last evaluated; only the diagonal if the whole would be too large."""
+        """The Hessian at the point last evaluated; only its diagonal if it would be too large."""
         # Subnormal float32 products would slow the BLAS a hundredfold.
         probabilities = np.clip(self.probabilities, 1e-9, 1 - 1e-9)
         spreads = self.objective.curvature(probabilities, self.wanted).astype(np.float32)
@@ -118,7 +118,7 @@ class _MeanLoss:
         return hessian / self.rows
 
     def hessian_cost(self) -> float:
-        """Roughly, in evaluations."""
+        """Roughly what a Hessian costs, in evaluations of the loss."""
         if self.size > _LARGEST_HESSIAN:
             return 10.0
         per_evaluation = 0.7 * len(self.design) + self.outputs * (5 + 0.1 * len(self.design))

@@ -55,7 +55,7 @@ class LinearPath(Path):
         return {"penalty": float(self.levels[index])}
 
     def without_rows(self) -> "LinearPath":
-        """As much as a fold needs, which is only to predict."""
+        """The path without its training rows, which a fold has no use for."""
         return self
 
 
@@ -64,7 +64,7 @@ class LeastSquaresPath(LinearPath):
 
     @abstractmethod
     def own_tallies(self, data: Dataset, loss: Metric) -> tuple[Tally, Tally]:
-        """Both, for unweighted rows."""
+        """The training and leave-one-out tallies of unweighted rows."""
 
     def own_predictions(self) -> tuple[Predictions, Predictions]:
         both: dict[str, tuple[Tally, Tally]] = {}

@@ -46,7 +46,7 @@ def regression_path(
 
 
 def enclosing_radius(gram: Floats) -> float:
-    """Of a ball that holds every row in feature space, and is within tolerance of the least."""
+    """The radius of a ball around all rows in feature space, within tolerance of the least."""
     diagonal = gram.diagonal().astype(np.float64)
     beta = np.zeros(len(gram))
     # The weights sum to more than 1, which makes the solver's tolerance a relative one.
@@ -59,7 +59,7 @@ def enclosing_radius(gram: Floats) -> float:
 
 
 def most_steps(rows: int) -> int:
-    """For one value of C."""
+    """The most steps that the solver may take for one value of C."""
     return 500_000 + 1000 * rows
 
 

@@ -228,7 +228,7 @@ class SVMPath(Path):
         return notes
 
     def _radius_margin(self) -> Floats:
-        """Summed over the machines."""
+        """Each level's radius-margin capacity, summed over the machines."""
         features = float(min(self.vc_dimension or math.inf, 1e300)) - 1
         products = self.radius * np.sqrt(self.machines.squared_norms)
         return margin_capacity(products, features).sum(axis=1)
