@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -86,7 +87,9 @@ def test_tied_scores_and_bare_classes_are_no_copies(rng):
     assert rp.certify_predictions(classes, classes, loss="error").n == 2000
 
 
-@pytest.mark.parametrize("holder", ["model", "selection", "estimator", "pipeline", "search"])
+@pytest.mark.parametrize(
+    "holder", ["model", "selection", "estimator", "pipeline", "search", "paths"]
+)
 def test_no_training_row_is_scored_whatever_holds_the_model(rng, holder):
     X, y = draw(rng, 6000)
     estimator = rp.RiskPathClassifier(families="linear")
@@ -96,6 +99,7 @@ def test_no_training_row_is_scored_whatever_holds_the_model(rng, holder):
         "estimator": lambda: estimator.fit(X, y),
         "pipeline": lambda: make_pipeline(StandardScaler(), estimator).fit(X, y),
         "search": lambda: GridSearchCV(estimator, {"effort": ["quick"]}, cv=2).fit(X, y),
+        "paths": lambda: rp.PathSearchCV(RidgeClassifier(), {"alpha": [1, 9]}).fit(X, y),
     }[holder]()
     fresh, truth = draw(rng, 300)
     found = rp.certify(held, np.vstack([fresh, X[:7]]), np.r_[truth, y[:7]])

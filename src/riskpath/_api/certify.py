@@ -10,6 +10,7 @@ from riskpath._certify.given.answers import OwnRows, by_outputs, by_own_model, k
 from riskpath._certify.given.outputs import Outputs
 from riskpath._certify.given.request import Request
 from riskpath._certify.given.sampling import certify_given
+from riskpath._checks.copies import PlainRows
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import warn_of
 from riskpath._model.model import Model
@@ -104,6 +105,8 @@ def certify(
         table = None if model is None else _table_if_any(X)
         models = _inner_models(model, X, truth, log)
         context = replace(context, table=table, said=said.columns, models=models)
+        if (known := getattr(model, "_fingerprints", None)) and (plain := PlainRows.of(X, y)):
+            context = replace(context, is_searched=plain.known_to(known))
     certificate = certify_given(given, context, request, log)
     warn_of(log.notes)
     return certificate

@@ -1,8 +1,10 @@
 """Telling copied rows from rows that are equal by chance. docs/checks.md describes the test."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.notes import Note
@@ -10,6 +12,8 @@ from riskpath._core.randomness import stream
 from riskpath._core.text import counted
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints, row_hashes
+from riskpath._table.cell_table import Cells
+from riskpath._table.formats.frames import as_cells, as_table
 
 COPIES = "some scored rows are copies of other rows"
 
@@ -63,6 +67,39 @@ def row_identities(features: Floats, encoder: Encoder) -> Floats:
 def fingerprints_of(features: Floats, targets: Array, encoder: Encoder) -> Fingerprints:
     is_rare = rare_rows(row_identities(features, encoder), targets)
     return Fingerprints.of(row_hashes(features, targets), is_rare)
+
+
+def cell_numbers(cells: Cells) -> Floats:
+    """A number for each cell, without learning how to read it: its value, or else a hash."""
+    content = cells.content
+    if isinstance(content, pl.Series):
+        return (content.hash().to_numpy() >> np.uint64(40)).astype(float)
+    return content if isinstance(content, np.ndarray) else content.clock
+
+
+@dataclass(frozen=True, eq=False)
+class PlainRows:
+    """The rows of somebody else's model, as far as fingerprints need them."""
+
+    inputs: Floats
+    targets: Floats
+
+    @classmethod
+    def of(cls, X: Any, y: Any) -> "PlainRows | None":
+        """None unless they are a table with one target."""
+        try:
+            table = as_table(X)
+            targets = cell_numbers(as_cells(y, "y", len(table.rows)))
+            return cls(np.column_stack(list(map(cell_numbers, table.columns))), targets)
+        except ValueError:
+            return None
+
+    def fingerprints(self) -> Fingerprints:
+        hashes = row_hashes(self.inputs, self.targets)
+        return Fingerprints.of(hashes, rare_rows(self.inputs, self.targets))
+
+    def known_to(self, fingerprints: Fingerprints) -> Bools:
+        return fingerprints.training_rows(row_hashes(self.inputs, self.targets), self.inputs)
 
 
 def originals(inputs: Floats, targets: Array) -> Ints:

@@ -24,6 +24,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from riskpath._checks.copies import PlainRows
 from riskpath._engine.parallel import active_cluster, run_jobs
 from riskpath._sklearn.folds import FoldReport, Outcome, Search, run_batch
 from riskpath._sklearn.plan import Batch, Params, configured, plan_batches
@@ -77,6 +78,9 @@ class _FollowsPaths(BaseEstimator):  # type: ignore[misc]
             self._set_route([], [plan])
         else:
             self._follow(plan, *indexable(X, y))
+        # By these, `certify` leaves out the rows that the search has seen.
+        rows = PlainRows.of(X, y) if self.refit else None
+        self._fingerprints = rows and rows.fingerprints()
         return self
 
     def _plan_or_reason(self, X: Any, y: Any, params: Params) -> _Plan | str:

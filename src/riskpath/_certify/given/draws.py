@@ -10,7 +10,7 @@ from riskpath._certify.groups import group_hashes, group_numbers, one_per_group,
 from riskpath._checks.copies import COPIES, copies_note, originals, row_identities
 from riskpath._checks.dependence import dependence, selective_labels
 from riskpath._checks.ranks import middle_ranks
-from riskpath._core.arrays import Array, Floats, Ints
+from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers
 from riskpath._core.notes import Doubt
@@ -38,6 +38,8 @@ class Context:
     """The columns of predictions and scores, as they were given."""
     models: tuple[OwnRows, ...] = ()
     """Those of the models that are ours."""
+    is_searched: Bools | None = None
+    """The rows that one of our searches has fitted somebody else's model on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +127,8 @@ def _inherited(context: Context, log: Log, *, vouched: bool) -> tuple[Context, l
 
 
 def _unseen(labelled: Ints, context: Context) -> Ints:
+    if context.is_searched is not None:
+        labelled = labelled[~context.is_searched[labelled]]
     for own in context.models:
         is_seen, known = own.is_trained_on, own.model.fingerprints
         if context.groups is not None and known is not None and len(known.groups):

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
+from riskpath._checks.copies import cell_numbers
 from riskpath._core.arrays import Ints
 from riskpath._core.assurance import Assurance
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import confidence_percent
 from riskpath._model.encoding.fingerprints import mixed
 from riskpath._report.certificate import Certificate
-from riskpath._table.cell_table import Cells
 from riskpath._table.examples import Examples
 
 _SKETCHED_ROWS = 64
@@ -35,7 +34,7 @@ class Sketch:
         sums: list[int] = []
         rows: Ints = np.zeros(len(examples.target.rows), np.uint64)
         for cells in (*examples.features.columns, examples.target):
-            hashes = _cell_hashes(cells)
+            hashes = mixed(np.asarray(cell_numbers(cells) + 1, np.float64).view(np.uint64))
             sums.append(int(hashes.sum() >> np.uint64(32)))
             rows = mixed(rows + hashes)
         least = np.sort(rows)[:_SKETCHED_ROWS] & np.uint64(0xFFFF)
@@ -102,13 +101,6 @@ class Looks:
         return {
             each.result: each.delta for each in self.earlier if each.table.resembles(self.table)
         }
-
-
-def _cell_hashes(cells: Cells) -> Ints:
-    if isinstance(cells.content, pl.Series):
-        return cells.content.hash().to_numpy()
-    values = cells.content if isinstance(cells.content, np.ndarray) else cells.content.clock
-    return mixed(np.asarray(values + 1.0, np.float64).view(np.uint64))
 
 
 def _shared(first: str, second: str) -> float:
