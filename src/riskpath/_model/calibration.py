@@ -1,4 +1,4 @@
-"""Turning a predictor's scores into probabilities that match how often it is right.
+"""From a classifier's scores to probabilities that match how often it is right, and to costs.
 
 A class's logit is its own offset plus a mix of log(p + ε) for three ε, where p is the predictor's
 own probability. The weights are not negative, so a higher score never means a lower probability.
@@ -10,9 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
+from riskpath._core.costs import Costs
 from riskpath._core.links import Link, probabilities
+from riskpath._core.metric import Metric
 from riskpath._core.weights import weighted
-from riskpath._model.parts import Part, require_array, require_within
+from riskpath._metrics.catalogue import LOSSES
+from riskpath._model.parts import Part, require, require_array, require_part, require_within
 from riskpath._numerics.linalg import least_nonnegative
 
 _SOFTENINGS = np.array([1e-6, 1e-2, 1.0])
@@ -167,3 +170,48 @@ def _softened_targets(targets: Ints, classes: int) -> Floats:
     wanted = np.tile(doubt / (classes - 1), (classes, 1))
     wanted[targets, np.arange(len(targets))] = 1 - doubt
     return wanted
+
+
+@dataclass(frozen=True, eq=False)
+class StatedCost(Part):
+    kind = "cost"
+
+    true: str
+    predicted: str | None
+    cost: float
+
+    def check(self, columns: int, classes: int) -> None:
+        are_text = isinstance(self.true, str) and isinstance(self.predicted, str | None)
+        require(are_text, "a cost names no class")
+        require(isinstance(self.cost, float) and 0 <= self.cost < 1e100, "a cost is out of range")
+
+
+@dataclass(frozen=True, eq=False)
+class CostMatrix(Part):
+    """How a model decides when mistakes do not all count the same."""
+
+    kind = "weighing"
+
+    loss: str
+    matrix: Floats
+    """(true, predicted): the model answers the class with the least expected entry."""
+    stated: tuple[StatedCost, ...]
+    calibrated: bool = True
+    """Whether it expects by the calibrated probabilities, or by the predictor's own."""
+
+    @classmethod
+    def of(cls, loss: Metric, prices: Floats) -> "CostMatrix":
+        mistakes = loss.terms.costs.mistakes if loss.terms.costs else ()
+        return cls(loss.name, prices, tuple(StatedCost(*mistake) for mistake in mistakes))
+
+    @property
+    def costs(self) -> Costs | None:
+        mistakes = tuple((each.true, each.predicted, each.cost) for each in self.stated)
+        return Costs(mistakes) if mistakes else None
+
+    def check(self, columns: int, classes: int) -> None:
+        require(self.loss in LOSSES, "the loss is unknown")
+        require_array("matrix", self.matrix, np.float64, classes, classes)
+        require_within("matrix", self.matrix, 0, 1e100)
+        for each in self.stated:
+            require_part(each, StatedCost, columns, classes)

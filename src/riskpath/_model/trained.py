@@ -12,7 +12,7 @@ from riskpath._core.links import cheapest, decide, decide_by_cost, probabilities
 from riskpath._core.metric import Answers, Terms
 from riskpath._core.path import Predictor
 from riskpath._core.table import Label
-from riskpath._model.calibration import Calibration, favouring
+from riskpath._model.calibration import Calibration, CostMatrix, favouring
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.target import Target
@@ -20,7 +20,6 @@ from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.profile import Profile
 from riskpath._model.setting import Setting, class_conformity
 from riskpath._model.spread import Spread
-from riskpath._model.weighing import Weighing
 from riskpath._report.certificate import Certificate
 from riskpath._table.cell_table import CellTable
 from riskpath._table.log import Log
@@ -44,7 +43,7 @@ class Trained:
     """The JSON record of the search, which travels with the model."""
     certificate: Certificate | None = None
     calibration: Calibration | None = None
-    weighing: Weighing | None = None
+    weighing: CostMatrix | None = None
     positive: int | None = None
     spread: Spread | None = None
     setting: Setting | None = None

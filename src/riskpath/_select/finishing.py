@@ -9,11 +9,10 @@ from riskpath._core.path import Predictor
 from riskpath._core.text import round_up
 from riskpath._core.weights import quantile
 from riskpath._model.adjusting import Calibrated
-from riskpath._model.calibration import Calibration
+from riskpath._model.calibration import Calibration, CostMatrix
 from riskpath._model.problem import Problem
 from riskpath._model.profile import Profile
 from riskpath._model.trained import Trained
-from riskpath._model.weighing import CalibratedWeighing
 
 _CAP_QUANTILE = 0.99
 
@@ -49,7 +48,7 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
         calibration = Calibration.fit(held.targets, held.raw, held.link, held.weights)
         return replace(model, calibration=calibration)
     fitted = Calibrated.fit(loss, held)
-    weighing = CalibratedWeighing.of(loss, fitted.prices)
+    weighing = CostMatrix.of(loss, fitted.prices)
     return replace(model, calibration=fitted.calibration, weighing=weighing)
 
 

@@ -2,6 +2,7 @@
 
 import zipfile
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
@@ -12,7 +13,7 @@ from riskpath._core.path import Predictor
 from riskpath._core.table import Kind
 from riskpath._core.text import printable
 from riskpath._io.opening import opened
-from riskpath._model.calibration import Calibration
+from riskpath._model.calibration import Calibration, CostMatrix, StatedCost
 from riskpath._model.encoding.encoder import Encoder, Feature
 from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.packed_text import MOST_WIDTH
@@ -22,24 +23,34 @@ from riskpath._model.file.migrations import former_hash, upgraded
 from riskpath._model.file.records import restore_certificate, restore_reading
 from riskpath._model.file.saving import content_hash, model_hash
 from riskpath._model.parts import InconsistentError, Part, require, require_part, require_predictor
-from riskpath._model.predictors.catalogue import PREDICTOR_PARTS
+from riskpath._model.predictors import (
+    committee,
+    composite,
+    derived,
+    kernel,
+    linear,
+    mlp,
+    neighbors,
+    standardizer,
+    text,
+    trees,
+)
 from riskpath._model.profile import Profile
 from riskpath._model.setting import Setting
 from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
-from riskpath._model.weighing import StatedCost, Weighing
 
 _SomePart = TypeVar("_SomePart", bound=Part)
-_OTHER_PARTS: tuple[type[Part], ...] = (
-    Fingerprints,
-    Profile,
-    Calibration,
-    Weighing,
-    StatedCost,
-    Spread,
-    Setting,
-)
-_PARTS: dict[str, type[Part]] = {part.kind: part for part in (*PREDICTOR_PARTS, *_OTHER_PARTS)}
+_MODULES = committee, composite, derived, kernel, linear, mlp, neighbors, standardizer, text, trees
+_OTHER_PARTS = Fingerprints, Profile, Calibration, CostMatrix, StatedCost, Spread, Setting
+_PARTS: dict[str, type[Part]] = {
+    each.kind: each
+    for each in chain(_OTHER_PARTS, *(vars(module).values() for module in _MODULES))
+    if isinstance(each, type)
+    and issubclass(each, Part)
+    and hasattr(each, "kind")
+    and not each.foreign
+}
 
 
 def read_model(path: Path) -> Trained:
@@ -79,7 +90,7 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         dict(record["selection"]),
         certificate,
         calibration=_optional_part(Calibration, record, arrays, *shape),
-        weighing=_optional_part(Weighing, record, arrays, *shape),
+        weighing=_optional_part(CostMatrix, record, arrays, *shape),
         positive=record["positive"],
         spread=_optional_part(Spread, record, arrays, *shape),
         setting=_optional_part(Setting, record, arrays, *shape),

@@ -25,7 +25,7 @@ from riskpath.families._levels import (
 
 _USUAL_CENTRES = 1000
 _MOST_CENTRES = 8000
-_MOST_SYNTHETIC = 1200
+_MOST_SYNTHETIC, _MOST_FOR_CLASSES = 1200, 2000
 # With more centres a row than this, it is quicker to solve for the rows' weights.
 _DUAL_SHARE = 0.7
 _MOST_ROWS_UNASKED = 100_000
@@ -42,8 +42,9 @@ class KernelRidge(KernelFamily):
         kernel: As for `SVM`.
         gamma: As for `SVM`.
         degree: As for `SVM`.
-        centres: How many centres span the fit (Nyström). None means every row of up to 3,000, or
-            twice as many synthetic ones up to 1,200; and 1,000 on larger tables.
+        centres: How many centres span the fit (Nyström). None means 1,000 beyond 3,000 rows.
+            On fewer it means every row; or two synthetic centres a row up to 1,200, and for
+            classes at least one a row up to 2,000.
         synthetic: Whether to draw the centres from a coarse model of the training rows. Otherwise
             they are training rows, which the model then contains.
 
@@ -123,4 +124,8 @@ class KernelRidge(KernelFamily):
         """By the whole table's size, so that its folds are fitted the same way."""
         if self.centres or all_rows > MOST_EXACT_ROWS:
             return self.centres or _USUAL_CENTRES
-        return min(2 * all_rows, _MOST_SYNTHETIC) if self.synthetic else data.rows
+        if not self.synthetic:
+            return data.rows
+        # Borders between classes are finer than most regressions, and gain more from centres.
+        for_classes = min(all_rows, _MOST_FOR_CLASSES) if data.objective.classifies else 0
+        return max(min(2 * all_rows, _MOST_SYNTHETIC), for_classes)
