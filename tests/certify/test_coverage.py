@@ -11,8 +11,8 @@ from scipy import stats
 
 import riskpath as rp
 from riskpath._certify import plan
-from riskpath._certify.budget import Budget
 from riskpath._certify.given import sampling
+from riskpath._certify.plan import Budget
 from riskpath._core.metric import Answers
 from riskpath.bounds import _cuts
 from tests.certify.populations import FLAT, HEAVY, SMOOTH, TEN_POSITIVES, TIED

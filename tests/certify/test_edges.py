@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import riskpath as rp
-from riskpath._certify.budget import Budget
+from riskpath._certify.plan import Budget
 from riskpath._table.readings.date_reading import DateReading
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.number_reading import NumberReading

@@ -3,6 +3,7 @@ import pytest
 from sklearn import ensemble
 
 import riskpath as rp
+from riskpath._core.metric import tally_answers
 from riskpath._metrics.error import Error
 from riskpath._metrics.means import Squared
 from tests.samples import dataset, fit_path, mixed_data, numeric_data
@@ -20,7 +21,7 @@ def test_it_is_as_accurate_as_scikit_learns_and_out_of_bag_tells_how(classes):
         oob_score=True,
         random_state=0,
     ).fit(train.features, train.targets)
-    theirs = loss.tally(peer.predict(test.features)[None], test.targets).mean[0]
+    theirs = tally_answers(loss, peer.predict(test.features)[None], test.targets).mean[0]
     out_of_bag = 1 - peer.oob_score_ if classes else (1 - peer.oob_score_) * train.targets.var()
     ours = path.tally(test, loss).mean
     assert ours[-1] == pytest.approx(theirs, rel=0.05)

@@ -10,7 +10,7 @@ from sklearn import metrics as peer
 import riskpath as rp
 from riskpath._core.costs import Costs
 from riskpath._core.metric import ABSTAINED, Answers, Terms
-from riskpath._metrics.catalogue import LOSSES, METRICS, certifiable, metric_named
+from riskpath._metrics.catalogue import BOUNDED_INSTEAD, LOSSES, METRICS, certifiable, metric_named
 from riskpath._report.metrics import bound_text, phrases
 from tests.samples import mixed_frame
 
@@ -24,7 +24,7 @@ CASES = [
 ]
 every = pytest.mark.parametrize(("name", "classes"), CASES)
 every_bounded = pytest.mark.parametrize(
-    ("name", "classes"), [case for case in CASES if not metric_named(case[0]).certified_as]
+    ("name", "classes"), [case for case in CASES if case[0] not in BOUNDED_INSTEAD]
 )
 
 
@@ -141,7 +141,7 @@ def test_its_words_round_a_bound_the_safe_way(name, classes):
 def test_it_can_be_selected_on_certified_and_saved(name, tmp_path):
     metric = metric_named(name)
     task = "binary" if metric.task == "classification" else "regression"
-    costs = {"yes": 3} if metric.needs_costs else None
+    costs = {"yes": 3} if name == "cost" else None
     chosen = rp.select(*mixed_frame(task), families="linear", loss=name, costs=costs)
     certificate = chosen.certificate
     assert (chosen.loss, certificate.loss) == (name, certifiable(metric).name)

@@ -79,8 +79,8 @@ def select(
             "log"; or "auto".
         costs: Minimise and certify the mean cost instead. Keys are a true class, or a pair
             (true, predicted); other mistakes cost 1.
-        positive: The class that recall, precision, F1 and a threshold are about. By default, the
-            rarer of two classes in the training rows.
+        positive: The class that recall, precision, F1 and a threshold are about. By default it
+            is 1, True or "yes", or else the rarer of two classes in the training rows.
         weights: How much each row counts, or the name of that column.
         claims: Further metrics to bound, "recall", "precision" and "specificity" among them. All
             the claims hold together.

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from riskpath._certify.budget import Budget
 from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
-from riskpath._certify.plan import Wishes, plan_claims
+from riskpath._certify.plan import Budget, Wishes, plan_claims
 from riskpath._certify.scoring import Scoring
 from riskpath._core.assurance import Assurance
 from riskpath._core.rule import TrainingBound

@@ -14,6 +14,7 @@ from riskpath._core.randomness import stream
 from riskpath._core.rule import TrainingBound
 from riskpath._core.text import counted
 from riskpath._metrics.catalogue import metric_named
+from riskpath._metrics.error import Cost
 from riskpath._metrics.statistics import BoundedMean
 from riskpath._model.encoding.task import MOST_CLASSES
 from riskpath._report.certificate import Certificate
@@ -42,7 +43,7 @@ def certify_rows(
         bounds = [evidence.bound(claim, metrics[claim.metric]) for claim in plan.claims]
     loss, known = metrics[plan.claims[0].metric], scoring.known or rows
     observed, fixed = loss.statistic(rows).observed, loss.fixed_answer(known.truth, known.weights)
-    costs = next((each.terms.costs for each in metrics.values() if each.needs_costs), None)
+    costs = next((each.terms.costs for each in metrics.values() if isinstance(each, Cost)), None)
     setting = outcome.setting if outcome else None
     threshold = setting.value if setting and setting.use == "threshold" else None
 

@@ -4,18 +4,38 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from riskpath._certify.budget import Budget
 from riskpath._certify.requirement import Requirement
 from riskpath._core.assurance import Assurance
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric, Terms
-from riskpath._metrics.catalogue import certifiable, loss_for, metric_named
+from riskpath._metrics.catalogue import BOUNDED_INSTEAD, certifiable, loss_for, metric_named
 from riskpath._model.encoding.task import MOST_CLASSES
 from riskpath._model.setting import Setting
 
+_ROUNDING = 1e-12
 # Of δ. A requirement gets most, since it shapes the model, and other claims only describe it.
 _REQUIRED_ALONE, _REQUIRED_AMONG_OTHERS = 0.9, 0.6
 _SUBGROUPS = 0.5
+
+
+@dataclass
+class Budget:
+    """The probability that a certificate fails, handed out in shares."""
+
+    delta: float
+    _spent: float = 0.0
+
+    def take(self, share: float) -> float:
+        """That share of the whole δ."""
+        if not 0 <= share <= self.left + _ROUNDING:
+            raise ValueError(f"{share:g} of δ is asked for, but only {self.left:g} is left.")
+        self._spent += share
+        return share * self.delta
+
+    @property
+    def left(self) -> float:
+        """As a share of the whole."""
+        return max(0.0, 1 - self._spent)
 
 
 @dataclass(frozen=True)
@@ -41,14 +61,16 @@ class Wishes:
 
 
 def require_bounded(metric: Metric) -> None:
-    if metric.certified_as and not metric.is_estimated:
+    if metric.name in BOUNDED_INSTEAD and not metric.is_estimated:
         raise RiskPathError(
-            f"There is no certifiable loss '{metric.name}'. Use '{metric.certified_as}'."
+            f"There is no certifiable loss '{metric.name}'. Use '{certifiable(metric).name}'."
         )
 
 
 @dataclass(frozen=True)
 class PlannedClaim:
+    """A metric, the rows to bound it on, and its δ."""
+
     metric: Metric
     subgroup: int | None
     delta: float
@@ -74,7 +96,7 @@ def plan_claims(
     subgroups: tuple[str, ...] = (),
     setting: Setting | None = None,
 ) -> Plan:
-    """With all that is left of the budget. `setting` is one that the model has already."""
+    """Divides what is left of the budget. `setting` is one that the model has already."""
     requirement, whole = wishes.requirement, budget.left
     asked = [loss, *wishes.metrics, *(requirement.companions if requirement else ())]
     metrics = list(dict.fromkeys([*map(certifiable, asked), *(m for m in asked if m.is_estimated)]))

@@ -12,7 +12,7 @@ from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import MOST_ROWS, RiskPathError, unknown_name
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
-from riskpath._metrics.catalogue import METRICS, metric_named
+from riskpath._metrics.catalogue import METRICS, ROWS_READ, metric_named
 from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate
@@ -94,7 +94,7 @@ class Requirement:
 
     def touches(self, metric: Metric) -> bool:
         """Whether the setting both depends on that metric's rows, and changes its value."""
-        apart = {self.metric.only_rows, metric.only_rows} == {"positive", "negative"}
+        apart = {self.metric.name, metric.name} == set(ROWS_READ)
         return metric.reads == self.metric.reads and not apart
 
     def settle(
@@ -107,7 +107,7 @@ class Requirement:
     ) -> Outcome:
         """`known` are rows that are independent of the scored ones, from which to plan."""
         kept, record = rows.thinned(rng), Required(self.metric.name, self.level, self.use(terms))
-        if self.metric.only_rows or self.metric.reads == "sets":
+        if self.metric.name in ROWS_READ or self.metric.reads == "sets":
             found = self._by_rank(rows, kept, terms, delta, record)
         else:
             # The planned list depends on the number of rows, which thinning leaves to chance.
@@ -121,7 +121,7 @@ class Requirement:
         self, rows: Answers, kept: Ints, terms: Terms, delta: float, record: Required
     ) -> Outcome:
         """The threshold is an order statistic, since lowering it can only help the metric."""
-        side, values, thinned = self.metric.only_rows, rows.conformity, kept
+        side, values, thinned = ROWS_READ.get(self.metric.name), rows.conformity, kept
         if side is not None:
             assert rows.scores is not None and terms.positive is not None
             kept = kept[(rows.truth[kept] == terms.positive) == (side == "positive")]

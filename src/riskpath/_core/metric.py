@@ -8,7 +8,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.costs import Costs
-from riskpath._core.links import Link, decide, decide_by_cost, probabilities
+from riskpath._core.links import Link, brier_sums, decide, decide_by_cost, probabilities
 from riskpath._core.objectives import Objective, usual_objective
 from riskpath._core.table import Label
 from riskpath._core.tally import Tally
@@ -127,16 +127,10 @@ class Metric(ABC):
     """The default cap, where the loss has no units."""
     reads_only_ranks: ClassVar[bool] = False
     """Whether it reads only the order of the scores. Otherwise they must be probabilities."""
-    needs_chances: ClassVar[bool] = False
-    needs_costs: ClassVar[bool] = False
     uses_positive: ClassVar[bool] = False
     """Whether it is about the positive class, where there is one."""
-    only_rows: ClassVar[Literal["positive", "negative"] | None] = None
-    """Set if it reads no rows but those whose true class is that."""
-    certified_as: ClassVar[str | None] = None
-    """The metric that is bounded in its place, if it has no bound of its own."""
     is_estimated: ClassVar[bool] = False
-    """Whether a certificate then shows it as an estimate beside that bound."""
+    """Whether it has no bound, so that a certificate shows it as an estimate."""
 
     terms: Terms = field(default=Terms(), compare=False)
 
@@ -181,30 +175,9 @@ class Metric(ABC):
         """(true, predicted), where the best answer is not simply the likeliest class."""
         return None
 
-    def best_prices(self, chances: Floats, truth: Ints, weights: Floats | None) -> Floats:
-        """(true, predicted) to decide by, given held-out rows' calibrated chances."""
-        return 1 - np.eye(chances.shape[1]) if self.prices is None else self.prices
-
-    def decide(self, raw: Floats, link: Link) -> Array:
-        """The values or class codes that do best under this loss."""
-        prices = self.prices
-        return decide(raw, link) if prices is None else decide_by_cost(raw, link, prices)
-
-    def raw_losses(
-        self, raw: Floats, link: Link, targets: Array, weights: Floats | None = None
-    ) -> Floats:
-        """`losses`, from a predictor's or a path's raw outputs."""
-        said = probabilities(raw, link) if self.reads == "scores" else self.decide(raw, link)
-        return self.losses(said, targets, weights)
-
-    def tally(self, said: Array, targets: Array) -> Tally:
-        return Tally.of(self.losses(said, targets))
-
-    def tally_scores(
-        self, raw: Floats, link: Link, targets: Array, weights: Floats | None = None
-    ) -> Tally:
-        """`raw` is (levels, rows, outputs)."""
-        return Tally.of(self.raw_losses(raw, link, targets, weights), weights)
+    def best_prices(self, calibrated: Floats, truth: Ints, weights: Floats | None) -> Floats:
+        """(true, predicted) to decide by, given held-out rows' calibrated probabilities."""
+        return 1 - np.eye(calibrated.shape[1]) if self.prices is None else self.prices
 
     def fixed_answer(self, targets: Array, weights: Floats | None = None) -> float:
         """The one value or class code that does best on these rows."""
@@ -233,12 +206,40 @@ class Metric(ABC):
         """A loss in the metric's usual direction: AUC, say, for 1 − AUC."""
         return 1 - loss if self.more_is_better else loss
 
-    @property
-    def loss_measure(self) -> str:
-        return f"1 − {self.measure}" if self.more_is_better else self.measure
-
     def text(self, shown: float, *, up: bool = False) -> str:
         return (percent if self.is_rate else amount)(shown, up=up)
+
+
+def raw_losses(
+    metric: Metric, raw: Floats, link: Link, targets: Array, weights: Floats | None = None
+) -> Floats:
+    """Each row's loss, from a predictor's or a path's raw outputs."""
+    if metric.reads == "scores":
+        return metric.losses(probabilities(raw, link), targets, weights)
+    prices = metric.prices
+    said = decide(raw, link) if prices is None else decide_by_cost(raw, link, prices)
+    return metric.losses(said, targets, weights)
+
+
+def tally_answers(metric: Metric, said: Array, targets: Array) -> Tally:
+    """The sums of the losses, from class codes or values of shape (levels, rows)."""
+    if not metric.counts_mistakes:
+        return Tally.of(metric.losses(said, targets))
+    errors = np.count_nonzero(said != targets, axis=1).astype(float)
+    return Tally(len(targets), errors, errors)
+
+
+def tally_raw(
+    metric: Metric, raw: Floats, link: Link, targets: Array, weights: Floats | None = None
+) -> Tally:
+    """The same from raw outputs, (levels, rows, outputs). Counts of mistakes get Brier sums too."""
+    if metric.counts_mistakes and weights is None:
+        tally = tally_answers(metric, decide(raw, link), targets)
+    else:
+        tally = Tally.of(raw_losses(metric, raw, link, targets, weights), weights)
+    if not metric.counts_mistakes:
+        return tally
+    return replace(tally, brier=brier_sums(raw, link, targets, weights))
 
 
 def constant_answers(metric: Metric, known: Answers, rows: Answers) -> Answers:

@@ -11,7 +11,7 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset
 from riskpath._core.links import Link, decide
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, tally_raw
 from riskpath._core.notes import Note
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.progress import SCORING, reporting
@@ -139,7 +139,7 @@ class Predictions:
     def _raw_tally(self, scored: Dataset, loss: Metric) -> Tally:
         def tally(part: slice) -> Tally:
             raw, weights = self.raw(scored, part), scored.weights_of(part)
-            return loss.tally_scores(raw, self.path.link, scored.targets[part], weights)
+            return tally_raw(loss, raw, self.path.link, scored.targets[part], weights)
 
         return self.path.sum_blocks(scored.rows, tally)
 
@@ -164,7 +164,7 @@ class Cavities(Predictions):
         """Tallies a level at a time, to cap memory."""
         tallies, energies = [], []
         for cavity in self.path.cavities(scored):
-            tallies.append(loss.tally_scores(cavity.raw[None], self.path.link, scored.targets))
+            tallies.append(tally_raw(loss, cavity.raw[None], self.path.link, scored.targets))
             energies.append(cavity.free_energy)
         free_energy = None if None in energies else np.array(energies)
         return replace(Tally.of_levels(tallies), free_energy=free_energy)

@@ -18,7 +18,8 @@ from riskpath._forecast.pilot import measure_curve
 from riskpath._forecast.result import Forecast, forecast_record
 from riskpath._forecast.spectral import Spectral, has_spectrum, spectral_forecast
 from riskpath._model.problem import Problem
-from riskpath._report.sentences.names import MODEL_NAMES, level_text
+from riskpath._report.metrics import loss_name
+from riskpath._report.names import MODEL_NAMES, level_text
 from riskpath._results.forecast import ProvedGrowth, SpectralLine
 from riskpath._select.choosing import Scored, plan_candidates, rules_for
 from riskpath._select.log_scale import as_fitted
@@ -69,7 +70,7 @@ class ForecastPlan:
                 pilot.curve,
                 extrapolate_curve(pilot.curve, prior),
                 rows=data.rows,
-                measure=loss.loss_measure,
+                measure=loss_name(loss),
                 method="curve",
                 notes=[*notes, *_time_notes(data)],
                 reached=reached,
@@ -208,7 +209,7 @@ def by_spectrum(
         best.point,
         best.outlook,
         rows=data.rows,
-        measure=problem.loss.loss_measure,
+        measure=loss_name(problem.loss),
         method="spectrum",
         notes=notes,
     )

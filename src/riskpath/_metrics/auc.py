@@ -46,7 +46,7 @@ class AveragePrecision(Metric):
     name, measure = "average-precision", "average precision"
     task, reads = "classification", "scores"
     more_is_better = reads_only_ranks = uses_positive = True
-    certified_as, is_estimated = "auc", True
+    is_estimated = True
 
     @property
     def averaged_classes(self) -> list[int]:

@@ -32,6 +32,9 @@ METRICS = LOSSES | {
     "answered": "shares.Answered",
     "coverage": "shares.Coverage",
 }
+BOUNDED_INSTEAD = {"squared": "absolute", "average-precision": "auc"}
+# These read only the rows of one true class.
+ROWS_READ = {"recall": "positive", "specificity": "negative"}
 _DEFAULTS = {"classification": "error", "regression": "squared"}
 
 
@@ -64,7 +67,7 @@ def loss_for(task: str, requested: "Metric | None") -> "Metric":
 
 def certifiable(metric: "Metric") -> "Metric":
     """The metric itself, or the one that is bounded in its place."""
-    return metric_named(metric.certified_as) if metric.certified_as else metric
+    return metric_named(BOUNDED_INSTEAD[metric.name]) if metric.name in BOUNDED_INSTEAD else metric
 
 
 def require_selectable(loss: "Metric | None") -> None:

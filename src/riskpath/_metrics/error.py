@@ -8,9 +8,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError
-from riskpath._core.links import Link, brier_sums
 from riskpath._core.metric import Answers, Metric, Statistic, Terms
-from riskpath._core.tally import Tally
 from riskpath._metrics.statistics import Average, BoundedMean, Count, CountsByClass
 
 
@@ -22,19 +20,6 @@ class Error(Metric):
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
         return (said != truth).astype(float)
-
-    def tally(self, said: Array, targets: Array) -> Tally:
-        errors = np.count_nonzero(said != targets, axis=1).astype(float)
-        return Tally(len(targets), errors, errors)
-
-    def tally_scores(
-        self, raw: Floats, link: Link, targets: Array, weights: Floats | None = None
-    ) -> Tally:
-        if weights is None:
-            tally = self.tally(self.decide(raw, link), targets)
-        else:
-            tally = super().tally_scores(raw, link, targets, weights)
-        return replace(tally, brier=brier_sums(raw, link, targets, weights))
 
     def statistic(self, rows: Answers) -> Statistic:
         return Count.of(rows.missed, rows.weights)
@@ -76,7 +61,6 @@ class Cost(Metric):
 
     name, task, reads, measure = "cost", "classification", "labels", "mean cost"
     is_mean_of_rows = True
-    needs_costs = True
 
     def on(self, terms: Terms) -> Self:
         if terms.costs is None:

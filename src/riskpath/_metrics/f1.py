@@ -40,14 +40,12 @@ class F1(Metric):
             total += loss + (wrong - loss * size) / divisor
         return total / len(self.terms.judged)
 
-    def best_prices(self, probabilities: Floats, truth: Ints, weights: Floats | None) -> Floats:
+    def best_prices(self, calibrated: Floats, truth: Ints, weights: Floats | None) -> Floats:
         weights, positive = weighted(np.ones(len(truth)), weights), self.terms.positive
         if positive is None:
-            return _macro_prices(probabilities, truth, weights)
-        threshold = _best_threshold(probabilities[:, positive], truth == positive, weights)
-        prices = np.full(
-            (probabilities.shape[1],) * 2, _TIE_BREAK if probabilities.shape[1] > 2 else 0.0
-        )
+            return _macro_prices(calibrated, truth, weights)
+        threshold = _best_threshold(calibrated[:, positive], truth == positive, weights)
+        prices = np.full((calibrated.shape[1],) * 2, _TIE_BREAK if calibrated.shape[1] > 2 else 0.0)
         prices[positive], prices[:, positive] = 1 - threshold, threshold
         np.fill_diagonal(prices, 0)
         return prices

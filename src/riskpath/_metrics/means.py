@@ -28,7 +28,6 @@ class Brier(MeanLoss):
     """
 
     name, task, reads, measure = "brier", "classification", "scores", "Brier score"
-    needs_chances = True
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
         misses = said - (truth[:, None] == np.arange(said.shape[-1]))
@@ -39,7 +38,7 @@ class LogLoss(MeanLoss):
     """Minus the natural logarithm of the probability that the true class was given."""
 
     name, task, reads, measure = "log-loss", "classification", "scores", "log loss"
-    needs_chances = needs_cap = True
+    needs_cap = True
     usual_cap = 7.0  # a probability of about 1 in 1,100
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
@@ -55,7 +54,7 @@ class Squared(MeanLoss):
     """The mean squared miss, shown as its root. A cap would hide too much of it to certify."""
 
     name, task, reads, measure = "squared", "regression", "values", "RMSE"
-    power, certified_as = 2, "absolute"
+    power = 2
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
         misses = said - truth

@@ -49,7 +49,7 @@ class Recall(Share):
     """The share of the positive rows that a model finds."""
 
     name = measure = "recall"
-    uses_positive, only_rows = True, "positive"
+    uses_positive = True
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         return truth == self.terms.positive, said != self.terms.positive
@@ -69,7 +69,7 @@ class Specificity(Share):
     """The share of the rows that are not positive that a model leaves unflagged."""
 
     name = measure = "specificity"
-    uses_positive, only_rows = True, "negative"
+    uses_positive = True
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         has_failed = (said < 0) & (said != ABSTAINED)

@@ -10,7 +10,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats
 from riskpath._core.links import Link, cheapest, from_logs, probabilities
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, raw_losses
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._model.calibration import Calibration
 from riskpath._model.predictors.composite import LARGEST_LOG, Unlogging
@@ -31,7 +31,7 @@ class Adjustment:
         return raw if link == "identity" else probabilities(raw, link)
 
     def losses(self, rows: OutOfFold) -> Floats:
-        return self.loss.raw_losses(rows.raw, rows.link, rows.targets, rows.weights)
+        return raw_losses(self.loss, rows.raw, rows.link, rows.targets, rows.weights)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from riskpath._core.text import amount, confidence_percent, counted, percent, quoted
-from riskpath._metrics.catalogue import metric_named
+from riskpath._metrics.catalogue import ROWS_READ
 from riskpath._report import metrics
 from riskpath._results.certificate import CertificateRecord, Claim, Required
 
@@ -161,7 +161,7 @@ def _shortfall(required: Required) -> str:
         return f"{text} More rows are unlikely to do it: it takes a better model."
     rows = counted(int(float(f"{required.more_rows:.2g}")), "more row")
     if required.of_class is not None:
-        is_other = metric_named(required.metric).only_rows == "negative"
+        is_other = ROWS_READ.get(required.metric) == "negative"
         rows += f" {'that are not' if is_other else 'of the class'} {quoted(required.of_class)}"
     return f"{text} It would take about {rows} (an estimate)."
 

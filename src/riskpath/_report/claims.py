@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from riskpath._core.metric import Metric
 from riskpath._core.text import amount, confidence_percent, counted, quoted, round_up
+from riskpath._metrics.catalogue import ROWS_READ
 from riskpath._report import metrics
 from riskpath._report.certificate import bound_phrase, claim_limits
-from riskpath._report.sentences.names import in_a_row
+from riskpath._report.names import in_a_row
 from riskpath._results.certificate import CertificateRecord, Claim, Recall, Roc
 
 _THRESHOLDS_LISTED = 8
@@ -159,7 +160,7 @@ def unclaimed_recalls(certificate: CertificateRecord | None) -> tuple[Recall, ..
     """The recalls by class, unless two of them would be second figures for what is claimed."""
     if certificate is None:
         return ()
-    is_claimed = any(claim._metric.only_rows for claim in certificate.claims)
+    is_claimed = any(claim.metric in ROWS_READ for claim in certificate.claims)
     return () if is_claimed and len(certificate.recalls) == 2 else certificate.recalls
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from riskpath._core.text import amount, confidence_percent, percent
 from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, WILL_NOT_HELP
-from riskpath._report.sentences.names import in_a_row
+from riskpath._report.names import in_a_row
 from riskpath._results.forecast import Certifying, ForecastRecord, Goal
 from riskpath._results.selection import SelectionRecord
 

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from riskpath._core.text import confidence_percent
+from riskpath._report.names import MODEL_NAMES, level_text
 from riskpath._report.selection import loss_text
-from riskpath._report.sentences.names import MODEL_NAMES, level_text
 from riskpath._results.selection import SelectionRecord
 
 _READABLE_LEAVES = 8

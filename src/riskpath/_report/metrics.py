@@ -63,6 +63,10 @@ def bound_text(metric: Metric, bound: float) -> str:
     return metric.text(bound, up=True)
 
 
+def loss_name(metric: Metric) -> str:
+    return f"1 − {metric.measure}" if metric.more_is_better else metric.measure
+
+
 def full_measure(metric: Metric, positive: str | None) -> str:
     """The metric's name, with the class that it is about."""
     is_about_it = positive is not None and metric.uses_positive

@@ -12,7 +12,7 @@ from riskpath._core.notes import WARNINGS
 from riskpath._report import certificate as certificate_words
 from riskpath._report import claims as claim_words
 from riskpath._report import forecast as forecast_words
-from riskpath._report import leaderboard
+from riskpath._report import leaderboard, names
 from riskpath._report import selection as selection_words
 from riskpath._report.charts.curves import ROW_POINTS, draw_forecast, draw_path
 from riskpath._report.charts.diagnostics import (
@@ -25,7 +25,6 @@ from riskpath._report.charts.diagnostics import (
 )
 from riskpath._report.charts.style import chart
 from riskpath._report.metrics import limits
-from riskpath._report.sentences import names
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord

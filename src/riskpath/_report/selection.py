@@ -4,7 +4,7 @@ from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import amount, counted, quoted
 from riskpath._report.certificate import promise, uncapped, vouching
 from riskpath._report.metrics import limits
-from riskpath._report.sentences.names import MODEL_NAMES, in_a_row, level_text
+from riskpath._report.names import MODEL_NAMES, in_a_row, level_text
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.selection import Blend, SelectionRecord
 

@@ -19,6 +19,7 @@ from riskpath._report.claims import (
 from riskpath._report.comparison import Comparison, difference, verdict
 from riskpath._report.forecast import forecast_table, goal_entries, method_sentence
 from riskpath._report.leaderboard import bounds_footnote, family_table, leaderboard, rule_table
+from riskpath._report.names import level_text, short_name
 from riskpath._report.selection import (
     CAVEATS,
     REFIT,
@@ -31,7 +32,6 @@ from riskpath._report.selection import (
     size_sentence,
     warnings_besides,
 )
-from riskpath._report.sentences.names import level_text, short_name
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import SelectionRecord

@@ -15,6 +15,7 @@ from riskpath._core.weights import mean
 from riskpath._metrics.catalogue import certifiable
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
+from riskpath._report.metrics import loss_name
 from riskpath._results.selection import (
     Blend,
     BlendMember,
@@ -78,7 +79,7 @@ def selection_record(
         costs=None if costs is None else tuple(costs.to_list()),
         forward_in_time=problem.data.times is not None,
         estimate=_number(found.choice.estimate),
-        estimate_measure=problem.loss.loss_measure,
+        estimate_measure=loss_name(problem.loss),
         estimate_rule=estimating.name,
         capped_estimate=_capped_estimate(problem, found, model) if sealed_rows else None,
         picks=picks,

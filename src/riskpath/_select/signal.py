@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._checks.signal import beats_baseline, no_signal_note, ranks_only_note
 from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.metric import Answers, constant_answers
+from riskpath._core.metric import Answers, constant_answers, raw_losses
 from riskpath._core.notes import Note
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.text import amount, quoted
@@ -36,7 +36,7 @@ def signal_notes(problem: Problem, found: SearchResult, *, sets_threshold: bool)
     elif data.objective.classifies:
         own = delivered_losses(loss, held)
     else:
-        own = loss.raw_losses(held.raw, held.link, targets, weights)
+        own = raw_losses(loss, held.raw, held.link, targets, weights)
     if beats_baseline(baseline - own, _units(data, rows), weights):
         return []
     if loss.counts_mistakes and mean(data.targets == answer, data.weights) > _UNEVEN:
@@ -69,7 +69,7 @@ def _held_out_scores(found: SearchResult, data: Dataset) -> Iterator[OutOfFold]:
 def _clear_auc(problem: Problem, held: OutOfFold) -> float | None:
     """The held-out AUC, or None unless it is above a half by more than luck."""
     metric = replace(AUC(), terms=problem.loss.terms)
-    losses = metric.raw_losses(held.raw, held.link, held.targets, held.weights)
+    losses = raw_losses(metric, held.raw, held.link, held.targets, held.weights)
     is_clear = beats_baseline(0.5 - losses, _units(problem.data, held.rows), held.weights)
     return 1 - float(mean(losses, held.weights)) if is_clear else None
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from riskpath._core.arrays import Floats, Ints
+from riskpath._core.metric import raw_losses
 from riskpath._core.randomness import stream
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.problem import Problem
@@ -211,7 +212,7 @@ def _honest_predictions(
         rows, raw = held.rows, held.raw
     else:
         rows, raw = np.arange(data.rows), choice.predictor.raw(data.features)
-        own = loss.shown(loss.raw_losses(raw, choice.predictor.link, data.targets).mean())
+        own = loss.shown(raw_losses(loss, raw, choice.predictor.link, data.targets).mean())
         if own < _HONEST * choice.estimate:
             rows, raw = rows[:0], raw[:0]
     predicted = problem.target.values(raw[:, 0])

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import Family, Fit
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, tally_raw
 from riskpath._core.objectives import (
     Logistic,
     Objective,
@@ -223,7 +223,7 @@ class _Remembered(Predictions):
         def tally(part: slice) -> Tally:
             raw = self.raw(scored, part)
             last[:, part] = raw[len(raw) - kept :]
-            return loss.tally_scores(raw, path.link, scored.targets[part])
+            return tally_raw(loss, raw, path.link, scored.targets[part])
 
         return path.sum_blocks(scored.rows, tally)
 

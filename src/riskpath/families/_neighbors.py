@@ -15,7 +15,7 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import LEFT_OUT, Family, Fit
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, tally_answers
 from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.neighbors import NeighborPredictor, PointIndex, WeightedNeighbors
@@ -220,7 +220,8 @@ class _NeighborPath(Path):
     def tally_nearest(self, data: Dataset, loss: Metric, nearest: Ints) -> Tally:
         votes = self.widest.votes_of(nearest)
         return self.sum_blocks(
-            data.rows, lambda rows: loss.tally(self._running(votes[rows]), data.targets[rows])
+            data.rows,
+            lambda rows: tally_answers(loss, self._running(votes[rows]), data.targets[rows]),
         )
 
     def _nearest_with_one_more(self) -> Ints:

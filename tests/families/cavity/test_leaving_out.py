@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, SVR
 
 import riskpath as rp
+from riskpath._core.metric import raw_losses
 from riskpath._metrics.error import Error
 from riskpath._metrics.means import Squared
 from tests.samples import dataset, fit_path, numeric_data
@@ -67,7 +68,7 @@ def test_support_vector_cavities_are_near_the_refits(classes, kernel):
     if gamma:  # with few features, rows take each other's places, and only the mean loss is near
         assert unexplained(path, data, 1, exact) < 0.25
     raws = np.stack([exact, list(path.cavities(data))[1].raw])
-    losses = (Error() if classes else Squared()).raw_losses(raws, path.link, data.targets)
+    losses = raw_losses(Error() if classes else Squared(), raws, path.link, data.targets)
     assert losses[1].mean() == pytest.approx(losses[0].mean(), rel=0.12 if gamma else 0.25)
 
 

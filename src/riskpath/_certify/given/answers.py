@@ -197,7 +197,8 @@ def _require_enough(
         return
     is_single = read.scores.shape[1] == 1
     for metric in metrics:
-        if metric.needs_chances and (not read.are_chances or (is_single and classes > 2)):
+        needs_probabilities = metric.reads == "scores" and not metric.reads_only_ranks
+        if needs_probabilities and (not read.are_chances or (is_single and classes > 2)):
             raise RiskPathError(
                 f"The {metric.measure} needs probabilities: from 0 to 1, and summing to 1 over the "
                 "classes. AUC and requirements take scores on any scale."

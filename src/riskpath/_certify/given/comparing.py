@@ -8,7 +8,7 @@ from riskpath._certify.given.sampling import budget_for, sampled
 from riskpath._certify.plan import plan_claims
 from riskpath._core.errors import RiskPathError
 from riskpath._core.randomness import stream
-from riskpath._metrics.catalogue import LOSSES
+from riskpath._metrics.catalogue import BOUNDED_INSTEAD, LOSSES
 from riskpath._report.comparison import Comparison
 from riskpath._table.log import Log
 
@@ -22,7 +22,7 @@ def compare_given(
     log: Log,
 ) -> Comparison:
     loss = first.loss
-    if loss.name not in LOSSES or loss.certified_as:
+    if loss.name not in LOSSES or loss.name in BOUNDED_INSTEAD:
         comparable = "AUC" if loss.reads == "scores" else "F1, the balanced error or costs"
         raise RiskPathError(f"Two models cannot be compared on {loss.measure}. Try {comparable}.")
     draws = independent_draws([first, second], context, request.seed, log, vouched=request.vouched)

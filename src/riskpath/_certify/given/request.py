@@ -10,7 +10,7 @@ from riskpath._core.errors import require_flag, require_positive
 from riskpath._core.metric import Metric
 from riskpath._core.randomness import checked_seed
 from riskpath._core.table import Label
-from riskpath._metrics.catalogue import metric_named, requested_loss
+from riskpath._metrics.catalogue import requested_loss
 from riskpath._model.trained import Trained
 
 
@@ -45,7 +45,7 @@ class Request:
             None if costs is None else Costs.checked(costs),
             model.costs if model else None,
         )
-        if prices is None and own and (loss == "auto" or metric_named(loss).needs_costs):
+        if prices is None and own and loss in ("auto", "cost"):
             prices = own
         if (metric := requested_loss(loss, prices)) is not None:
             require_bounded(metric)

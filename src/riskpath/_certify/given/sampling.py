@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._certify.budget import Budget
 from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
 from riskpath._certify.given.answers import Given
 from riskpath._certify.given.draws import Context, Draws, independent_draws
 from riskpath._certify.given.request import Request
 from riskpath._certify.groups import sizes_vary
-from riskpath._certify.plan import plan_claims
+from riskpath._certify.plan import Budget, plan_claims
 from riskpath._certify.requirement import own_requirement, rechecked
 from riskpath._certify.scoring import Scoring
 from riskpath._certify.subgroups import Subgroups

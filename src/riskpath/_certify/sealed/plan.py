@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from riskpath._certify.budget import Budget
-from riskpath._certify.plan import Plan, Wishes, plan_claims
+from riskpath._certify.plan import Budget, Plan, Wishes, plan_claims
 from riskpath._certify.sealed.refit import DISAGREEMENT_SHARE, Unlabelled, unlabelled_features
 from riskpath._certify.sealed.rows import Sealed
 from riskpath._certify.subgroups import Subgroups

@@ -43,7 +43,8 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
 
 
 def _claim(stated: dict[str, Any]) -> Claim:
-    return Claim(**stated | {"classes": tuple(stated.get("classes", ()))})
+    classes: dict[str, Any] = {"classes": tuple(stated.get("classes", ()))}
+    return Claim(**stated | classes)
 
 
 def _roc(stated: dict[str, Any]) -> Roc:

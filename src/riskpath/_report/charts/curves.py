@@ -10,7 +10,7 @@ from matplotlib.transforms import ScaledTranslation
 from riskpath._core.arrays import Floats
 from riskpath._report.charts import style
 from riskpath._report.leaderboard import rule_bound_limits
-from riskpath._report.sentences.names import short_name
+from riskpath._report.names import short_name
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import ScoredPath, SelectionRecord
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from riskpath._core.table import Label
 from riskpath._report.charts import style
-from riskpath._report.sentences.names import short_name
+from riskpath._report.names import short_name
 from riskpath._results.certificate import Roc
 from riskpath._results.diagnostics import Effect, Intervals, Reliability, Residuals
 

@@ -9,7 +9,7 @@ from scipy.linalg import blas, lapack
 from riskpath._core.arrays import Floats
 from riskpath._core.capacity import Capacity, Spectrum
 from riskpath._core.dataset import Dataset
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, tally_raw
 from riskpath._core.path import Rows
 from riskpath._core.tally import Tally
 from riskpath._core.weights import mean, root_weighted, weighted
@@ -64,7 +64,7 @@ class _KernelRidgePath(LeastSquaresPath):
             left_out_misses = misses / self.slack[:, rows, None]
             for tallies, each in zip(totals, (misses, left_out_misses), strict=True):
                 raw = _outputs(data, rows, each)
-                tallies.append(loss.tally_scores(raw, self.link, data.targets[rows]))
+                tallies.append(tally_raw(loss, raw, self.link, data.targets[rows]))
         train, left_out = (sum(tallies[1:], tallies[0]) for tallies in totals)
         return train, left_out
 

@@ -1,1 +1,0 @@
-"""The words and tables that the terminal and the pages share."""
