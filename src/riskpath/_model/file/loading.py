@@ -20,7 +20,7 @@ from riskpath._model.encoding.packed_text import MOST_WIDTH
 from riskpath._model.encoding.target import Target
 from riskpath._model.file import archive
 from riskpath._model.file.migrations import former_hash, upgraded
-from riskpath._model.file.records import restore_certificate, restore_reading
+from riskpath._model.file.records import restore_certificate, restore_reading, tupled
 from riskpath._model.file.saving import content_hash, model_hash
 from riskpath._model.parts import InconsistentError, Part, require, require_part, require_predictor
 from riskpath._model.predictors import (
@@ -129,10 +129,7 @@ def _optional_part(
 
 
 def _restore_encoder(record: dict[str, Any]) -> Encoder:
-    features = tuple(
-        Feature(**{key: tuple(v) if isinstance(v, list) else v for key, v in column.items()})
-        for column in record["columns"]
-    )
+    features = tuple(Feature(**tupled(column)) for column in record["columns"])
     offered = tuple(record["offered_columns"])
     require(features and _all_of(str, offered), "the columns have no names")
     require({feature.name for feature in features} <= set(offered), "the columns differ")

@@ -25,7 +25,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "costs": None if costs is None else tuple(map(dict, costs)),
         "recalls": tuple(Recall(**recall) for recall in stated.get("recalls", ())),
         "disagreement": (gap := stated.get("disagreement")) and Disagreement(**gap),
-        "claims": tuple(_claim(claim) for claim in stated["claims"]),
+        "claims": tuple(Claim(**tupled(claim)) for claim in stated["claims"]),
         "required": (wish := stated.get("required")) and Required(**wish),
         "roc": (curve := stated.get("roc")) and _roc(curve),
     }
@@ -47,9 +47,13 @@ def _claim(stated: dict[str, Any]) -> Claim:
     return Claim(**stated | classes)
 
 
+def tupled(record: dict[str, Any]) -> dict[str, Any]:
+    """With tuples where JSON has lists."""
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
+
+
 def _roc(stated: dict[str, Any]) -> Roc:
-    given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stated.items()}
-    roc = Roc(**given)
+    roc = Roc(**tupled(stated))
     for counts, rows in ((roc.found, roc.positives), (roc.alarms, roc.negatives)):
         fit = all(type(count) is int and 0 <= count <= rows < 10**10 for count in (*counts, rows))
         require(fit and len(counts) == len(roc.thresholds) > 0, "the ROC curve makes no sense")
