@@ -132,3 +132,10 @@ def test_compare_takes_models_whose_classes_differ(tmp_path, labels, loss):
         words = f"compare new.csv --target y --model {one} --model {other} --loss {loss}"
         done = run(*words.split(), folder=tmp_path)
         assert done.status == 0 and "Verdict" in done.out, done.err
+
+
+def test_a_lone_column_for_the_classes_one_and_two_needs_its_class_named():
+    codes, scores, wrong = scored(2)
+    with pytest.raises(rp.RiskPathError, match="may be for either"):
+        error_of(codes + 1, scores[:, 1])
+    assert error_of(codes + 1, scores[:, 1], positive=2) == pytest.approx(wrong)

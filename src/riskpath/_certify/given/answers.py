@@ -198,7 +198,7 @@ def _require_enough(
     is_single = read.scores.shape[1] == 1
     for metric in metrics:
         needs_probabilities = metric.reads == "scores" and not metric.reads_only_ranks
-        if needs_probabilities and (not read.are_chances or (is_single and classes > 2)):
+        if needs_probabilities and (not read.are_probabilities or (is_single and classes > 2)):
             raise RiskPathError(
                 f"The {metric.measure} needs probabilities: from 0 to 1, and summing to 1 over the "
                 "classes. AUC and requirements take scores on any scale."
@@ -208,7 +208,7 @@ def _require_enough(
                 f"These scores do not say where a class begins, so the {metric.measure} needs "
                 "--predicted (predicted=) too, or a threshold from --require."
             )
-    if use in ("abstention", "set") and is_single and (not read.are_chances or classes > 2):
+    if use in ("abstention", "set") and is_single and (not read.are_probabilities or classes > 2):
         raise RiskPathError("Abstentions and sets need probabilities, or a score for each class.")
 
 

@@ -66,7 +66,7 @@ class Read:
         return self.scores is not None and self.scores.shape[1] == 1 and not self.classes
 
     @property
-    def are_chances(self) -> bool:
+    def are_probabilities(self) -> bool:
         if self.scores is None or not ((self.scores >= 0) & (self.scores <= 1)).all():
             return False
         return self.scores.shape[1] == 1 or np.allclose(self.scores.sum(axis=1), 1, atol=0.02)
@@ -205,6 +205,11 @@ def _lone_class(
             f"{quoted(classes[customary])}. Give that class's scores, or confirm with --positive "
             f"{quoted(found[0])} (positive=)."
         )
+    if not wanted and customary is not None and sorted(map(label_key, classes)) == ["1", "2"]:
+        raise RiskPathError(
+            "With the classes 1 and 2, one column of scores may be for either. Name its class with "
+            "--positive (positive=)."
+        )
     strange = [name for name in columns if name.startswith("probability_")]
     if strange and not wanted and is_rarer_class(named, classes):
         raise RiskPathError(
@@ -309,7 +314,10 @@ def class_answers(truth: Column, read: Read, classes: Classes, flags_later: bool
     if predicted is None and read.scores.shape[1] > 1:
         predicted = scores.argmax(axis=1)
     elif (
-        predicted is None and read.are_chances and positive is not None and len(target.classes) == 2
+        predicted is None
+        and read.are_probabilities
+        and positive is not None
+        and len(target.classes) == 2
     ):
         predicted = np.where(scores[:, positive] >= 0.5, positive, 1 - positive)
     elif predicted is None and flags_later:  # with no threshold, no class is answered
@@ -328,7 +336,9 @@ def _by_class(read: Read, classes: Classes) -> tuple[Floats, np.ndarray]:
         assert classes.positive is not None
         places = [int(classes.positive == 0), classes.positive]
     if given.shape[1] == 1:
-        given = np.hstack([1 - given if read.are_chances else -given, given])
-    scores = np.full((len(given), len(target.classes)), 0.0 if read.are_chances else -2 * _LARGEST)
+        given = np.hstack([1 - given if read.are_probabilities else -given, given])
+    scores = np.full(
+        (len(given), len(target.classes)), 0.0 if read.are_probabilities else -2 * _LARGEST
+    )
     scores[:, places] = given
     return scores, np.isin(np.arange(len(target.classes)), places)
