@@ -1,12 +1,15 @@
 """The monitor as Python callers use it."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import riskpath as rp
+from riskpath._certify.monitor import Batch, feed
+from riskpath._table.log import Log
 from tests.samples import mixed_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(unwatched-claims|missing|shifted-inputs)")
@@ -166,6 +169,22 @@ def test_the_alarm_names_a_recall_that_fell_while_the_error_rate_held():
     watch.observe(*drawn(rng, 5000, signal=0, rate=0.005))
     assert broken(watch) == ["recall"]
     assert "expected recall has been below the limit of 90%" in " ".join(str(watch).split())
+
+
+@pytest.mark.filterwarnings("ignore:.*sorted-batch")
+def test_two_statistics_at_their_limits_share_the_false_alarms():
+    rng, alarms = np.random.default_rng(0), 0
+    model = rp.select(*drawn(rng, 4000), families="linear", require="recall>=0.9").model
+    start = rp.Monitor.of(model, confidence=0.7)._state
+    limits = np.array([[each.limit] for each in start.watched])
+    for _ in range(150):
+        state = start
+        for size in (100, 300, 900, 2700):
+            losses = 1.0 * (rng.random((2, size)) < limits)
+            losses[1, rng.random(size) < 0.5] = np.nan
+            state, _ = feed(state, replace(Batch.of_losses(losses[0]), losses=losses), Log())
+        alarms += state.alarm_row is not None
+    assert 0 < alarms <= 45
 
 
 def test_the_cap_stands_in_the_verdict():

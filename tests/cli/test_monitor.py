@@ -78,6 +78,21 @@ def test_copies_in_other_parts_of_a_file_count_once(monitor, monkeypatch):
     assert json.loads(monitor(joined, "--json").out)["rows"] == joined.index.nunique()
 
 
+def test_the_models_group_column_and_requirement_are_watched(monitor, models):
+    X, y = mixed_frame("binary", 1500)
+    X["shop"] = [f"old {row // 2}" for row in range(1500)]
+    chosen = rp.select(
+        X, y, families="linear", groups="shop", require="recall>=0.7", positive="yes"
+    )
+    chosen.model.save(models / "shops")
+    rows = batch(1, 600).assign(shop=[f"new {row // 3}" for row in range(600)], y="yes")
+    old = monitor(rows[:50].assign(shop=X["shop"][:50]), "--json", model="shops", state="old")
+    assert json.loads(old.out)["rows"] < 25
+    record = json.loads(monitor(rows, "--json", model="shops").out)
+    assert (record["rows"], record["watched"][1]["loss"]) == (200, "recall")
+    assert record["watched"][1]["alarm_row"]
+
+
 def test_sorted_overlapping_exports_count_as_in_python(monitor, models, tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
     rows, watch = batch(1, 2000), rp.Monitor.of(rp.load(models / "0"))

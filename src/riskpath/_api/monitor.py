@@ -256,7 +256,7 @@ def monitor_summary(state: State, before: State | None = None) -> str:
     )
     risk = f"The chance of ever raising a false alarm is at most {own} (a bound)."
     if state.source:
-        risk += f" The certificate can fail too, which adds its δ: {both} if nothing has changed."
+        risk += f" The certificate can fail too, which adds its δ: at most {both} in all."
     return "\n".join(
         textwrap.fill(line, 80, initial_indent=label.ljust(10), subsequent_indent=" " * 10)
         for label, line in [("Verdict", verdict), *lines, ("Risk", risk)]

@@ -1,5 +1,6 @@
 """What a monitor watches, and what a batch of rows does to its state."""
 
+import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -32,6 +33,8 @@ from riskpath._table.log import Log
 from riskpath.bounds._watch import Watch, advance
 
 _INSTEAD = "In Python, rp.Monitor(limit=...) takes a limit and losses of your own."
+# Where two rows' features are less likely than this to be equal, they tell the rows apart.
+_NEEDS_IDENTIFIER = 1e-15
 
 
 @dataclass(frozen=True)
@@ -242,33 +245,30 @@ class Scorer:
 
     def _part(self, own: OwnRows, table: CellTable, truth: Cells, log: Log) -> tuple[Batch, Bools]:
         """Its labelled rows, and which of them a fresh row would hardly ever equal."""
-        model, known, rows = (
-            self.model,
-            self.model.fingerprints,
-            np.flatnonzero(~own.truth.missing()),
-        )
+        model, known = self.model, self.model.fingerprints
+        rows = np.flatnonzero(~own.truth.missing())
         features, targets = own.features[rows], model.target.encode(own.truth)[rows]
         hashes = row_hashes(features, targets)
-        is_unseen = ~known.training_rows(hashes, features) if known else np.ones(len(rows), bool)
+        is_seen = known.training_rows(hashes, features) if known else np.zeros(len(rows), bool)
         target = model.target.covering(own.truth)
         codes = target.encode(own.truth).clip(0 if target.classes else -np.inf)
         _check_classes(truth.name, model, target, codes[rows], log)
         answers = model.answers(own.features, codes, len(target.classes))
-        losses = [
-            _losses(self._metric(n, target.classes), answers.take(rows)) for n in self._limits
-        ]
+        metrics = (self._metric(name, target.classes) for name in self._limits)
+        losses = np.array([_losses(metric, answers.take(rows)) for metric in metrics])
 
         groups, cells = 0 * hashes, None
         if name := model.side_columns.get("groups"):
             require_groups(cells := table.column(name), group_numbers(cells, log), rows)
             groups = group_hashes(cells)[rows]
-            is_unseen &= ~known.of_training_groups(groups) if known else True
+            is_seen |= known.of_training_groups(groups) if known else False
         context = Context(cells, table=table, models=(own,))
-        usable, doubts = screened(rows[is_unseen], rows, [answers], context)
+        usable, doubts = screened(rows[~is_seen], rows, [answers], context)
         found = {doubt.code: doubt for doubt in doubts if doubt.matters}
-        if not name and (doubt := found.get("groups")) and doubt.column:
-            if not model.expectations.categories.get(doubt.column):  # those are no new groups
-                groups = _subgroups(np.array(losses), hashes, table.column(doubt.column).take(rows))
+        column = found["groups"].column if "groups" in found else None
+        # A category that the model knows is no new group: the certificate covers it.
+        if not name and column and not model.expectations.categories.get(column):
+            groups = _subgroups(losses, hashes, table.column(column).take(rows))
         elif not name and "time-order" in found:
             groups = _runs(np.nan_to_num(losses[0]), hashes)
         if doubt := found.get("selective-labels"):
@@ -277,12 +277,12 @@ class Scorer:
 
         keys, chance = np.array([0 * hashes] * 2), coincidence(features, known)
         keys[0] = row_keys(row_hashes(features, 0 * rows), hashes, self._secret)
-        if chance > 1e-15 and (identifier := self._identifier(table, truth)):
+        if chance > _NEEDS_IDENTIFIER and (identifier := self._identifier(table, truth)):
             keys[1] = row_keys(group_hashes(identifier)[rows], hashes, self._secret)
         groups = row_keys(groups, groups, self._secret) * (groups != 0)
-        is_rare = rare_rows(row_identities(features, model.encoder), targets)
-        marks = groups, np.isin(rows, usable), chance, bool(name), "selective-labels" in found
-        return Batch(np.array(losses), hashes, keys, *marks), is_rare
+        is_usable = np.isin(rows, usable)
+        batch = Batch(losses, hashes, keys, groups, is_usable, chance, bool(name), bool(doubt))
+        return batch, rare_rows(row_identities(features, model.encoder), targets)
 
     @cached_property
     def _limits(self) -> dict[str, tuple[float, float]]:
@@ -298,9 +298,10 @@ class Scorer:
 
     @cached_property
     def _secret(self) -> Ints:
-        """A second hash of the model. No state holds it, so no row can be tried against one."""
-        renamed = replace(self.model, target=replace(self.model.target, name="\0secret"))
-        return np.frombuffer(bytes.fromhex(model_hash(renamed)), "<u8")
+        """What keys the rows' hashes. No state holds it, and no migration of a model changes it."""
+        certificate, known = self.model.certificate, self.model.fingerprints
+        stored = f"{certificate and certificate.data_hash} {known and known.table_hash}"
+        return np.frombuffer(hashlib.sha256(stored.encode()).digest(), "<u8")
 
     def _metric(self, name: str, classes: tuple[Label, ...]) -> Metric:
         certificate = self.model.certificate
