@@ -215,3 +215,17 @@ def test_fewer_steps_make_a_shorter_path_of_epochs():
 def test_bad_settings_get_clear_errors(family, settings, message):
     with pytest.raises(rp.RiskPathError, match=message):
         family(**settings)
+
+
+def test_held_out_scores_of_many_classes_are_kept_short_and_score_alike(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 20
+    X, family = (
+        y[:, None] + rng.normal(size=(300, 2)),
+        rp.families.Boosting(symmetric=True, folds=2),
+    )
+    options = {"families": family, "task": "classification", "loss": "log-loss", "effort": "quick"}
+    exact = rp.select(X, y, **options).estimate
+    monkeypatch.setattr("riskpath._engine.fitting._MANY_SCORES", 0)
+    short = rp.select(X, y, **options).estimate
+    assert short != exact and short == pytest.approx(exact, rel=1e-3)

@@ -15,6 +15,10 @@ from riskpath._core.splitters import Fold
 from riskpath._model.parts import Part
 from riskpath._model.predictors.composite import Mean
 
+# Past both, the held-out scores of every level would take most of the memory, so they keep only
+# three digits. The models themselves lose none.
+_MANY_CLASSES, _MANY_SCORES = 12, 1 << 18
+
 
 def fit_path(family: Family, fit: Fit) -> Path:
     made = family._fit(fit)
@@ -53,18 +57,23 @@ def _grown_in_folds(
     rows, repeats = np.unique(np.concatenate([fold.test for fold in folds]), return_counts=True)
     places = [np.searchsorted(rows, fold.test) for fold in folds]
     targets, weights = data.targets[rows], data.weights_of(rows)
-    outputs, losses = [], []
-    for level in levels:
+    outputs, losses = None, []
+    for at, level in enumerate(levels):
         raws = [learner.advance(level) for learner in learners]
         total = np.zeros((len(rows), raws[0].shape[1]))
         for place, raw in zip(places, raws, strict=True):
             total[place] += raw
-        outputs.append(total / repeats[:, None])
+        total /= repeats[:, None]
+        if outputs is None:  # the levels past an early stop cost nothing, as pages are lent on use
+            is_bulky = total.shape[1] > _MANY_CLASSES and total.size > _MANY_SCORES
+            outputs = np.empty((len(levels), *total.shape), np.float16 if is_bulky else float)
+        outputs[at] = total
         if averaging.patience is not None:
-            losses.append(data.objective.stopping_loss(outputs[-1], targets, weights))
+            losses.append(data.objective.stopping_loss(total, targets, weights))
             if level >= averaging.patience(levels[int(np.argmin(losses))]):
                 break
-    return [learner.fitted() for learner in learners], rows, np.array(outputs)
+    assert outputs is not None
+    return [learner.fitted() for learner in learners], rows, outputs[: at + 1]
 
 
 def _grown_on_all(averaging: Averaging, data: Dataset, levels: list[int]) -> Stages:
@@ -113,7 +122,7 @@ class _FromFolds(Predictions):
     path: _MeanPath
 
     def raw(self, scored: Dataset, part: Rows) -> Floats:
-        return self.path.held_raw[:, part][self.path.reached]
+        return self.path.held_raw[:, part][self.path.reached].astype(float, copy=False)
 
     def raw_at(self, scored: Dataset, index: int) -> Floats:
-        return self.path.held_raw[self.path.reached[index]]
+        return self.path.held_raw[self.path.reached[index]].astype(float, copy=False)

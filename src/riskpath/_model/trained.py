@@ -43,7 +43,7 @@ class Trained:
     """The JSON record of the search, which travels with the model."""
     certificate: Certificate | None = None
     calibration: Calibration | None = None
-    weighing: CostMatrix | None = None
+    cost_matrix: CostMatrix | None = None
     positive: int | None = None
     spread: Spread | None = None
     setting: Setting | None = None
@@ -58,7 +58,7 @@ class Trained:
 
     @property
     def costs(self) -> Costs | None:
-        return None if self.weighing is None else self.weighing.costs
+        return None if self.cost_matrix is None else self.cost_matrix.costs
 
     @property
     def caps(self) -> dict[str, float]:
@@ -97,17 +97,17 @@ class Trained:
     def _usual_decisions(self, raw: Floats) -> Array:
         if not self.target.classes:
             return self.target.values(raw[:, 0])
-        if self.weighing is None:
+        if self.cost_matrix is None:
             return decide(raw, self.predictor.link)
-        if self.weighing.calibrated:
-            return cheapest(self.chances(raw), self.weighing.matrix)
-        return decide_by_cost(raw, self.predictor.link, self.weighing.matrix)
+        if self.cost_matrix.calibrated:
+            return cheapest(self.chances(raw), self.cost_matrix.matrix)
+        return decide_by_cost(raw, self.predictor.link, self.cost_matrix.matrix)
 
     def chances(self, raw: Floats) -> Floats:
         link = self.predictor.link
         own = probabilities(raw, link)
         chances = own if self.calibration is None else self.calibration.apply(own)
-        return chances if self.weighing else favouring(chances, decide(raw, link), own)
+        return chances if self.cost_matrix else favouring(chances, decide(raw, link), own)
 
     def scores(self, raw: Floats) -> Floats:
         """`chances` without their last bits, which can vary with the size of a batch.

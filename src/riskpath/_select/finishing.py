@@ -48,8 +48,8 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
         calibration = Calibration.fit(held.targets, held.raw, held.link, held.weights)
         return replace(model, calibration=calibration)
     fitted = Calibrated.fit(loss, held)
-    weighing = CostMatrix.of(loss, fitted.prices)
-    return replace(model, calibration=fitted.calibration, weighing=weighing)
+    cost_matrix = CostMatrix.of(loss, fitted.prices)
+    return replace(model, calibration=fitted.calibration, cost_matrix=cost_matrix)
 
 
 def _cap(problem: Problem, choice: Choice) -> float:

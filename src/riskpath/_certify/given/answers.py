@@ -100,7 +100,7 @@ def by_own_model(rows: OwnRows, request: Request, log: Log) -> Given:
 
 
 def _own_loss(model: Trained) -> Metric:
-    name = model.selection.get("loss") or (model.weighing and model.weighing.loss)
+    name = model.selection.get("loss") or (model.cost_matrix and model.cost_matrix.loss)
     loss = loss_for(model.target.task, metric_named(name) if name else None)
     return loss if loss.is_estimated else certifiable(loss)
 

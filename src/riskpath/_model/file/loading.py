@@ -90,7 +90,7 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         dict(record["selection"]),
         certificate,
         calibration=_optional_part(Calibration, record, arrays, *shape),
-        weighing=_optional_part(CostMatrix, record, arrays, *shape),
+        cost_matrix=_optional_part(CostMatrix, record, arrays, *shape),
         positive=record["positive"],
         spread=_optional_part(Spread, record, arrays, *shape),
         setting=_optional_part(Setting, record, arrays, *shape),
@@ -103,7 +103,9 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
     require(set(model.side_columns) <= {"groups", "weights", "time"}, "a column has no role")
     require(_all_of(str, model.side_columns.values()), "a column has no name")
     require(_all_of(str, model.former_hashes.values()), "a hash is not text")
-    require(target.classes or not (model.calibration or model.weighing), "a part is out of place")
+    require(
+        target.classes or not (model.calibration or model.cost_matrix), "a part is out of place"
+    )
     is_class = type(model.positive) is int and 0 <= model.positive < len(target.classes)
     require(model.positive is None or is_class, "the positive class is unknown")
     if (costs := model.costs) is not None:

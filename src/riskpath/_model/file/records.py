@@ -42,11 +42,6 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
     return certificate
 
 
-def _claim(stated: dict[str, Any]) -> Claim:
-    classes: dict[str, Any] = {"classes": tuple(stated.get("classes", ()))}
-    return Claim(**stated | classes)
-
-
 def tupled(record: dict[str, Any]) -> dict[str, Any]:
     """With tuples where JSON has lists."""
     return {key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}

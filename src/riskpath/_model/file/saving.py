@@ -50,7 +50,7 @@ def _function(model: Trained) -> tuple[dict[str, Any], dict[str, Array]]:
         "named_columns": encoder.named,
         "target": target.name,
         "classes": target.classes,
-        "weighing": model.weighing and model.weighing.flatten("weighing", arrays),
+        "weighing": model.cost_matrix and model.cost_matrix.flatten("weighing", arrays),
         "predictor": cast(Part, model.predictor).flatten("predictor", arrays),
         "readings": {name: reading_record(each) for name, each in encoder.readings.items()},
         "texts": dict(encoder.texts),
