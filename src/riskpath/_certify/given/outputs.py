@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from riskpath._certify.given.score_columns import class_in_name, column_classes, label_codes
+from riskpath._certify.given.score_columns import class_in_name, column_classes
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers
@@ -18,6 +18,7 @@ from riskpath._model.encoding.target import (
     Target,
     customary_positive,
     is_rarer_class,
+    label_codes,
     numbers_of,
     positive_class,
     read_answers,

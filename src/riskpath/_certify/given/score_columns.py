@@ -5,16 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 import numpy as np
-import polars as pl
 
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Column, Label, label_key
 from riskpath._core.text import counted, listed, quoted
-from riskpath._model.encoding.target import Target, customary_positive
-from riskpath._table.cell_table import Cells
-from riskpath._table.log import Log
-from riskpath._table.readings.label_reading import LabelReading
+from riskpath._model.encoding.target import Target, customary_positive, label_codes
 
 _PROBABILITY = r"p|pr|probs?|probas?|probabilit(?:y|ies)|chance"
 _SCORE = rf"{_PROBABILITY}|scores?|logit|conf|confidence"
@@ -113,14 +109,6 @@ def _matches(stems: Sequence[str], classes: tuple[Label, ...]) -> list[Label | N
         if own is not None and true is not None:
             codes = [0, 1] if own == true else [1, 0]
     return [None if code is None or codes.count(code) > 1 else classes[code] for code in codes]
-
-
-def label_codes(labels: Sequence[Label], classes: tuple[Label, ...]) -> list[int | None]:
-    """The class that each label spells, as a cell would be read; None where it is none."""
-    keys = list(dict.fromkeys(map(label_key, classes)))
-    texts = pl.Series(list(map(str, labels)), dtype=pl.String)
-    read = LabelReading.of(keys).read(Cells("labels", texts, np.arange(len(labels))), Log())
-    return [code if 0 <= code < len(keys) else None for code in read.values.tolist()]
 
 
 def _count_matches(stems: Sequence[str], classes: tuple[Label, ...]) -> int:

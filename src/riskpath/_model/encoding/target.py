@@ -1,7 +1,7 @@
 """What a model predicts: a number, or one of the training rows' classes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -152,12 +152,17 @@ def positive_class(named: Label | None, classes: tuple[Label, ...], truth: Array
         return int(2 * np.count_nonzero(truth == 1) - len(truth) <= 2 * len(truth) ** 0.5)
     if not classes:
         raise RiskPathError("A regression has no positive class. Leave out --positive (positive=).")
-    keys = list(dict.fromkeys(map(label_key, classes)))
-    given = Cells("positive", pl.Series([str(named)]), np.ones(1, int))
-    code = int(LabelReading.of(keys).read(given, Log()).values[0])
-    if not 0 <= code < len(keys):
-        raise unknown_name("class", named, keys)
+    if (code := label_codes([named], classes)[0]) is None:
+        raise unknown_name("class", named, list(map(label_key, classes)))
     return code
+
+
+def label_codes(labels: Sequence[Label], classes: tuple[Label, ...]) -> list[int | None]:
+    """The class that each label spells, as a cell would be read; None where it is none."""
+    keys = list(dict.fromkeys(map(label_key, classes)))
+    texts = pl.Series(list(map(str, labels)), dtype=pl.String)
+    read = LabelReading.of(keys).read(Cells("labels", texts, np.arange(len(labels))), Log())
+    return [code if 0 <= code < len(keys) else None for code in read.values.tolist()]
 
 
 def as_answers(cells: Cells, task: str | None, *, is_file: bool = False) -> Cells:
