@@ -125,7 +125,7 @@ def test_notebooks_show_a_card(reported):
         ({"certify": "all-rows"}, "allows for its complexity"),
         ({"unlabelled": mixed_frame("binary", 2000, seed=1)[0]}, "unlabelled=unlabelled"),
         ({"costs": {"yes": 5}}, "cost at most"),
-        ({"loss": "balanced-error"}, "averaged over 3 classes"),
+        ({"loss": "balanced-error"}, "averaged over 2 classes"),
         ({"time": np.arange(240)}, "time order"),
     ],
 )
