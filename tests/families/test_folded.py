@@ -222,7 +222,7 @@ def test_held_out_scores_of_many_classes_are_kept_short_and_score_alike(monkeypa
     y = np.arange(300) % 20
     X, family = (
         y[:, None] + rng.normal(size=(300, 2)),
-        rp.families.Boosting(symmetric=True, folds=2),
+        rp.families.Boosting(symmetric=True, levels=[5, 20]),
     )
     options = {"families": family, "task": "classification", "loss": "log-loss", "effort": "quick"}
     exact = rp.select(X, y, **options).estimate
