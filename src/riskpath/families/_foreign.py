@@ -36,7 +36,7 @@ class ForeignFamily(Family):
 
     @abstractmethod
     def _models(self, design: Floats, data: Dataset, seed: int) -> Sequence[Any]:
-        """One for each level, with scikit-learn's methods for predicting."""
+        """A model for each level, with scikit-learn's methods for predicting."""
 
     @abstractmethod
     def _params(self, index: int) -> dict[str, Any]: ...
@@ -78,7 +78,7 @@ def blaming(culprit: str) -> Iterator[None]:
 
 
 def plain_values(given: Any) -> tuple[Any, ...]:
-    """Empty unless `given` is a list."""
+    """The entries of a list as Python values; none if `given` is no list."""
     values = given if isinstance(given, Iterable) and not isinstance(given, str) else []
     return tuple(value.item() if isinstance(value, np.generic) else value for value in values)
 
