@@ -111,7 +111,8 @@ def test_ratios_are_fitted_on_logarithms(tmp_path):
     assert chosen["log"].estimate == pytest.approx(0.6 * (2 / np.pi) ** 0.5, rel=0.1)
     chosen["log"].model.save(tmp_path / "model")
     lowest, highest = rp.load(tmp_path / "model").predict([[-1e9, 0], [1e9, 0]])
-    assert (lowest, highest) == (0, pytest.approx(10 * y.max(), rel=0.01))
+    assert lowest == 0
+    assert 10 * y.max() <= highest <= 13 * y.max()  # rounded up, to hide the largest target
 
 
 def test_a_tree_on_logarithms_prints_the_targets_own_units():
