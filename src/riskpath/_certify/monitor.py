@@ -28,6 +28,7 @@ from riskpath._model.encoding.target import Target
 from riskpath._model.encoding.task import MOST_CLASSES, missing_target_notes
 from riskpath._model.file.saving import model_hash
 from riskpath._model.trained import Trained
+from riskpath._report.certificate import why_unwatchable
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.log import Log
 from riskpath.bounds._watch import Watch, advance
@@ -175,7 +176,7 @@ class Scorer:
         """A new state, whose statistics share the chance of a false alarm equally."""
         if (certificate := self.model.certificate) is None:
             raise RiskPathError(f"This model has no certificate to take a limit from. {_INSTEAD}")
-        obstacle = certificate._unwatchable()
+        obstacle = why_unwatchable(certificate)
         group = self.model.side_columns.get("groups", "groups")  # as an array is called
         if certificate.groups and group == "groups" and group not in self.model.encoder.offered:
             obstacle = "its certificate is about groups that came from no named column"

@@ -264,11 +264,3 @@ class CertificateRecord:
     @property
     def _metric(self) -> Metric:
         return self.claims[0]._metric
-
-    def _unwatchable(self) -> str | None:
-        """Why a monitor, which counts one loss a row, cannot test it."""
-        if not (metric := self._metric).is_mean_of_rows and not self.met:
-            return f"its certificate is about {metric.measure}, which is no mean of one loss a row"
-        if self.weight_cap is not None:
-            return "its certificate counts rows by their weights"
-        return None
