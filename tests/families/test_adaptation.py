@@ -2,7 +2,7 @@ import numpy as np
 from scipy import stats
 
 import riskpath as rp
-from riskpath.families._adaptation import Adaptation, relevance
+from riskpath.families._kernel_family import Adaptation, relevance
 from tests.samples import dataset
 
 

@@ -16,7 +16,6 @@ from riskpath._table.cell_table import CellTable
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading
-from riskpath.rules._bounds import SRM, Occam
 
 
 def fit_encoder(
@@ -51,7 +50,7 @@ def fit_encoder(
     worded = [] if unread else [name for name in names if uses.get(name)]
     notes += [_read_as_text(name) for name in worded if given.column(name).told.kind != "text"]
     # A bound on the training rows covers the predictor only as it stands, on unlimited inputs.
-    limited = not isinstance(options.rule, SRM | Occam)
+    limited = not options.rule._is_bound
     return Encoder.fit(table, rows, chosen, worded, limited=limited), table, notes
 
 

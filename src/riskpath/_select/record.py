@@ -53,7 +53,9 @@ def selection_record(
         for rule in rules
         if (path := favourite(paths, rule, estimating))
     }
-    bounds_misses = not problem.data.classes and any(p.kind == "bound" for p in picks.values())
+    bounds_misses = problem.loss.task == "regression" and any(
+        p.kind == "bound" for p in picks.values()
+    )
     best = _single(found.best, keys, estimating)
     blend = None if found.blended is None else _blend(found, keys)
     return SelectionRecord(

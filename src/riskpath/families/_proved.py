@@ -23,9 +23,8 @@ from riskpath._model.predictors.linear import LinearPredictor, PolynomialBasis
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.trees import LEAF, TreeEnsemble
 from riskpath.bounds._vc import miss_steps
-from riskpath.families._adaptation import Adaptation
 from riskpath.families._capacity import count_cost, subset_cost
-from riskpath.families._kernel_family import Recipe
+from riskpath.families._kernel_family import Adaptation, Recipe
 from riskpath.families._linear.family import Linear
 from riskpath.families._margins import aside_count, fitted_aside, kernel_margins
 from riskpath.families._polynomial import Polynomial

@@ -9,7 +9,7 @@ used, and however many columns there are, the factors are far too few to span th
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath.families._adaptation import pooled
+from riskpath.families._kernel_family import pooled
 
 _MOST_ROWS = 4000
 _LEAST_CLUSTER = 50

@@ -11,8 +11,7 @@ from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.family import LEFT_OUT, Effort, Fit
 from riskpath._core.path import Path
 from riskpath._model.predictors.kernel import KernelBasis, SyntheticBasis
-from riskpath.families._adaptation import Adaptation
-from riskpath.families._kernel_family import KernelFamily, Recipe
+from riskpath.families._kernel_family import Adaptation, KernelFamily, Recipe
 from riskpath.families._kernel_ridge.centres import synthetic_centres
 from riskpath.families._kernel_ridge.paths import DualPath, NystromPath, independent
 from riskpath.families._levels import (

@@ -19,8 +19,7 @@ from riskpath._core.path import Cavity, LeftOut, Path, Predictions, Rows
 from riskpath._model.predictors.kernel import CentredBasis, OneVsOne, is_built_in, one_vs_one_scores
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath.bounds._margin import margin_capacity
-from riskpath.families._adaptation import Adaptation
-from riskpath.families._kernel_family import KernelFamily, Recipe
+from riskpath.families._kernel_family import Adaptation, KernelFamily, Recipe
 from riskpath.families._levels import given_or, store_levels
 from riskpath.families._linear.paths import convergence_notes
 from riskpath.families._svm.cavity import fallbacks, one_vs_one_cavities

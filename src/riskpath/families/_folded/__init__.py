@@ -1,1 +1,0 @@
-"""Families that are fitted in folds and deliver the mean of the folds' models."""
