@@ -11,7 +11,7 @@ from riskpath._core.notes import gravest_first, warn_of
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._forecast.plan import by_spectrum, scouted_plan
 from riskpath._forecast.result import Forecast
-from riskpath._model.encoding.task import missing_target_notes
+from riskpath._model.encoding.target import missing_target_notes
 from riskpath._select.options import Options, checked_options
 from riskpath._select.preparing import prepare
 from riskpath._table.examples import Examples

@@ -19,7 +19,7 @@ from riskpath._core.family import Effort, Family
 from riskpath._core.notes import Note, warn_of
 from riskpath._core.rule import Rule
 from riskpath._engine.parallel import Progress, one_blas_thread
-from riskpath._model.encoding.task import missing_target_notes
+from riskpath._model.encoding.target import missing_target_notes
 from riskpath._model.model import Model
 from riskpath._model.problem import Problem
 from riskpath._select.finishing import finished_model

@@ -16,7 +16,7 @@ from riskpath._core.text import counted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._metrics.error import Cost
 from riskpath._metrics.statistics import BoundedMean
-from riskpath._model.encoding.task import MOST_CLASSES
+from riskpath._model.encoding.target import MOST_CLASSES
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Claim, Recall, Roc
 from riskpath.bounds._holdout import class_uppers

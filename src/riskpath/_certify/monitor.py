@@ -24,8 +24,7 @@ from riskpath._core.text import counted, listed, quoted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._metrics.shares import Share
 from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
-from riskpath._model.encoding.target import Target
-from riskpath._model.encoding.task import MOST_CLASSES, missing_target_notes
+from riskpath._model.encoding.target import MOST_CLASSES, Target, missing_target_notes
 from riskpath._model.file.saving import model_hash
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import why_unwatchable

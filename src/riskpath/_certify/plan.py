@@ -9,7 +9,7 @@ from riskpath._core.assurance import Assurance
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric, Terms
 from riskpath._metrics.catalogue import BOUNDED_INSTEAD, certifiable, loss_for, metric_named
-from riskpath._model.encoding.task import MOST_CLASSES
+from riskpath._model.encoding.target import MOST_CLASSES
 from riskpath._model.setting import Setting
 
 _ROUNDING = 1e-12

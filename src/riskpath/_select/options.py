@@ -16,7 +16,7 @@ from riskpath._core.randomness import checked_seed
 from riskpath._core.rule import Rule
 from riskpath._core.table import Label
 from riskpath._metrics.catalogue import loss_for, requested_loss, require_selectable
-from riskpath._model.encoding.task import TASKS
+from riskpath._model.encoding.target import TASKS
 from riskpath.families._catalogue import FAMILIES
 from riskpath.families._spelling import spelled_family
 from riskpath.families._tree import Tree

@@ -17,9 +17,18 @@ from riskpath._core.notes import Note
 from riskpath._core.table import Column, Table
 from riskpath._core.text import counted, quoted
 from riskpath._metrics.catalogue import loss_for
-from riskpath._model.encoding import task as tasks
 from riskpath._model.encoding.encoder import possible_features
-from riskpath._model.encoding.target import Target, as_answers, positive_class
+from riskpath._model.encoding.target import (
+    Target,
+    as_answers,
+    date_notes,
+    guess_notes,
+    infer_task,
+    labelled_rows,
+    positive_class,
+    require_recurring_classes,
+    require_variety,
+)
 from riskpath._model.problem import Problem
 from riskpath._select.columns import fit_encoder
 from riskpath._select.log_scale import require_logarithms
@@ -119,13 +128,13 @@ def _relative(weights: Floats) -> Floats | None:
 def _target(
     cells: Cells, reading: Reading, column: Column, options: Options, is_file: bool
 ) -> tuple[Target, list[Note]]:
-    column = column.take(tasks.labelled_rows(column))
-    tasks.require_variety(column)
-    task = options.known_task or tasks.infer_task(column)
+    column = column.take(labelled_rows(column))
+    require_variety(column)
+    task = options.known_task or infer_task(column)
     target = Target.learn(cells, reading, task, is_file=is_file)
-    tasks.require_recurring_classes(target, len(column.values))
-    guessed = [] if options.known_task else tasks.guess_notes(column, target)
-    return target, guessed + tasks.date_notes(column)
+    require_recurring_classes(target, len(column.values))
+    guessed = [] if options.known_task else guess_notes(column, target)
+    return target, guessed + date_notes(column)
 
 
 def _loss(target: Target, data: Dataset, options: Options) -> Metric:

@@ -26,8 +26,14 @@ from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.table import Column, Label
 from riskpath._metrics.catalogue import certifiable, loss_for, metric_named
 from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
-from riskpath._model.encoding.target import Target, is_rarer_class, positive_class, read_answers
-from riskpath._model.encoding.task import infer_task, labelled_rows
+from riskpath._model.encoding.target import (
+    Target,
+    infer_task,
+    is_rarer_class,
+    labelled_rows,
+    positive_class,
+    read_answers,
+)
 from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
 from riskpath._table.cell_table import Cells, CellTable

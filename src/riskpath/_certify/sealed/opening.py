@@ -18,7 +18,7 @@ from riskpath._core.notes import Doubt, Note
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.randomness import stream
 from riskpath._model.encoding.fingerprints import digest
-from riskpath._model.encoding.task import missing_target_notes
+from riskpath._model.encoding.target import missing_target_notes
 from riskpath._model.file.saving import model_hash
 from riskpath._model.problem import Problem
 from riskpath._model.setting import Setting

@@ -1,4 +1,4 @@
-"""What a model predicts: a number, or one of the training rows' classes."""
+"""What a model predicts: a number or one of the training rows' classes, and how that is decided."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from riskpath._core.arrays import Array, Floats
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.metric import ABSTAINED
+from riskpath._core.notes import Note
 from riskpath._core.table import MISSING_CODE, Column, Label, label_key
-from riskpath._core.text import quoted
+from riskpath._core.text import counted, quoted
 from riskpath._table.cell_table import Cells, CellTable, Moments
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading, learn_labels
@@ -34,6 +35,9 @@ OPPOSITES = {
 # A lone letter says too little without its opposite: beside "m", "f" is not "false".
 _AFFIRMATIVE = {"1", "+1", "01", "true", "yes", "positive", "pos", "ja", "oui", "si", "sí", "sim"}
 _NEGATIVE = {"0", "false", "no", "none", "negative", "neg"}
+TASKS = ("classification", "regression")
+MOST_CLASSES = 1000
+_MOST_NUMBERED_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -198,3 +202,69 @@ def numbers_of(column: Column) -> Floats:
                 f"{quoted(column.labels[code])}."
             ) from None
     return numbers[column.values]
+
+
+def infer_task(target: Column) -> str:
+    """Words, two values, or a few whole numbers that each recur, are classes."""
+    if target.is_coded:
+        return "classification"
+    distinct = np.unique(target.values)
+    few = len(distinct) <= min(_MOST_NUMBERED_CLASSES, len(target.values) / 3)
+    is_numbered = few and (distinct == np.rint(distinct)).all()
+    return "classification" if len(distinct) <= 2 or is_numbered else "regression"
+
+
+def guess_notes(column: Column, target: Target) -> list[Note]:
+    """A note if the inferred task could well be the other one."""
+    if column.is_coded or len(target.classes) <= 2:
+        return []
+    message = (
+        f"The target holds {len(target.classes)} whole numbers, taken as classes. "
+        "If they are amounts or ratings, set the task to regression."
+    )
+    return [Note("task-guessed", message, column.name)]
+
+
+def labelled_rows(target: Column) -> Ints:
+    """The rows that have a target; an error if there are none."""
+    if not len(target.values):
+        raise RiskPathError("The table has no rows.")
+    rows = np.flatnonzero(~target.missing())
+    if not len(rows):
+        raise RiskPathError(f"The target {quoted(target.name)} is missing in every row.")
+    return rows
+
+
+def missing_target_notes(name: str, count: int) -> list[Note]:
+    message = f"Left out {counted(count, 'row')} with no value for {quoted(name)}."
+    return [Note("missing-target", message, name)] if count else []
+
+
+def date_notes(column: Column) -> list[Note]:
+    message = (
+        f"The target {quoted(column.name)} holds dates. They are predicted as days since "
+        "1970-01-01, and every error is in days."
+    )
+    return [Note("date-target", message, column.name)] if column.kind == "date" else []
+
+
+def require_variety(target: Column) -> None:
+    if target.is_coded:
+        keys = {label_key(target.labels[code]) for code in np.unique(target.values)}
+    else:
+        keys = {label_key(float(extreme)) for extreme in (target.values.min(), target.values.max())}
+    if len(keys) == 1:
+        raise RiskPathError(
+            f"The target {quoted(target.name)} has a single class or value, "
+            f"{quoted(keys.pop())}, in the training rows, so there is nothing to predict."
+        )
+
+
+def require_recurring_classes(target: Target, rows: int) -> None:
+    count = len(target.classes)
+    if count > MOST_CLASSES or count > max(_MOST_NUMBERED_CLASSES, rows / 2):
+        raise RiskPathError(
+            f"The target {quoted(target.name)} has {count:,} classes in {rows:,} training rows. "
+            f"Classification takes at most {MOST_CLASSES:,}, with two rows each on average; "
+            "for numbers, use regression."
+        )
