@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import riskpath as rp
-from riskpath._certify.monitor import Batch, feed
+from riskpath._certify.monitor import LabelledBatch, feed
 from riskpath._table.log import Log
 from tests.samples import mixed_frame
 
@@ -182,7 +182,9 @@ def test_two_statistics_at_their_limits_share_the_false_alarms():
         for size in (100, 300, 900, 2700):
             losses = 1.0 * (rng.random((2, size)) < limits)
             losses[1, rng.random(size) < 0.5] = np.nan
-            state, _ = feed(state, replace(Batch.of_losses(losses[0]), losses=losses), Log())
+            state, _ = feed(
+                state, replace(LabelledBatch.of_losses(losses[0]), losses=losses), Log()
+            )
         alarms += state.alarm_row is not None
     assert 0 < alarms <= 45
 

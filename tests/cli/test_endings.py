@@ -70,7 +70,7 @@ def test_a_signal_leaves_the_old_file_and_no_part_of_the_new(name, tmp_path):
     number = getattr(signal, name)
     (tmp_path / "out").write_text("old")
     body = (
-        "from riskpath._io.writing import write_atomically; "
+        "from riskpath._core.files import write_atomically; "
         "parts = (part or print(flush=True) or time.sleep(60) for part in [b'new', None]); "
         "write_atomically({pathlib.Path('out'): parts})"
     )

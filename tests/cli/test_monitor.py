@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import riskpath as rp
-from riskpath._io.exclusive import sole_use_of
+from riskpath._core.files import sole_use_of
 from riskpath._table.formats import blocks
 from tests.command import run
 from tests.samples import mixed_frame
@@ -131,7 +131,7 @@ def test_bad_input_changes_no_file(monitor, tmp_path, rows, options, message):
 
 def test_a_run_waits_its_turn_and_a_killed_one_frees_it(monitor, tmp_path):
     hold = (
-        "import pathlib, sys; from riskpath._io.exclusive import sole_use_of\n"
+        "import pathlib, sys; from riskpath._core.files import sole_use_of\n"
         "with sole_use_of(pathlib.Path(sys.argv[1])): print(flush=True); input()"
     )
     monitor(batch(1))

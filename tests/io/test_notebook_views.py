@@ -1,7 +1,7 @@
 import pytest
 
 from riskpath import bounds, dimension, kernels, statmech
-from riskpath._io.cards import card, grid
+from riskpath._core.cards import card, grid
 
 
 @pytest.mark.parametrize(

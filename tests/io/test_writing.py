@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from riskpath import RiskPathError
-from riskpath._io.destinations import require_writable
-from riskpath._io.writing import write_atomically
+from riskpath._core.files import require_writable, write_atomically
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
 

@@ -10,7 +10,7 @@ import riskpath as rp
 from riskpath._core.dataset import UNSEEN_CATEGORY
 from riskpath._model.encoding.encoder import Feature
 from riskpath._model.file.saving import model_hash
-from riskpath._model.profile import Profile, ShiftCheck, shift_notes
+from riskpath._model.profile import InputProfile, ShiftCheck, shift_notes
 from riskpath._table.formats import blocks
 from tests.command import run
 from tests.model.golden import FOLDER
@@ -38,7 +38,7 @@ def trained_on(rng, rows):
         features[:, -1] = codes[features[:, -1].astype(int)]
         return features
 
-    profile = Profile.of(dataset(coded(training), np.zeros(rows), 0), COLUMNS)
+    profile = InputProfile.of(dataset(coded(training), np.zeros(rows), 0), COLUMNS)
     return profile, lambda size: coded(awkward_rows(rng, size))
 
 
@@ -80,7 +80,9 @@ def test_a_column_that_has_moved_is_named(model, column, change, rows, words):
 
 @pytest.mark.parametrize(("before", "after"), [(0, 1), (5, -5), (np.nan, 2), (2, np.nan)])
 def test_a_column_that_never_varied_can_move(before, after):
-    profile = Profile.of(dataset(np.full((99, 1), before, float), np.zeros(99), 0), COLUMNS[:1])
+    profile = InputProfile.of(
+        dataset(np.full((99, 1), before, float), np.zeros(99), 0), COLUMNS[:1]
+    )
     for value, notes in ((before, 0), (after, 1)):
         assert len(shift_notes(profile, COLUMNS[:1], np.full((20, 1), value, float))) == notes
 
@@ -124,7 +126,7 @@ def test_a_few_new_groups_are_few_draws():
 
     rng = np.random.default_rng(0)
     data = replace(dataset(patients(50), np.zeros(2000), 0), groups=np.arange(2000) // 40)
-    profile = Profile.of(data, COLUMNS[:1])
+    profile = InputProfile.of(data, COLUMNS[:1])
     assert not any(shift_notes(profile, COLUMNS[:1], patients(4)) for _ in range(20))
     assert shift_notes(profile, COLUMNS[:1], patients(50) + 9)
 

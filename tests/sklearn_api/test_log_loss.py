@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from riskpath._sklearn.paths.log_loss import LogLoss
+from riskpath._sklearn.paths.log_loss import LogisticProblem
 from tests.sklearn_api.comparing import table, weights_for
 
 
@@ -14,7 +14,7 @@ def test_losses_and_gradients_are_scipys(classes, size):
     X, y = table(classes)
     weights, outputs = weights_for(y), 1 if classes == 2 else classes
     models = size * np.random.default_rng(0).normal(size=(3, outputs, X.shape[1] + 1))
-    losses, gradients = LogLoss(X, y, weights, has_intercept=True)(models)
+    losses, gradients = LogisticProblem(X, y, weights, has_intercept=True)(models)
 
     design, shares = np.c_[X, np.ones(len(X))], weights / weights.sum()
     odds = np.pad(models @ design.T, [(0, 0), (classes - outputs, 0), (0, 0)])

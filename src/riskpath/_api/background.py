@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from riskpath._certify.plan import Wishes
+from riskpath._certify.plan import RequestedClaims
 from riskpath._core.family import Family
 from riskpath._core.rule import Rule
 from riskpath._engine.parallel import Progress, one_blas_thread
@@ -36,12 +36,12 @@ class Background:
         problem: Problem,
         options: Options,
         paths: Sequence[Scored],
-        wishes: Wishes,
+        requested: RequestedClaims,
         examples: Examples,
         refit: bool,
     ) -> "Background":
         plan = ForecastPlan.of(problem, options, paths)
-        return cls(_call(problem, options, wishes, examples, refit), plan)
+        return cls(_call(problem, options, requested, examples, refit), plan)
 
     def forecast(
         self, record: SelectionRecord, progress: Progress | None = None
@@ -76,7 +76,7 @@ class Background:
 
 
 def _call(
-    problem: Problem, options: Options, wishes: Wishes, examples: Examples, refit: bool
+    problem: Problem, options: Options, requested: RequestedClaims, examples: Examples, refit: bool
 ) -> str:
     data, assurance = problem.data, options.assurance
     costs = options.costs and {
@@ -93,9 +93,9 @@ def _call(
         "costs": costs and repr(costs),
         "positive": options.positive is not None and repr(options.positive),
         "weights": examples.weights and "weights",
-        "claims": wishes.claims and repr([each.name for each in wishes.claims]),
+        "claims": requested.claims and repr([each.name for each in requested.claims]),
         "by": examples.by and "by",
-        "require": wishes.requirement and repr(str(wishes.requirement)),
+        "require": requested.requirement and repr(str(requested.requirement)),
         "refit": refit,
         "confidence": assurance.confidence,
         "attempts": assurance.attempts > 1 and assurance.attempts,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from riskpath._api.inputs import context_of, outputs_of, score_columns
+from riskpath._api.inputs import outputs_of, score_columns, side_data_of
 from riskpath._api.selection import Selection
 from riskpath._certify.given.answers import OwnRows, by_outputs, by_own_model, known_classes
 from riskpath._certify.given.outputs import Outputs
@@ -94,20 +94,20 @@ def certify(
     )
     require_one_order(X=X, y=y, groups=groups, weights=weights, by=by)
     log, truth = Log(), as_cells(y, "y", beside=X)
-    context = context_of(X, len(truth.rows), groups=groups, weights=weights, by=by)
+    sides = side_data_of(X, len(truth.rows), groups=groups, weights=weights, by=by)
     if own is not None:
         rows = _own_rows(model, X, truth, log)
         given = by_own_model(rows, request, log)
-        context = replace(context, table=model._table(X), models=(rows,))
+        sides = replace(sides, table=model._table(X), models=(rows,))
     else:
         said = _asked(model, X, len(truth.rows), request)
         (given,) = by_outputs(truth, [said], request, log)
         table = None if model is None else _table_if_any(X)
         models = _inner_models(model, X, truth, log)
-        context = replace(context, table=table, said=said.columns, models=models)
+        sides = replace(sides, table=table, said=said.columns, models=models)
         if (known := getattr(model, "_fingerprints", None)) and (plain := PlainRows.of(X, y)):
-            context = replace(context, is_searched=plain.known_to(known))
-    certificate = certify_given(given, context, request, log)
+            sides = replace(sides, is_searched=plain.known_to(known))
+    certificate = certify_given(given, sides, request, log)
     warn_of(log.notes)
     return certificate
 
@@ -187,9 +187,9 @@ def certify_predictions(
         None if predicted is None else as_cells(predicted, "predicted", rows),
         () if scores is None else score_columns(scores, "scores", rows),
     )
-    context = context_of(y, rows, groups=groups, weights=weights, by=by)
+    sides = side_data_of(y, rows, groups=groups, weights=weights, by=by)
     (given,) = by_outputs(truth, [said], request, log)
-    certificate = certify_given(given, replace(context, said=said.columns), request, log)
+    certificate = certify_given(given, replace(sides, said=said.columns), request, log)
     warn_of(log.notes)
     return certificate
 
@@ -234,7 +234,7 @@ def _asked(model: Any, X: Any, rows: int, request: Request) -> Outputs:
             "call certify_predictions(y, predicted)."
         )
     scorer = getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
-    is_scored = scorer and (request.wants_scores or request.wishes.requirement)
+    is_scored = scorer and (request.wants_scores or request.requested.requirement)
     return Outputs(
         as_cells(model.predict(X), "The model's output", rows),
         score_columns(scorer(X), "The model's scores", rows) if scorer and is_scored else (),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from riskpath._api.inputs import context_of, outputs_of
+from riskpath._api.inputs import outputs_of, side_data_of
 from riskpath._certify.given.answers import by_outputs
 from riskpath._certify.given.comparing import compare_given
 from riskpath._certify.given.request import Request
@@ -69,10 +69,10 @@ def compare(
     log, truth = Log(), as_cells(y, "y")
     rows = len(truth.rows)
     said = [outputs_of(first, "first", rows), outputs_of(second, "second", rows)]
-    context = context_of(y, rows, groups=groups, weights=weights)
-    context = replace(context, said=tuple(cells for each in said for cells in each.columns))
+    sides = side_data_of(y, rows, groups=groups, weights=weights)
+    sides = replace(sides, said=tuple(cells for each in said for cells in each.columns))
     one, other = by_outputs(truth, said, request, log)
     names = "the first model", "the second"
-    comparison = compare_given(one, other, context, request, names, log)
+    comparison = compare_given(one, other, sides, request, names, log)
     warn_of(log.notes)
     return comparison

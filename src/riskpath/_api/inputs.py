@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskpath._certify.given.draws import Context
+from riskpath._certify.given.draws import SideData
 from riskpath._certify.given.outputs import Outputs
 from riskpath._core.errors import RiskPathError
 from riskpath._table.cell_table import Cells, CellTable
@@ -38,7 +38,7 @@ def side_column(given: Any, argument: str, table: CellTable, X: Any) -> Cells | 
     return None if given is None else as_cells(given, argument, len(table.rows), beside=X)
 
 
-def context_of(X: Any, rows: int, **given: Any) -> Context:
+def side_data_of(X: Any, rows: int, **given: Any) -> SideData:
     """Each is a value for each row, or the name of one of the columns of X."""
     found: dict[str, Any] = {}
     for argument, each in given.items():
@@ -49,7 +49,7 @@ def context_of(X: Any, rows: int, **given: Any) -> Context:
         if each is not None:
             each = as_table(X).column(each) if isinstance(each, str) else each
             found[argument] = as_cells(each, argument, rows, beside=X)
-    return Context(**found)
+    return SideData(**found)
 
 
 def score_columns(scores: Any, argument: str, rows: int) -> tuple[Cells, ...]:

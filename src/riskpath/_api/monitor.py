@@ -7,15 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskpath._certify.monitor import Batch, Scorer, State, Watched, feed
+from riskpath._certify.monitor import LabelledBatch, Scorer, State, Watched, feed
 from riskpath._certify.monitor_file import read_state, state_bytes
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_share
+from riskpath._core.files import final_place, require_writable, sole_use_of, write_atomically
 from riskpath._core.notes import warn_of
 from riskpath._core.text import amount, confidence_percent, counted, percent, printable
-from riskpath._io.destinations import final_place, require_writable
-from riskpath._io.exclusive import sole_use_of
-from riskpath._io.writing import write_atomically
 from riskpath._metrics.catalogue import metric_named
 from riskpath._model.model import Model
 from riskpath._table.formats.frames import as_cells, require_one_order
@@ -114,7 +112,7 @@ class Monitor:
         values, cap, log = _checked_losses(losses), self._state.watched[0].cap, Log()
         if is_capped := not self._has_capped and bool((values > cap).any()):
             log.note("over-cap", f"Losses above the cap count as {cap:g}, now and from now on.")
-        self._count(Batch.of_losses(values), log)
+        self._count(LabelledBatch.of_losses(values), log)
         self._has_capped |= is_capped
 
     def observe(self, X: Any, y: Any) -> None:
@@ -165,7 +163,7 @@ class Monitor:
         alarm = "no alarm" if self.alarm_row is None else f"alarm at row {self.alarm_row:,}"
         return f"<riskpath monitor: limit {self.limit:g}, {self.rows:,} rows, {alarm}>"
 
-    def _count(self, batch: Batch, log: Log) -> None:
+    def _count(self, batch: LabelledBatch, log: Log) -> None:
         state, _ = feed(self._state, batch, log)
         warn_of(log.notes)  # where warnings are errors, the batch must not have been counted
         self._state = state
@@ -243,7 +241,7 @@ def monitor_summary(state: State, before: State | None = None) -> str:
         lines.append(("Limit", f"The {measure}{cap} should be at {side} {limit}{origin}."))
         for label, since in [
             ("So far", None),
-            *([("Batch", before.watched[at])] if before else []),
+            *([("LabelledBatch", before.watched[at])] if before else []),
         ]:
             if (mean := each.mean(since)) is not None:
                 rows = counted(each.watch.rows - (since.watch.rows if since else 0), "row")

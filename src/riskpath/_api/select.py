@@ -9,7 +9,7 @@ from riskpath._api.background import Background
 from riskpath._api.inputs import examples_of
 from riskpath._api.selection import Selection
 from riskpath._certify.all_rows import certified_on_all_rows
-from riskpath._certify.plan import Wishes
+from riskpath._certify.plan import RequestedClaims
 from riskpath._certify.sealed.looks import Looks
 from riskpath._certify.sealed.opening import ALL_COPIES, certified, on_all_rows
 from riskpath._certify.sealed.plan import sealed_plan
@@ -143,9 +143,9 @@ def select(
         raise RiskPathError('certify="all-rows" seals no rows, so it cannot go with dry_run.')
     examples = examples_of(X, y, groups=groups, time=time, weights=weights, by=by)
     fresh = None if unlabelled is None else lambda _: as_table(unlabelled)
-    wishes = Wishes.checked(options.assurance, claims, require)
+    requested = RequestedClaims.checked(options.assurance, claims, require)
     selection = run_selection(
-        examples, options, wishes, unlabelled=fresh, refit=bool(refit), open_sealed=not dry_run
+        examples, options, requested, unlabelled=fresh, refit=bool(refit), open_sealed=not dry_run
     )
     withheld = [note for note in selection.notes if note.message == selection._record.withheld]
     warn_of([*examples.log.notes, *withheld])
@@ -156,7 +156,7 @@ def select(
 def run_selection(
     examples: Examples,
     options: Options,
-    wishes: Wishes,
+    requested: RequestedClaims,
     *,
     unlabelled: Callable[[Problem], CellTable] | None = None,
     refit: bool = False,
@@ -174,14 +174,16 @@ def run_selection(
     problem = prepare(training, options, log)
     del training  # a copy of nearly every cell
     fresh = unlabelled(problem) if unlabelled else None
-    plan = sealed_plan(problem, sealed, wishes, fresh, log, withholds=options.withholds)
+    plan = sealed_plan(problem, sealed, requested, fresh, log, withholds=options.withholds)
     forewarn([*log.notes, *plan.notes, *problem.notes])
 
     found = search(problem.data, problem.loss, options, progress)
     model = sealed._remembered(finished_model(problem, found.choice))
     again = partial(fit_again, found, options)
-    if (wish := wishes.requirement) and not problem.data.classes:
-        model = replace(model, spread=fit_spread(problem, found.choice, wish.level, options.seed))
+    if (requirement := requested.requirement) and not problem.data.classes:
+        model = replace(
+            model, spread=fit_spread(problem, found.choice, requirement.level, options.seed)
+        )
 
     late = missing_target_notes(problem.target.name, problem.without_target)
     if options.certify == "all-rows" and not plan.withheld:
@@ -196,12 +198,14 @@ def run_selection(
 
     notes = [*log.notes, *plan.notes, *problem.notes, *found.notes, *late]
     if model.certificate is None or model.certificate.upper >= model.certificate.baseline:
-        sets_threshold = wish is not None and wish.use(problem.loss.terms) == "threshold"
+        sets_threshold = (
+            requirement is not None and requirement.use(problem.loss.terms) == "threshold"
+        )
         notes += signal_notes(problem, found, sets_threshold=sets_threshold)
     counts = len(examples.target.rows), len(sealed.positions)
     withheld = ALL_COPIES if ALL_COPIES in late else plan.withheld
     record = selection_record(problem, model, *counts, found, options, notes, withheld)
-    background = Background.of(problem, options, found.paths, wishes, examples, refit)
+    background = Background.of(problem, options, found.paths, requested, examples, refit)
     delivered = partial(Model._of, record=record, store_rows=options.store_rows is not False)
     second = None if whole is None else delivered(whole)
     return Selection(delivered(model), sealed.positions, second, record, background)

@@ -12,10 +12,9 @@ from riskpath._api.background import Background
 from riskpath._api.reporting import gathered_report
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.errors import RiskPathError, unknown_name
+from riskpath._core.files import require_writable, write_atomically
 from riskpath._core.notes import Note
 from riskpath._forecast.result import Forecast
-from riskpath._io.destinations import require_writable
-from riskpath._io.writing import write_atomically
 from riskpath._model.model import Model
 from riskpath._report.certificate import Certificate
 from riskpath._report.terminal import selection_summary

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
-from riskpath._certify.plan import Budget, Wishes, plan_claims
-from riskpath._certify.scoring import Scoring
+from riskpath._certify.context import CertificateContext
+from riskpath._certify.plan import Budget, RequestedClaims, plan_claims
+from riskpath._certify.scoring import ScoredRows
 from riskpath._core.assurance import Assurance
 from riskpath._core.rule import TrainingBound
 from riskpath._model.encoding.fingerprints import digest
@@ -24,7 +24,7 @@ def certified_on_all_rows(
     if model.cap is not None:
         assert bound.at_cap is not None
         bound = replace(bound, upper=bound.at_cap(model.cap))
-    circumstances = Circumstances.of(
+    context = CertificateContext.of(
         problem,
         assurance,
         0,
@@ -33,8 +33,6 @@ def certified_on_all_rows(
         model_hash=model_hash(model),
     )
     terms = model.terms(classes)
-    plan = plan_claims(problem.loss, Wishes(assurance), terms, Budget(assurance.delta))
-    certificate = certify_rows(
-        plan, Scoring(rows, terms, 0, model.caps), circumstances, proved=bound
-    )
+    plan = plan_claims(problem.loss, RequestedClaims(assurance), terms, Budget(assurance.delta))
+    certificate = certify_rows(plan, ScoredRows(rows, terms, 0, model.caps), context, proved=bound)
     return replace(model, certificate=certificate)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskpath._certify.circumstances import Circumstances
+from riskpath._certify.context import CertificateContext
 from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.requirement import Outcome, scaled
-from riskpath._certify.scoring import Scoring
+from riskpath._certify.scoring import ScoredRows
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.randomness import stream
 from riskpath._core.rule import TrainingBound
@@ -28,8 +28,8 @@ _POINTS_A_CLASS = 25
 
 def certify_rows(
     plan: Plan,
-    scoring: Scoring,
-    circumstances: Circumstances,
+    scoring: ScoredRows,
+    context: CertificateContext,
     *,
     proved: TrainingBound | None = None,
 ) -> Certificate:
@@ -80,7 +80,7 @@ def certify_rows(
         met=setting is not None if outcome else None,
         threshold=setting.value if setting else None,
         roc=roc,
-        **circumstances.fields(about, rows, is_set=setting is not None),
+        **context.fields(about, rows, is_set=setting is not None),
     )
 
 
@@ -101,13 +101,13 @@ class _Evidence:
     """The scored rows, with the threshold that they set."""
 
     plan: Plan
-    scoring: Scoring
+    scoring: ScoredRows
     outcome: Outcome | None
     rows: Answers
     """As the model answers them once any requirement is settled."""
 
     @classmethod
-    def of(cls, plan: Plan, scoring: Scoring) -> "_Evidence":
+    def of(cls, plan: Plan, scoring: ScoredRows) -> "_Evidence":
         rows = scoring.rows
         if plan.requirement is None:
             return cls(plan, scoring, None, rows)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from riskpath._certify.given.answers import OwnRows
-from riskpath._certify.given.draws import Context, screened
+from riskpath._certify.given.draws import SideData, screened
 from riskpath._certify.groups import group_hashes, group_numbers, one_per_group, require_groups
 from riskpath._certify.repeats import Memory, coincidence, extended, fresh_rows, row_keys, unpacked
 from riskpath._checks.copies import rare_rows, row_identities
@@ -96,7 +96,7 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class LabelledBatch:
     """Labelled rows, reduced to what a monitor needs. The last axis of each array is the rows."""
 
     losses: Floats
@@ -113,14 +113,14 @@ class Batch:
     has_selective_labels: bool = False
 
     @classmethod
-    def of_losses(cls, losses: Floats) -> "Batch":
+    def of_losses(cls, losses: Floats) -> "LabelledBatch":
         hashes = row_hashes(np.empty((len(losses), 0)), losses)
         is_detailed = len(np.unique(hashes)) >= max(10, 0.9 * len(losses))
         keys = np.array([is_detailed * hashes, 0 * hashes])
         return cls(losses[None], hashes, keys, 0 * hashes, np.ones(len(losses), bool))
 
 
-def feed(state: State, batch: Batch, log: Log) -> tuple[State, int]:
+def feed(state: State, batch: LabelledBatch, log: Log) -> tuple[State, int]:
     """The state after this batch, and the number of its rows that were fed before."""
     keys = batch.keys * batch.is_usable
     is_fresh, memory = fresh_rows(state.memory, batch.hashes, keys, batch.coincidence)
@@ -219,7 +219,7 @@ class Scorer:
         shared = tuple(replace(w, watch=replace(w.watch, delta=delta)) for w, delta in watched)
         return replace(state, watched=shared)
 
-    def batch(self, parts: Iterable[tuple[CellTable, Cells]], log: Log) -> Batch:
+    def batch(self, parts: Iterable[tuple[CellTable, Cells]], log: Log) -> LabelledBatch:
         """From the parts of one table, each with its true answers."""
         scored, unlabelled, name = [], 0, self.model.target.name
         for table, truth in (each for each in parts if len(each[0].rows)):
@@ -232,7 +232,7 @@ class Scorer:
         log.notes += missing_target_notes(name, unlabelled)
         log.notes += [UNCHECKED] * (self.model.fingerprints is None)
         if not scored:
-            return Batch.of_losses(np.empty(0))
+            return LabelledBatch.of_losses(np.empty(0))
         batches, is_rare = [part for part, _ in scored], np.hstack([rare for _, rare in scored])
         names = ("losses", "hashes", "keys", "groups", "is_usable")
         joined: dict[str, Any] = {n: np.hstack([getattr(b, n) for b in batches]) for n in names}
@@ -243,7 +243,9 @@ class Scorer:
         is_selective = any(each.has_selective_labels for each in batches)
         return replace(batches[0], **joined, has_selective_labels=is_selective)
 
-    def _part(self, own: OwnRows, table: CellTable, truth: Cells, log: Log) -> tuple[Batch, Bools]:
+    def _part(
+        self, own: OwnRows, table: CellTable, truth: Cells, log: Log
+    ) -> tuple[LabelledBatch, Bools]:
         """Its labelled rows, and which of them a fresh row would hardly ever equal."""
         model, known = self.model, self.model.fingerprints
         rows = np.flatnonzero(~own.truth.missing())
@@ -262,8 +264,8 @@ class Scorer:
             require_groups(cells := table.column(name), group_numbers(cells, log), rows)
             groups = group_hashes(cells)[rows]
             is_seen |= known.of_training_groups(groups) if known else False
-        context = Context(cells, table=table, models=(own,))
-        usable, doubts = screened(rows[~is_seen], rows, [answers], context)
+        sides = SideData(cells, table=table, models=(own,))
+        usable, doubts = screened(rows[~is_seen], rows, [answers], sides)
         found = {doubt.code: doubt for doubt in doubts if doubt.matters}
         column = found["groups"].column if "groups" in found else None
         # A category that the model knows is no new group: the certificate covers it.
@@ -281,7 +283,9 @@ class Scorer:
             keys[1] = row_keys(group_hashes(identifier)[rows], hashes, self._secret)
         groups = row_keys(groups, groups, self._secret) * (groups != 0)
         is_usable = np.isin(rows, usable)
-        batch = Batch(losses, hashes, keys, groups, is_usable, chance, bool(name), bool(doubt))
+        batch = LabelledBatch(
+            losses, hashes, keys, groups, is_usable, chance, bool(name), bool(doubt)
+        )
         return batch, rare_rows(row_identities(features, model.encoder), targets)
 
     @cached_property

@@ -12,8 +12,8 @@ import numpy as np
 from riskpath._certify.monitor import Source, State, Watched
 from riskpath._certify.repeats import MOST_BATCHES, BatchHash, Memory, unpacked
 from riskpath._core.errors import RiskPathError, require_share, require_whole
+from riskpath._core.files import opened
 from riskpath._core.text import printable
-from riskpath._io.opening import opened
 from riskpath._metrics.catalogue import metric_named
 from riskpath.bounds._watch import Watch
 

@@ -10,7 +10,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric, Terms
 from riskpath._metrics.catalogue import BOUNDED_INSTEAD, certifiable, loss_for, metric_named
 from riskpath._model.encoding.target import MOST_CLASSES
-from riskpath._model.setting import Setting
+from riskpath._model.operating_point import OperatingPoint
 
 _ROUNDING = 1e-12
 # Of δ. A requirement gets most, since it shapes the model, and other claims only describe it.
@@ -39,7 +39,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class RequestedClaims:
     """What the user wants proved, besides the loss."""
 
     assurance: Assurance
@@ -47,7 +47,7 @@ class Wishes:
     requirement: Requirement | None = None
 
     @classmethod
-    def checked(cls, assurance: Assurance, claims: Any, require: Any) -> "Wishes":
+    def checked(cls, assurance: Assurance, claims: Any, require: Any) -> "RequestedClaims":
         is_list = isinstance(claims, Iterable) and not isinstance(claims, str)
         names = list(claims) if is_list else [] if claims is None else [claims]
         metrics = tuple(metric_named(name, "metric") for name in names)
@@ -89,24 +89,24 @@ class Plan:
 
 def plan_claims(
     loss: Metric,
-    wishes: Wishes,
+    requested: RequestedClaims,
     terms: Terms,
     budget: Budget,
     *,
     subgroups: tuple[str, ...] = (),
-    setting: Setting | None = None,
+    setting: OperatingPoint | None = None,
 ) -> Plan:
     """Divides what is left of the budget. `setting` is one that the model has already."""
-    requirement, whole = wishes.requirement, budget.left
-    asked = [loss, *wishes.metrics, *(requirement.companions if requirement else ())]
+    requirement, whole = requested.requirement, budget.left
+    asked = [loss, *requested.metrics, *(requirement.companions if requirement else ())]
     metrics = list(dict.fromkeys([*map(certifiable, asked), *(m for m in asked if m.is_estimated)]))
-    for metric in [*wishes.metrics, *metrics]:
+    for metric in [*requested.metrics, *metrics]:
         _require_sense(
             metric, terms, requirement.use(terms) if requirement else setting and setting.use
         )
     bounded = [metric for metric in metrics if not metric.is_estimated]
 
-    share = _REQUIRED_AMONG_OTHERS if wishes.claims or subgroups else _REQUIRED_ALONE
+    share = _REQUIRED_AMONG_OTHERS if requested.claims or subgroups else _REQUIRED_ALONE
     requirement_delta = budget.take(whole * share if requirement else 0)
     within = budget.left * _SUBGROUPS if subgroups else 0
     overall = (budget.left - within) / len(bounded)

@@ -13,7 +13,7 @@ from riskpath._core.errors import MOST_ROWS, RiskPathError, unknown_name
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import METRICS, ROWS_READ, metric_named
-from riskpath._model.setting import Setting
+from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Required
@@ -37,7 +37,7 @@ class Outcome:
     """The threshold that proves a requirement, if any, and what other claims must pay for it."""
 
     record: Required
-    setting: Setting | None = None
+    setting: OperatingPoint | None = None
     loss_upper: float = 1.0
     """The bound on the required metric's loss."""
     method: str = ""
@@ -139,7 +139,7 @@ class Requirement:
         row = int(kept[rank - 1])
         value, share = _off_the_tie(values[row], values[thinned], may_cross=True)
         is_negated = side == "negative" or not terms.classes
-        setting = Setting(record.use, -value if is_negated else value, terms.positive)
+        setting = OperatingPoint(record.use, -value if is_negated else value, terms.positive)
         upper = min(binomial_upper(rank - 1, count, delta), 1 - self.level)
         record = replace(record, of_class=None)
         return Outcome(record, setting, upper, "order statistic", len(rows) / share, row)
@@ -165,7 +165,7 @@ class Requirement:
             if cut.row is not None:
                 value, part = _off_the_tie(cut.value, scores, may_cross=False)
                 choices, row = len(rows) / part, int(kept[cut.row])
-            setting = Setting(record.use, value, terms.positive)
+            setting = OperatingPoint(record.use, value, terms.positive)
             return Outcome(record, setting, 1 - share, "fixed sequence", choices, row)
         best = _cuts.best_precision(scores, hits, delta, planned)
         provable = None if best is None or best[1] >= share else self.metric.known(1 - best[1])
@@ -208,7 +208,9 @@ def own_requirement(model: Trained | None, terms: Terms) -> Required | None:
     return required
 
 
-def rechecked(certificate: Certificate, required: Required, setting: Setting | None) -> Certificate:
+def rechecked(
+    certificate: Certificate, required: Required, setting: OperatingPoint | None
+) -> Certificate:
     """With a verdict on the model's own requirement, read off the claim on that metric."""
     record = Required(required.metric, required.level, required.use, is_in_model=bool(setting))
     if required.metric == "coverage" and setting is None:  # the model has no sets to test

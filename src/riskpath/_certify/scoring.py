@@ -8,7 +8,7 @@ from riskpath._core.metric import Answers, Metric, Terms
 
 
 @dataclass(frozen=True, eq=False)
-class Scoring:
+class ScoredRows:
     rows: Answers
     """Independent draws."""
     terms: Terms

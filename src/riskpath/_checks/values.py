@@ -1,4 +1,4 @@
-"""Values that a model can do little with: infinities, wild targets, and very rare classes."""
+"""Values that a model can do little with: infinities, wild targets, and uneven classes."""
 
 import math
 from collections.abc import Sequence
@@ -8,9 +8,10 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
+from riskpath._core.metric import Metric
 from riskpath._core.notes import Note
 from riskpath._core.table import LARGEST_NUMBER, Label, Table
-from riskpath._core.text import counted, listed, quoted
+from riskpath._core.text import counted, listed, percent, quoted
 
 _RARE = 2
 # Wild targets are few, and lie this many times the other targets' range away from them.
@@ -92,3 +93,32 @@ def unlearnt_class_notes(name: str, unlearnt: Sequence[Label]) -> list[Note]:
         "it, and its rows count as mistakes. Look for a misspelling, or add rows."
     )
     return [Note("rare-class", message, name)] if unlearnt else []
+
+
+_LOPSIDED = 0.8
+
+
+def imbalance_notes(data: Dataset, loss: Metric, target: str) -> list[Note]:
+    """From the classes' shares alone, so that it can be said before anything is fitted."""
+    if loss.power != 0:
+        return []
+    counts = np.bincount(data.targets, data.weights)
+    if (share := counts.max() / counts.sum()) < _LOPSIDED:
+        return []
+    common = quoted(loss.terms.classes[int(counts.argmax())])
+    message = (
+        f"{percent(share)} of the training rows are {common}, so a model can have a low error rate "
+        f"and miss most of the others. {_suitable_losses(data, loss)}"
+    )
+    return [Note("imbalanced", message, target)]
+
+
+def _suitable_losses(data: Dataset, loss: Metric) -> str:
+    rarest = loss.terms.classes[int(np.bincount(data.targets, data.weights).argmin())]
+    prices = f"If you know what a miss costs, say so, as in --cost {quoted(f'{rarest}=10')}."
+    if data.classes > 2:
+        return f"To make every class count equally, use --loss balanced-error (loss=). {prices}"
+    return (
+        f"To rank rows by their chance of {quoted(rarest)}, use --loss auc (loss=), and to find a "
+        f"stated share of them, add --require 'recall>=0.8' (require=). {prices}"
+    )

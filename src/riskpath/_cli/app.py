@@ -25,9 +25,9 @@ from riskpath._cli.terminal import (
     to_json,
 )
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import require_output_elsewhere
 from riskpath._core.text import listed, printable
 from riskpath._core.version import installed_version
-from riskpath._io.destinations import require_output_elsewhere
 
 _COMMANDS = (
     "select",

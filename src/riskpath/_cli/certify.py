@@ -91,17 +91,17 @@ def certify(
     rows = ScoredFile(table, log, target, group, weight, by)
     with terminal.announcing_compilation():
         if own is not None:
-            context = rows.context([], [rows.rows_for(own)])
-            given = by_own_model(context.models[0], request, log)
+            sides = rows.sides([], [rows.rows_for(own)])
+            given = by_own_model(sides.models[0], request, log)
         else:
             said = Outputs(
                 None if predicted is None else rows.said("--predicted", predicted),
                 tuple(rows.said("--score", name) for name in score or ()),
             )
             (given,) = by_outputs(rows.truth, [said], request, log, table)
-            context = rows.context([said], [])
+            sides = rows.sides([said], [])
         log.require_well_read()
-        certificate = certify_given(given, context, request, log)
+        certificate = certify_given(given, sides, request, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(certificate.to_dict()) if json else certificate_summary(certificate))
     if certificate.met is False:

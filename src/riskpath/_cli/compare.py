@@ -106,7 +106,7 @@ def compare(
         first, second = by_outputs(rows.truth, said, request, log, rows.table)
         log.require_well_read()
         names = quoted(named[0][1]), quoted(named[1][1])
-        beside = rows.context(said, list(own.values()))
+        beside = rows.sides(said, list(own.values()))
         found = compare_given(first, second, beside, request, names, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(found.to_dict()) if json else comparison_summary(found))

@@ -10,10 +10,8 @@ from riskpath._cli import terminal
 from riskpath._cli.options import ModelFile, TableFile, Truth
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import is_stream, require_writable, sole_use_of, write_atomically
 from riskpath._core.text import printable, quoted
-from riskpath._io.destinations import is_stream, require_writable
-from riskpath._io.exclusive import sole_use_of
-from riskpath._io.writing import write_atomically
 
 if TYPE_CHECKING:
     from collections.abc import Generator

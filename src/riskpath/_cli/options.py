@@ -12,9 +12,8 @@ import typer
 
 from riskpath._cli.terminal import remark
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import require_writable, write_atomically
 from riskpath._core.text import quoted
-from riskpath._io.destinations import require_writable
-from riskpath._io.writing import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,9 +13,8 @@ from riskpath._cli import terminal
 from riskpath._cli.options import ModelFile, TableFile
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import require_writable, write_atomically
 from riskpath._core.text import quoted
-from riskpath._io.destinations import require_writable
-from riskpath._io.writing import write_atomically
 
 if TYPE_CHECKING:
     from riskpath._model.encoding.encoder import Encoder

@@ -11,10 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from riskpath._cli import terminal
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import (
+    STANDARD_INPUT,
+    is_stream,
+    permissions_of,
+    require_writable,
+    write_atomically,
+)
 from riskpath._core.text import printable, quoted
-from riskpath._io.destinations import is_stream, require_writable
-from riskpath._io.opening import STANDARD_INPUT
-from riskpath._io.writing import permissions_of, write_atomically
 
 if TYPE_CHECKING:
     from riskpath._api.selection import Selection

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from riskpath._certify.given.answers import OwnRows
-from riskpath._certify.given.draws import Context
+from riskpath._certify.given.draws import SideData
 from riskpath._certify.given.outputs import Outputs
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
@@ -27,7 +27,7 @@ class ScoredFile:
     def truth(self) -> Cells:
         return self.table.column(self.target)
 
-    def context(self, said: Sequence[Outputs], models: Sequence[OwnRows]) -> Context:
+    def sides(self, said: Sequence[Outputs], models: Sequence[OwnRows]) -> SideData:
         groups, weights, by = (
             None if name is None else self.table.column(name)
             for name in (self.group, self.weight, self.by)
@@ -35,7 +35,7 @@ class ScoredFile:
         outputs = tuple(cells for each in said for cells in each.columns)
         aside = [self.truth, *outputs]
         others = self.table.of(each for each in self.table.columns if each not in aside)
-        return Context(groups, weights, by, others, outputs, tuple(models))
+        return SideData(groups, weights, by, others, outputs, tuple(models))
 
     def said(self, flag: str, name: str) -> Cells:
         if (cells := self.table.column(name)) is self.truth:

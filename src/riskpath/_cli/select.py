@@ -152,7 +152,7 @@ def select(
 ) -> None:
     """Choose, fit and certify a model for a table."""
     from riskpath._api.select import run_selection
-    from riskpath._certify.plan import Wishes
+    from riskpath._certify.plan import RequestedClaims
     from riskpath._select.options import checked_options
 
     options = checked_options(
@@ -173,7 +173,7 @@ def select(
         store_rows=store_rows,
         independent=independent,
     )
-    wishes = Wishes.checked(options.assurance, claim, require or None)
+    requested = RequestedClaims.checked(options.assurance, claim, require or None)
     if refit and out is None:
         raise RiskPathError("--refit saves a second model, so it needs --out.")
     if all_rows and (no_certify or dry_run):
@@ -204,7 +204,7 @@ def select(
             selection = run_selection(
                 examples,
                 options,
-                wishes,
+                requested,
                 refit=refit,
                 unlabelled=None if unlabelled is None else partial(_new_rows, read, unlabelled),
                 open_sealed=not dry_run,
@@ -217,7 +217,7 @@ def select(
         if out is None or not json:  # printed first, so that a failure to save does not lose it
             text = None if json else _text(selection, show_tree, details)
             print(text or terminal.to_json(selection.to_dict()), flush=True)
-        is_unproved = bool(wishes.requirement and not dry_run) and not (
+        is_unproved = bool(requested.requirement and not dry_run) and not (
             selection.certificate and selection.certificate.met
         )
         if out is not None and looks is not None:

@@ -18,9 +18,8 @@ from typing import Any
 import numpy as np
 
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import file_error, write_atomically
 from riskpath._engine.packing import pack, unpack
-from riskpath._io.errors import file_error
-from riskpath._io.writing import write_atomically
 
 _PACKAGES = ("riskpath", "numpy", "scipy", "numba", "scikit-learn", "lightgbm")
 _SIGNATURE_BYTES = 32

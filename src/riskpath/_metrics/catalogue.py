@@ -25,7 +25,7 @@ LOSSES = {
 }
 # These can be claimed, but a model that is chosen on one of them alone would be useless.
 METRICS = LOSSES | {
-    "recall": "shares.Recall",
+    "recall": "shares.RecallMetric",
     "precision": "shares.Precision",
     "specificity": "shares.Specificity",
     "answered-error": "shares.AnsweredError",

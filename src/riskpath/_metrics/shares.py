@@ -45,7 +45,7 @@ class Share(Metric):
         return Count.of(missed, rows.weights, among)
 
 
-class Recall(Share):
+class RecallMetric(Share):
     """The share of the positive rows that a model finds."""
 
     name = measure = "recall"

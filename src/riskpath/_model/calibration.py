@@ -74,17 +74,17 @@ class Calibration(Part):
         require_within("offsets", self.offsets, -_LARGEST, _LARGEST)
 
 
-def favouring(chances: Floats, decisions: Ints, own: Floats) -> Floats:
-    """Each row's chances, moved just far enough towards its decision to make that the likeliest.
+def favouring(shares: Floats, decisions: Ints, own: Floats) -> Floats:
+    """Each row's probabilities, moved just enough towards its decision to make that the likeliest.
 
     The margin grows with the predictor's `own` probability, which keeps the rows' ranking.
     """
-    rows = np.arange(len(chances))
-    rivals = chances.copy()
+    rows = np.arange(len(shares))
+    rivals = shares.copy()
     rivals[rows, decisions] = 0
     margin = 1e-6 * own[rows, decisions]
-    lack = np.maximum(rivals.max(axis=1) + margin - chances[rows, decisions], 0)
-    moved = chances.copy()
+    lack = np.maximum(rivals.max(axis=1) + margin - shares[rows, decisions], 0)
+    moved = shares.copy()
     moved[rows, decisions] += lack / (1 - margin)
     return moved / moved.sum(axis=1, keepdims=True)
 
@@ -133,14 +133,14 @@ class _Likelihood:
         return point
 
     def _evaluate(self, point: Floats) -> tuple[float, Floats]:
-        """The loss per row and its gradient. Leaves the class probabilities in `chances`."""
+        """The loss per row and its gradient. Leaves the class probabilities in `shares`."""
         slopes, offsets = point[: self.count], point[self.count :]
         logits = (slopes @ self.terms).reshape(self.classes, -1) + offsets[:, None]
         logits -= logits.max(axis=0)
         odds = np.exp(logits)
         totals = odds.sum(axis=0)
-        self.chances = odds / totals
-        misses = weighted(self.chances, self.weights) - self.wanted
+        self.shares = odds / totals
+        misses = weighted(self.shares, self.weights) - self.wanted
         pull = self.penalties * (point - self.start)
         value = weighted(np.log(totals), self.weights).sum() - np.vdot(self.wanted, logits)
         value += pull @ (point - self.start) / 2
@@ -149,13 +149,13 @@ class _Likelihood:
 
     def _newton_step(self, point: Floats, gradient: Floats) -> Floats:
         """From the point last evaluated, to the least of the quadratic within the limits."""
-        count, chances, gradient = self.count, self.chances, gradient * self.rows
-        masses, terms = weighted(chances, self.weights), self.terms.reshape(count, *chances.shape)
-        centred = terms - (terms * chances).sum(axis=1, keepdims=True)
+        count, shares, gradient = self.count, self.shares, gradient * self.rows
+        masses, terms = weighted(shares, self.weights), self.terms.reshape(count, *shares.shape)
+        centred = terms - (terms * shares).sum(axis=1, keepdims=True)
         pulled = centred * masses
         own = pulled.reshape(count, -1) @ centred.reshape(count, -1).T
         across = pulled.sum(axis=2)
-        among = np.diag(masses.sum(axis=1) + self.penalties[count:]) - masses @ chances.T
+        among = np.diag(masses.sum(axis=1) + self.penalties[count:]) - masses @ shares.T
         # The offsets are free, so they follow from the slopes.
         following = np.linalg.solve(among, np.column_stack([across.T, gradient[count:]]))
         curvature = own + np.diag(self.penalties[:count]) - across @ following[:, :-1]

@@ -9,15 +9,15 @@ from typing import Any, cast
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.deferred import Later
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import write_atomically
 from riskpath._core.notes import Note, warn_of
 from riskpath._core.table import Label
-from riskpath._io.writing import write_atomically
 from riskpath._model.explaining import coefficients, tree_text
 from riskpath._model.file.loading import read_model
 from riskpath._model.file.saving import model_bytes
+from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.parts import Part
 from riskpath._model.profile import shift_notes
-from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate, requirement
 from riskpath._results.json_values import as_json
@@ -203,7 +203,7 @@ class Model:
         family = self._trained.selection.get("family")
         return f"<riskpath model: {family}, {self.task}, {len(self.columns)} columns>"
 
-    def _require_setting(self, use: str, noun: str, kind: str) -> Setting:
+    def _require_setting(self, use: str, noun: str, kind: str) -> OperatingPoint:
         if (setting := self._trained.setting) is not None and setting.use == use:
             return setting
         certificate = self.certificate

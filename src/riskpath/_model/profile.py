@@ -30,7 +30,7 @@ _COLUMNS_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Profile(Part):
+class InputProfile(Part):
     kind = "profile"
 
     cuts: Floats
@@ -42,7 +42,7 @@ class Profile(Part):
     group_size: float
 
     @classmethod
-    def of(cls, data: Dataset, columns: Sequence[Feature]) -> "Profile":
+    def of(cls, data: Dataset, columns: Sequence[Feature]) -> "InputProfile":
         rows = _some_rows(data.rows, _MOST_TRAINING_ROWS)
         ordered = _ordered(data.features, rows, columns)
         cuts = _cuts(ordered, columns)
@@ -62,7 +62,7 @@ class Profile(Part):
 class ShiftCheck:
     """Takes new rows part by part, and then says which columns have moved."""
 
-    def __init__(self, profile: Profile | None, columns: Sequence[Feature]) -> None:
+    def __init__(self, profile: InputProfile | None, columns: Sequence[Feature]) -> None:
         self._profile, self._columns = profile, columns
         self._counts = np.zeros((len(columns), _BINS))
         self._rows, self._squared_weights = 0, 0.0
@@ -100,7 +100,7 @@ class ShiftCheck:
         column = self._columns[moved[0]].name if len(moved) == 1 else None
         return [Note("shifted-inputs", message, column)]
 
-    def _by_chance(self, profile: Profile) -> Floats:
+    def _by_chance(self, profile: InputProfile) -> Floats:
         """Hoeffding's two-sample margin, for every set of bins in every column at once."""
         draws = min(self._rows**2 / self._squared_weights, self._rows / profile.group_size)
         bins = np.isfinite(profile.cuts).sum(axis=1) + 2
@@ -109,7 +109,7 @@ class ShiftCheck:
 
 
 def shift_notes(
-    profile: Profile | None, columns: Sequence[Feature], features: Floats
+    profile: InputProfile | None, columns: Sequence[Feature], features: Floats
 ) -> list[Note]:
     if len(features) < _FEWEST_ROWS:
         return []

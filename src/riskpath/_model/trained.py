@@ -16,9 +16,9 @@ from riskpath._model.calibration import Calibration, CostMatrix, favouring
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.target import Target
+from riskpath._model.operating_point import OperatingPoint, class_conformity
 from riskpath._model.predictors.trees import TreeEnsemble
-from riskpath._model.profile import Profile
-from riskpath._model.setting import Setting, class_conformity
+from riskpath._model.profile import InputProfile
 from riskpath._model.spread import Spread
 from riskpath._report.certificate import Certificate
 from riskpath._table.cell_table import CellTable
@@ -36,7 +36,7 @@ class Trained:
     predictor: Predictor
     fingerprints: Fingerprints | None
     """None, as is the profile, under store_rows=False."""
-    profile: Profile | None = field(default=None, kw_only=True)
+    profile: InputProfile | None = field(default=None, kw_only=True)
     cap: float | None = None
     """Where a certificate stops counting absolute error; fixed on the training rows."""
     selection: Deferred[dict[str, Any]] = Deferred(dict)
@@ -46,7 +46,7 @@ class Trained:
     cost_matrix: CostMatrix | None = None
     positive: int | None = None
     spread: Spread | None = None
-    setting: Setting | None = None
+    setting: OperatingPoint | None = None
     side_columns: dict[str, str] = field(default_factory=dict)
     """The names of the "groups", "weights" and "time" that it was selected with."""
     former_hashes: dict[str, str] = field(default_factory=dict)
@@ -100,21 +100,21 @@ class Trained:
         if self.cost_matrix is None:
             return decide(raw, self.predictor.link)
         if self.cost_matrix.calibrated:
-            return cheapest(self.chances(raw), self.cost_matrix.matrix)
+            return cheapest(self.probabilities(raw), self.cost_matrix.matrix)
         return decide_by_cost(raw, self.predictor.link, self.cost_matrix.matrix)
 
-    def chances(self, raw: Floats) -> Floats:
+    def probabilities(self, raw: Floats) -> Floats:
         link = self.predictor.link
         own = probabilities(raw, link)
-        chances = own if self.calibration is None else self.calibration.apply(own)
-        return chances if self.cost_matrix else favouring(chances, decide(raw, link), own)
+        calibrated = own if self.calibration is None else self.calibration.apply(own)
+        return calibrated if self.cost_matrix else favouring(calibrated, decide(raw, link), own)
 
     def scores(self, raw: Floats) -> Floats:
-        """`chances` without their last bits, which can vary with the size of a batch.
+        """`probabilities` without their last bits, which can vary with the size of a batch.
 
         Equal rows must tie exactly, since a threshold may be the very score of one of them.
         """
-        fractions, exponents = np.frexp(self.chances(raw))
+        fractions, exponents = np.frexp(self.probabilities(raw))
         return np.ldexp(np.rint(np.ldexp(fractions, _SCORE_BITS)), exponents - _SCORE_BITS)
 
     def interval(self, features: Floats, predicted: Floats) -> tuple[Floats, Floats]:

@@ -62,7 +62,7 @@ class Residuals:
 
 
 @dataclass(frozen=True)
-class Intervals:
+class IntervalWidths:
     """The model's prediction intervals, on training rows."""
 
     widths: tuple[float, ...]
@@ -101,7 +101,7 @@ class Diagnostics:
     confusion: Confusion | None = None
     calibration: Reliability | None = None
     residuals: Residuals | None = None
-    intervals: Intervals | None = None
+    intervals: IntervalWidths | None = None
     mean_set_size: float | None = None
     """Where the model predicts sets of classes."""
     columns: tuple[Reliance, ...]

@@ -18,7 +18,7 @@ from riskpath._engine.parallel import Progress
 from riskpath._model.adjusting import delivered_losses
 from riskpath._model.parts import Part
 from riskpath._model.predictors.composite import (
-    Blend,
+    BlendedPredictor,
     LoggedShares,
     Stacked,
     blendable,
@@ -29,7 +29,7 @@ from riskpath._select.choosing import Scored, plan_candidates, scored
 from riskpath._select.options import Options
 from riskpath._select.stacking import stack
 from riskpath.families._mlp import MLP
-from riskpath.rules._refits import CrossValidation
+from riskpath.rules._held_out import CrossValidation
 
 # A model that people can read gives way only to a blend that is worth the bother. Yet on few rows
 # the best of many models has been lucky, and a blend that seems a little worse is mostly better.
@@ -74,7 +74,7 @@ class Blended:
             for each in members
         )
         blend, layer = (
-            Blend(tuple(parts), self.weights, self.offsets, self.held_out.link),
+            BlendedPredictor(tuple(parts), self.weights, self.offsets, self.held_out.link),
             self.second_layer,
         )
         return Stacked(blend, layer.network, layer.weights, layer.offsets) if layer else blend

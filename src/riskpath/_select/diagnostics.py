@@ -16,7 +16,7 @@ from riskpath._model.trained import Trained
 from riskpath._results.diagnostics import (
     Confusion,
     Diagnostics,
-    Intervals,
+    IntervalWidths,
     Mistake,
     Reliability,
     Residuals,
@@ -169,11 +169,11 @@ def residuals(misses: Floats, predicted: Floats, weights: Floats, groups: list[I
     )
 
 
-def intervals(below: Floats, above: Floats, weights: Floats, groups: list[Ints]) -> Intervals:
+def intervals(below: Floats, above: Floats, weights: Floats, groups: list[Ints]) -> IntervalWidths:
     def medians(reach: Floats) -> tuple[float, ...]:
         return tuple(_quantiles(reach[each], weights[each], [0.5])[0] for each in groups)
 
-    return Intervals(
+    return IntervalWidths(
         _quantiles(below + above, weights, [0.1, 0.5, 0.9]), medians(below), medians(above)
     )
 

@@ -11,7 +11,7 @@ from riskpath._core.weights import quantile
 from riskpath._model.adjusting import Calibrated
 from riskpath._model.calibration import Calibration, CostMatrix
 from riskpath._model.problem import Problem
-from riskpath._model.profile import Profile
+from riskpath._model.profile import InputProfile
 from riskpath._model.trained import Trained
 
 _CAP_QUANTILE = 0.99
@@ -30,7 +30,7 @@ class Choice:
 
 def finished_model(problem: Problem, choice: Choice) -> Trained:
     data, predictor = problem.data, choice.predictor
-    profile = Profile.of(data, problem.encoder.columns)
+    profile = InputProfile.of(data, problem.encoder.columns)
     model = Trained(
         problem.encoder,
         problem.target,

@@ -102,7 +102,7 @@ def effects(
         tables = np.tile(rows, (len(values), 1))
         tables[:, at] = np.repeat(values, _ROWS)
         raw = model.raw(tables)
-        answers = model.chances(raw) if data.objective.classifies else model.decisions(raw)
+        answers = model.probabilities(raw) if data.objective.classifies else model.decisions(raw)
         means = answers.reshape(len(values), _ROWS, -1).mean(axis=1)
         if np.isfinite(means).all():
             labels = tuple(feature.labels[int(code)] for code in values if feature.labels)

@@ -22,7 +22,7 @@ from riskpath.families._spelling import spelled_family
 from riskpath.families._tree import Tree
 from riskpath.rules._bounds import SRM
 from riskpath.rules._catalogue import RULES
-from riskpath.rules._refits import CrossValidation
+from riskpath.rules._held_out import CrossValidation
 
 
 @dataclass(frozen=True)

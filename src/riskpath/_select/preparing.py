@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from riskpath._checks.copies import fingerprints_of
-from riskpath._checks.imbalance import imbalance_notes
 from riskpath._checks.review import review
-from riskpath._checks.stand_ins import stand_in_notes
-from riskpath._checks.values import infinite_notes, rare_class_notes, tamed
+from riskpath._checks.sentinels import sentinel_notes
+from riskpath._checks.values import imbalance_notes, infinite_notes, rare_class_notes, tamed
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
@@ -93,7 +92,7 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
         *rare_class_notes(target.name, target.classes, data.targets),
     ]
     in_order = table.in_order(rows)
-    notes += stand_in_notes([read[width], *table.columns], in_order)
+    notes += sentinel_notes([read[width], *table.columns], in_order)
     notes += infinite_notes(table, in_order)
     loss = _loss(target, data, options)
     require_logarithms(loss, target.name, data.targets)

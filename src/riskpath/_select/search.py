@@ -31,7 +31,7 @@ from riskpath._select.log_scale import as_fitted, in_target_units
 from riskpath._select.options import Options
 from riskpath._select.subsets import some_rows
 from riskpath.rules._bounds import capped_scores
-from riskpath.rules._refits import CrossValidation
+from riskpath.rules._held_out import CrossValidation
 
 _SCOUTED_ROWS = 1500
 _FEWEST_TO_SCOUT = 8 * _SCOUTED_ROWS

@@ -44,7 +44,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FoldOutcome:
     """One candidate on one fold."""
 
     test: Score
@@ -56,7 +56,7 @@ class Outcome:
 
 @dataclass
 class FoldReport:
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    outcomes: dict[int, FoldOutcome] = field(default_factory=dict)
     paths: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
     """Why some candidates had fits of their own."""
@@ -135,7 +135,7 @@ class _Fold:
             if doubts := [str(each) for each in scores if isinstance(each, UnfaithfulError)]:
                 self.report.reasons += doubts
             else:
-                self.report.outcomes[index] = Outcome(*scores, *times)
+                self.report.outcomes[index] = FoldOutcome(*scores, *times)
         if group.candidates.keys() & self.report.outcomes.keys():
             self.report.paths.append(f"{key} of {type(final).__name__}")
         return path.shortfall
@@ -159,7 +159,7 @@ class _Fold:
         # As scikit-learn converts them. NumPy would take the roots of bytes in float16.
         return weights if weights.dtype == np.float32 else weights.astype(float)
 
-    def _refit(self, params: Params) -> Outcome:
+    def _refit(self, params: Params) -> FoldOutcome:
         scoring, start = self.search.scoring, time.perf_counter()
         estimator = configured(self.search.estimator, params)
         try:
@@ -169,12 +169,12 @@ class _Fold:
                 raise
             failed = scoring.error_score
             train = failed if self.search.scores_training else None
-            return Outcome(failed, train, time.perf_counter() - start, 0.0, format_exc())
+            return FoldOutcome(failed, train, time.perf_counter() - start, 0.0, format_exc())
         fitted = time.perf_counter()
         test = self._score(estimator, stage, "test")
         score_time = time.perf_counter() - fitted
         train = self._score(estimator, stage, "train") if self.search.scores_training else None
-        return Outcome(test, train, fitted - start, score_time)
+        return FoldOutcome(test, train, fitted - start, score_time)
 
     def _fitted(self, estimator: Any, params: Params) -> tuple[Any, Stage | None]:
         """The estimator, and the stage before its last step if that was shared."""
@@ -209,7 +209,7 @@ def _tell(params: Params, seconds: float, scores: str = "") -> None:
     print(f"[CV] END {settings};{scores} total time={seconds:6.1f}s")
 
 
-def _in_words(outcome: Outcome) -> str:
+def _in_words(outcome: FoldOutcome) -> str:
     """As GridSearchCV prints scores."""
     sides = {"test": outcome.test}
     if outcome.train is not None:

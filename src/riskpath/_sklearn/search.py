@@ -26,7 +26,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from riskpath._checks.copies import PlainRows
 from riskpath._engine.parallel import active_cluster, run_jobs
-from riskpath._sklearn.folds import FoldReport, Outcome, Search, run_batch
+from riskpath._sklearn.folds import FoldOutcome, FoldReport, Search, run_batch
 from riskpath._sklearn.plan import Batch, Params, configured, plan_batches
 from riskpath._sklearn.scoring import Scoring
 from riskpath._sklearn.weights import SampleWeights, are_only_weights, routed_weights
@@ -221,7 +221,7 @@ class _FollowsPaths(BaseEstimator):  # type: ignore[misc]
         self.route_reason_ = " ".join(sentences)
 
 
-def _report_failures(outcomes: list[Outcome], error_score: Any) -> None:
+def _report_failures(outcomes: list[FoldOutcome], error_score: Any) -> None:
     """The opening words are GridSearchCV's, since users filter warnings by them."""
     failures = Counter(outcome.failure for outcome in outcomes if outcome.failure is not None)
     details = "Pass error_score='raise' to stop at the first.\n" + "".join(
@@ -238,7 +238,7 @@ def _report_failures(outcomes: list[Outcome], error_score: Any) -> None:
         warnings.warn(message, FitFailedWarning, stacklevel=4)
 
 
-def _as_record(outcome: Outcome, metrics: list[str] | None) -> dict[str, Any]:
+def _as_record(outcome: FoldOutcome, metrics: list[str] | None) -> dict[str, Any]:
     """What GridSearchCV keeps of one fit. A failed one has the same score for every metric."""
     test, train = (
         each if metrics is None or isinstance(each, dict) else dict.fromkeys(metrics, each)

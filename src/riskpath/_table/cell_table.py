@@ -30,7 +30,7 @@ _FEWEST_TELLING = 5
 
 
 @dataclass(frozen=True)
-class Told:
+class ColumnHints:
     """What the user's flags, or the file's format, say about one column."""
 
     kind: Kind | None = None
@@ -44,7 +44,7 @@ class Told:
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class Timestamps:
     """Dates and times as their own clock shows them, in seconds since 1970."""
 
     clock: Floats
@@ -53,9 +53,9 @@ class Moments:
     zone: str | None = None
     """The zone's name, where the column has one."""
 
-    def __getitem__(self, rows: Ints) -> "Moments":
+    def __getitem__(self, rows: Ints) -> "Timestamps":
         offsets = None if self.offsets is None else self.offsets[rows]
-        return Moments(self.clock[rows], offsets, self.zone)
+        return Timestamps(self.clock[rows], offsets, self.zone)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Cells:
     """One column before parsing, with what its source and the user's flags say about it."""
 
     name: str
-    content: pl.Series | Floats | Moments
+    content: pl.Series | Floats | Timestamps
     """Text, unless every cell is stored as a number, or every one as a date."""
     rows: Ints
     """Each cell's row, as messages number it."""
@@ -73,7 +73,7 @@ class Cells:
     """The texts that stand for other values, such as True, which classes are handed back as."""
     declared: Kind | None = None
     integer_typed: bool = False
-    told: Told = Told()
+    told: ColumnHints = ColumnHints()
 
     def take(self, rows: Ints) -> "Cells":
         """The rows at these positions, which must be in ascending order."""
@@ -84,7 +84,7 @@ class Cells:
         return replace(self, content=self.content[rows], rows=numbered, stored_numbers=stored)
 
     def telling(self, **facts: Any) -> "Cells":
-        """A copy with these fields of `Told` set, and any missing-value markers blanked."""
+        """A copy with these fields of `ColumnHints` set, and any missing-value markers blanked."""
         cells = self.blanked(facts.get("missing", ()))
         return replace(cells, told=replace(self.told, **facts))
 
@@ -102,7 +102,7 @@ class Cells:
         """Every cell as text; null where empty."""
         if isinstance(self.content, pl.Series):
             return self.content
-        if isinstance(self.content, Moments):
+        if isinstance(self.content, Timestamps):
             times = pl.Series(np.rint(self.content.clock * 1e6), nan_to_null=True).cast(pl.Int64)
             written = times.cast(pl.Datetime("us")).cast(pl.String)
             return written.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")

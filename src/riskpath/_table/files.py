@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import STANDARD_INPUT
 from riskpath._core.text import printable
-from riskpath._io.opening import STANDARD_INPUT
 from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.arff import arff_table, is_arff
 from riskpath._table.formats.delimited import split_text

@@ -13,10 +13,9 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 import polars as pl
 
+from riskpath._core.files import STANDARD_INPUT, file_error, opened
 from riskpath._core.notes import Note
 from riskpath._core.table import LARGEST_NUMBER
-from riskpath._io.errors import file_error
-from riskpath._io.opening import STANDARD_INPUT, opened
 from riskpath._table import limits
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.cells import Grid

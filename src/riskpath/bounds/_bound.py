@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, SupportsFloat
 
+from riskpath._core.cards import card
 from riskpath._core.errors import (
     MOST_ROWS,
     RiskPathError,
@@ -14,7 +15,6 @@ from riskpath._core.errors import (
     require_share,
     require_whole,
 )
-from riskpath._io.cards import card
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

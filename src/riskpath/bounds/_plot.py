@@ -11,8 +11,8 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import MOST_ROWS
+from riskpath._core.figure import COLOURS, GREY, new_chart, power_of_ten
 from riskpath._core.text import amount, confidence_percent
-from riskpath._io.figure import COLOURS, GREY, new_chart, power_of_ten
 
 _SIZES = 120
 _COLOURS = (*COLOURS, "#882255", "#999933", "#332288")

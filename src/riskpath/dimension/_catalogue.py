@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_count, require_whole, unknown_name
-from riskpath._io.cards import card
 from riskpath.bounds import radius_margin_dimension
 from riskpath.dimension._architectures import (
     budget_dimension,

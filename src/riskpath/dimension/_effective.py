@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Array, Floats
+from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.randomness import checked_seed, stream
-from riskpath._io.cards import card
 from riskpath.dimension._classes import as_points, fitted, is_estimator, predictions
 
 # The published constants; the last makes Φ continuous at τ = 1/2.

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Array, Bools
+from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_whole
-from riskpath._io.cards import card
 from riskpath.bounds import sauer
 from riskpath.dimension._axis_classes import LineClass
 from riskpath.dimension._classes import (

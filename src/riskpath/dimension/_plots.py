@@ -21,8 +21,8 @@ from scipy.spatial.distance import cdist
 
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.errors import RiskPathError
+from riskpath._core.figure import BLUE, GREY, VERMILION, new_chart, new_figure, power_of_ten
 from riskpath._core.text import counted
-from riskpath._io.figure import BLUE, GREY, VERMILION, new_chart, new_figure, power_of_ten
 from riskpath.bounds import sauer_log
 from riskpath.dimension._axis_classes import Intervals, Rectangles, Stumps, Switches, Thresholds
 from riskpath.dimension._classes import Hypothesis, HypothesisClass, as_labels

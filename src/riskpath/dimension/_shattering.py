@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskpath._core.arrays import Array, Ints
+from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_whole
 from riskpath._core.text import counted
-from riskpath._io.cards import card
 from riskpath.dimension._classes import (
     EstimatorClass,
     Hypothesis,

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from riskpath._core.arrays import Array, Bools, Ints
+from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_positive
 from riskpath._core.text import counted, quoted
-from riskpath._io.cards import card
 
 _MOST_DENSE_CELLS = 2**30
 

@@ -17,7 +17,7 @@ from riskpath._model.predictors.derived import DerivedFeatures, OnDerivedFeature
 from riskpath._model.predictors.trees import DEEPEST, SymmetricTrees
 from riskpath.families._averaged import AveragedFamily, is_too_large
 from riskpath.families._binning import Bins
-from riskpath.families._boosting_kernels import Rows, Scratch, Trees, boost
+from riskpath.families._boosting_kernels import Rows, Trees, Workspace, boost
 from riskpath.families._derived_features import derive_features
 from riskpath.families._levels import given_or, is_middling, store_levels, whole_levels
 from riskpath.families._lightgbm import LeafwiseBoosting
@@ -228,7 +228,7 @@ class Booster:
             min(max(round(_COLUMN_SHARE * width), _FEWEST_TRIED), _MOST_TRIED),
             _LOYALTY,
         )
-        self.scratch = Scratch(
+        self.scratch = Workspace(
             slopes=np.empty((outputs, count), np.float32),
             curvatures=np.empty((outputs, count), np.float32),
             totals=np.ones(count),

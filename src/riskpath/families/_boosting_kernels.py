@@ -48,7 +48,7 @@ class Trees(NamedTuple):
     """The chance that a column to try is taken from a recent test."""
 
 
-class Scratch(NamedTuple):
+class Workspace(NamedTuple):
     slopes: Array
     curvatures: Array
     totals: Floats
@@ -70,7 +70,7 @@ def _uniform(state: Array) -> float:
 
 
 @reordering_kernel
-def _gradients(rows: Rows, scratch: Scratch) -> int:
+def _gradients(rows: Rows, scratch: Workspace) -> int:
     """Returns the output that picks the next tree's tests, drawn by its squared gradient."""
     outputs, count = rows.wanted.shape
     totals, state, chosen, energy = scratch.totals, rows.state, 0, 0.0
@@ -93,7 +93,7 @@ def _gradients(rows: Rows, scratch: Scratch) -> int:
 
 
 @reordering_kernel
-def _pack(scratch: Scratch, output: int) -> tuple[float, float]:
+def _pack(scratch: Workspace, output: int) -> tuple[float, float]:
     """Returns, in the packed units, a unit of curvature and what a useless test gains."""
     slopes, curvatures = scratch.slopes, scratch.curvatures
     size, mass, energy = 1e-30, 1e-30, 0.0
@@ -116,7 +116,7 @@ def _merit(packed: int, penalty: np.float32) -> np.float32:
 
 @reordering_kernel
 def _best_cut(
-    rows: Rows, scratch: Scratch, column: int, depth: int, penalty: np.float32
+    rows: Rows, scratch: Workspace, column: int, depth: int, penalty: np.float32
 ) -> tuple[float, int]:
     """Among a few evenly spaced cuts, at a random offset: its gain over all nodes, and the cut."""
     shift, width, histogram = rows.shifts[column], 1 << depth, scratch.histogram
@@ -146,7 +146,7 @@ def _best_cut(
 
 
 @reordering_kernel
-def _add_leaves(rows: Rows, trees: Trees, scratch: Scratch, tree: int, output: int) -> None:
+def _add_leaves(rows: Rows, trees: Trees, scratch: Workspace, tree: int, output: int) -> None:
     """Newton steps, each shrunk towards that of the node above, since small leaves are noisy."""
     leaves, sums, nodes = trees.leaves.shape[2], scratch.sums, scratch.nodes
     for node in range(2 * leaves):
@@ -177,7 +177,7 @@ def _add_leaves(rows: Rows, trees: Trees, scratch: Scratch, tree: int, output: i
 
 
 @borrowing_reordering_kernel
-def boost(rows: Rows, trees: Trees, scratch: Scratch, start: int, stop: int) -> None:
+def boost(rows: Rows, trees: Trees, scratch: Workspace, start: int, stop: int) -> None:
     """Grows the trees from `start` to `stop`. Each has a value for every output in every leaf."""
     depths, random, nodes = trees.columns.shape[1], scratch.random, scratch.nodes
     for tree in range(start, stop):

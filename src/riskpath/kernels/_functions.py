@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from riskpath._core.arrays import Array, Floats
+from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
 from riskpath._core.text import printable
-from riskpath._io.cards import card
 from riskpath.kernels._loops import fill_gaussian, fill_laplace
 
 MOST_DEGREE = 50

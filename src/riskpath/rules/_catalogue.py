@@ -2,8 +2,8 @@
 
 from riskpath._core.rule import Rule
 from riskpath.rules._bounds import SRM, Occam
+from riskpath.rules._held_out import CrossValidation, Holdout, OneStandardError
 from riskpath.rules._penalties import GRM, MDL, VC, Rademacher
-from riskpath.rules._refits import CrossValidation, Holdout, OneStandardError
 from riskpath.rules._statmech import SM
 
 WITHOUT_REFITS: tuple[type[Rule], ...] = (SRM, VC, GRM, MDL, Occam, SM)

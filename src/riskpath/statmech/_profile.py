@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
 from riskpath._core.arrays import Floats
+from riskpath._core.cards import card
 from riskpath._core.errors import (
     MOST_ROWS,
     RiskPathError,
@@ -20,7 +21,6 @@ from riskpath._core.errors import (
     require_whole,
 )
 from riskpath._core.text import confidence_percent, percent
-from riskpath._io.cards import card
 from riskpath.statmech._checks import as_histogram, as_numbers, require_noise
 
 if TYPE_CHECKING:
@@ -225,7 +225,7 @@ class Profile:
         Returns:
             A Matplotlib figure.
         """
-        from riskpath._io.figure import COLOURS, new_figure
+        from riskpath._core.figure import COLOURS, new_figure
 
         sizes = as_numbers("rows", [rows] if np.isscalar(rows) else rows, 0).tolist()  # type: ignore[arg-type]
         errors, log_counts = self.errors, self.log_counts

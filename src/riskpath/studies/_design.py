@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.errors import RiskPathError, require_whole
+from riskpath._core.files import write_atomically
 from riskpath._core.randomness import stream
 from riskpath._core.version import installed_version
 from riskpath._engine.parallel import Progress, run_jobs
-from riskpath._io.writing import write_atomically
 
 Record: TypeAlias = dict[str, Any]
 

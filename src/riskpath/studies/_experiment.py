@@ -28,7 +28,7 @@ _ACROSS_PATHS = ""
 
 
 @dataclass(frozen=True)
-class ScoredPath:
+class JudgedPath:
     """One path, with each rule's probes and scores by the rule's label."""
 
     measured: Measured
@@ -73,7 +73,7 @@ class Experiment:
         ]
         self.least = min(float(scored.risks.min()) for scored in self.paths)
 
-    def picks(self) -> dict[str, tuple[ScoredPath, int]]:
+    def picks(self) -> dict[str, tuple[JudgedPath, int]]:
         """The path and level that the oracle picks, and each rule."""
         best = min(self.paths, key=lambda scored: scored.risks.min())
         picks = {ORACLE: (best, first_least(best.risks))}
@@ -117,7 +117,7 @@ class Experiment:
 
     def _scored_path(
         self, family: Family, label: str, rules: Mapping[str, Rule], delta: float
-    ) -> ScoredPath:
+    ) -> JudgedPath:
         data, loss, offers = self.data, self.loss, family._offers(self.data.shape)
         probes = {
             name: rule._probes(offers, data, self.seed)
@@ -131,7 +131,7 @@ class Experiment:
             data, loss, plan.levels, measured.train, measured.capacity, measured.probed, delta
         )
         scores = {name: rules[name]._score(evidence, wanted) for name, wanted in probes.items()}
-        return ScoredPath(measured, probes, scores, self.risks(measured.path))
+        return JudgedPath(measured, probes, scores, self.risks(measured.path))
 
     def _predict(self, predictor: Predictor, features: ArrayLike) -> Array:
         matrix = _matrix(features, "Rows to predict")

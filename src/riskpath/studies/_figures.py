@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from riskpath._core.arrays import Floats
+from riskpath._core.figure import COLOURS, new_figure
 from riskpath._core.text import printable
-from riskpath._io.figure import COLOURS, new_figure
 from riskpath.studies._design import Findings, Record
 
 _MARKERS = "os^vDPX<>*"

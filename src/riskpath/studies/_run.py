@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 
 from riskpath._core.errors import RiskPathError, unknown_name
 from riskpath._core.family import Family
+from riskpath._core.files import require_writable
 from riskpath._core.randomness import checked_seed
 from riskpath._core.rule import Rule
 from riskpath._core.text import listed, quoted
 from riskpath._engine.parallel import Progress, one_blas_thread
-from riskpath._io.destinations import require_writable
 from riskpath._select.options import family_of, instance_of
 from riskpath.rules._catalogue import RULES
 from riskpath.studies import _figures as figures

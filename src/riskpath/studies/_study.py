@@ -13,9 +13,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from riskpath._core.cards import card, grid
+from riskpath._core.files import write_atomically
 from riskpath._core.text import aligned, printable, round_up
-from riskpath._io.cards import card, grid
-from riskpath._io.writing import write_atomically
 from riskpath.studies._design import Design, Findings, Record
 
 RECORDS_FILE = "records.json"

@@ -85,7 +85,7 @@ def by_own_model(rows: OwnRows, request: Request, log: Log) -> Given:
         raise RiskPathError(
             f"A {own.task} model is certified on a loss such as '{certifiable(own).name}'."
         )
-    if request.wishes.requirement is not None and model.setting is not None:
+    if request.requested.requirement is not None and model.setting is not None:
         raise RiskPathError(
             "This model already meets a requirement by a threshold or width of its own, which "
             "certify cannot change. Without --require (require=), that one is checked again; for "
@@ -150,7 +150,7 @@ def by_outputs(
         values = (_value_answers(column, read) for read in reads)
         return [Given(each, labelled, Terms(), loss, assumptions=empty) for each in values]
 
-    metrics, requirement = [loss, *request.wishes.metrics], request.wishes.requirement
+    metrics, requirement = [loss, *request.requested.metrics], request.requested.requirement
     weighs = any(each.power is None for each in metrics)
     uses_positive = any(each.uses_positive for each in metrics)
     found = classes_of(column, reads, request.positive, weighs, uses_positive)

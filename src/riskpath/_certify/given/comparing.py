@@ -2,7 +2,7 @@
 
 from riskpath._certify.claims import averaged_labels, uncapped_estimate, unscored_classes
 from riskpath._certify.given.answers import Given
-from riskpath._certify.given.draws import Context, independent_draws
+from riskpath._certify.given.draws import SideData, independent_draws
 from riskpath._certify.given.request import Request
 from riskpath._certify.given.sampling import budget_for, sampled
 from riskpath._certify.plan import plan_claims
@@ -16,7 +16,7 @@ from riskpath._table.log import Log
 def compare_given(
     first: Given,
     second: Given,
-    context: Context,
+    sides: SideData,
     request: Request,
     names: tuple[str, str],
     log: Log,
@@ -25,12 +25,12 @@ def compare_given(
     if loss.name not in LOSSES or loss.name in BOUNDED_INSTEAD:
         comparable = "AUC" if loss.reads == "scores" else "F1, the balanced error or costs"
         raise RiskPathError(f"Two models cannot be compared on {loss.measure}. Try {comparable}.")
-    draws = independent_draws([first, second], context, request.seed, log, vouched=request.vouched)
-    (scoring, circumstances, _), (others, _, _) = (
+    draws = independent_draws([first, second], sides, request.seed, log, vouched=request.vouched)
+    (scoring, context, _), (others, _, _) = (
         sampled(given, draws, request, each) for given, each in ((first, log), (second, Log()))
     )
     budget = budget_for(first, [loss], request, scoring.delta_share)
-    (claim,) = plan_claims(loss, request.wishes, first.terms, budget).claims
+    (claim,) = plan_claims(loss, request.requested, first.terms, budget).claims
     metric = scoring.ready(loss)
     one, other = metric.statistic(scoring.rows), metric.statistic(others.rows)
     lower, upper, method = one.gap(other, claim.delta, stream(request.seed, "compare"))
@@ -42,7 +42,7 @@ def compare_given(
     ]
     positive = scoring.terms.positive
     uncapped = None
-    if metric.terms.cap is not None or circumstances.weight_cap is not None:
+    if metric.terms.cap is not None or context.weight_cap is not None:
         estimates = (uncapped_estimate(metric, each.rows) for each in (scoring, others))
         own, rival = (None if infinite else value for value, infinite in estimates)
         uncapped = own, rival
@@ -59,12 +59,12 @@ def compare_given(
         loss=metric.name,
         cap=metric.terms.cap,
         positive=None if positive is None else str(scoring.terms.classes[positive]),
-        confidence=request.wishes.assurance.confidence,
+        confidence=request.requested.assurance.confidence,
         method=method,
         n=len(scoring.rows),
-        groups=circumstances.grouped,
-        weight_cap=circumstances.weight_cap,
-        left_out=circumstances.left_out,
-        doubts=circumstances.doubts,
-        assumptions=circumstances.assumptions() + unscored_classes([metric], scoring.rows),
+        groups=context.grouped,
+        weight_cap=context.weight_cap,
+        left_out=context.left_out,
+        doubts=context.doubts,
+        assumptions=context.assumptions() + unscored_classes([metric], scoring.rows),
     )

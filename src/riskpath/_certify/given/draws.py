@@ -26,7 +26,7 @@ _MOST_COLUMNS = 500
 
 
 @dataclass(frozen=True)
-class Context:
+class SideData:
     """All that came with the rows, besides the truth and what the models said."""
 
     groups: Cells | None = None
@@ -46,7 +46,7 @@ class Context:
 class Draws:
     rows: Ints
     """In random order."""
-    context: Context
+    sides: SideData
     """With the columns that the models remember."""
     groups: Ints | None
     left_out: int
@@ -56,19 +56,19 @@ class Draws:
 
 
 def independent_draws(
-    models: Sequence[Given], context: Context, seed: int, log: Log, *, vouched: bool
+    models: Sequence[Given], sides: SideData, seed: int, log: Log, *, vouched: bool
 ) -> Draws:
     """Repairs the sample where it can. Any other doubt is an error, unless the user vouches."""
     labelled, answers = models[0].labelled, [each.answers for each in models]
-    context, doubts = _inherited(context, log, vouched=vouched)
-    rows = stream(seed, "certify").permutation(unseen := _unseen(labelled, context))
+    sides, doubts = _inherited(sides, log, vouched=vouched)
+    rows = stream(seed, "certify").permutation(unseen := _unseen(labelled, sides))
     groups = None
-    if context.groups is not None:
-        groups = group_numbers(context.groups, log)
-        require_groups(context.groups, groups, labelled)
+    if sides.groups is not None:
+        groups = group_numbers(sides.groups, log)
+        require_groups(sides.groups, groups, labelled)
         rows = one_per_group(rows, groups, seed)
 
-    distinct, found = screened(rows, labelled, answers, context)
+    distinct, found = screened(rows, labelled, answers, sides)
     doubts += found
     findings = [doubt.finding for doubt in doubts if doubt.matters]
     if findings and not vouched:
@@ -81,37 +81,37 @@ def independent_draws(
         # Shuffled again, since the rows with the most copies would come first.
         rows = stream(seed, "distinct").permutation(distinct)
     log.notes += [copies_note(left_out)] if left_out else []
-    return Draws(rows, context, groups, left_out, tuple(findings))
+    return Draws(rows, sides, groups, left_out, tuple(findings))
 
 
 def screened(
-    rows: Ints, labelled: Ints, answers: list[Answers], context: Context
+    rows: Ints, labelled: Ints, answers: list[Answers], sides: SideData
 ) -> tuple[Ints, list[Doubt]]:
     """Those of the `rows` that are no copies, and the signs that they are not independent draws."""
-    columns = _read(context.table, context.groups, context.weights, context.by)
-    distinct = _distinct(rows, answers, columns, context)
+    columns = _read(sides.table, sides.groups, sides.weights, sides.by)
+    distinct = _distinct(rows, answers, columns, sides)
     outcomes = [column for each in answers for column in _outcomes(each)]
     doubts = dependence(
         columns,
-        outcomes + _read_alone([context.weights, context.by]),
+        outcomes + _read_alone([sides.weights, sides.by]),
         np.sort(distinct),
         lambda some: np.vstack([_signals(each.take(some)) for each in answers]),
     )
     if len(labelled) < len(answers[0]):
-        doubts += _selective_labels(labelled, answers, columns, context)
+        doubts += _selective_labels(labelled, answers, columns, sides)
     return distinct, doubts
 
 
-def _inherited(context: Context, log: Log, *, vouched: bool) -> tuple[Context, list[Doubt]]:
+def _inherited(sides: SideData, log: Log, *, vouched: bool) -> tuple[SideData, list[Doubt]]:
     """The group and weight columns that the models were selected with, and what they imply."""
     doubts = []
-    for role, name in (each for own in context.models for each in own.model.side_columns.items()):
-        place = context.table.find(name) if context.table else None
-        cells = None if context.table is None or place is None else context.table.columns[place]
+    for role, name in (each for own in sides.models for each in own.model.side_columns.items()):
+        place = sides.table.find(name) if sides.table else None
+        cells = None if sides.table is None or place is None else sides.table.columns[place]
         if role == "time":
             finding = f"the model was selected for rows in order of {quoted(name)}"
             doubts.append(Doubt("time-order", finding, name))
-        elif getattr(context, role) is not None:
+        elif getattr(sides, role) is not None:
             continue
         elif role == "groups" and (cells is None or vouched):
             finding = f"the model was selected for rows that come in groups ({quoted(name)})"
@@ -122,17 +122,17 @@ def _inherited(context: Context, log: Log, *, vouched: bool) -> tuple[Context, l
             )
             log.note("no-weights", f"{message} Here every row counts equally.", name)
         else:
-            context = replace(context, **{role: cells})  # type: ignore[arg-type]
-    return context, doubts
+            sides = replace(sides, **{role: cells})  # type: ignore[arg-type]
+    return sides, doubts
 
 
-def _unseen(labelled: Ints, context: Context) -> Ints:
-    if context.is_searched is not None:
-        labelled = labelled[~context.is_searched[labelled]]
-    for own in context.models:
+def _unseen(labelled: Ints, sides: SideData) -> Ints:
+    if sides.is_searched is not None:
+        labelled = labelled[~sides.is_searched[labelled]]
+    for own in sides.models:
         is_seen, known = own.is_trained_on, own.model.fingerprints
-        if context.groups is not None and known is not None and len(known.groups):
-            is_seen = is_seen | known.of_training_groups(group_hashes(context.groups))
+        if sides.groups is not None and known is not None and len(known.groups):
+            is_seen = is_seen | known.of_training_groups(group_hashes(sides.groups))
         labelled = labelled[~is_seen[labelled]]
     if not len(labelled):
         raise RiskPathError(
@@ -154,10 +154,10 @@ def _read_alone(columns: Sequence[Cells | None]) -> list[Column]:
     return list(read_alone(CellTable(given, given[0].rows), Log(), strict=False).columns)
 
 
-def _distinct(rows: Ints, answers: list[Answers], columns: list[Column], context: Context) -> Ints:
+def _distinct(rows: Ints, answers: list[Answers], columns: list[Column], sides: SideData) -> Ints:
     """The rows that are no copies of earlier ones, judged by all that is known of their inputs."""
-    if context.models:
-        own = context.models[0]
+    if sides.models:
+        own = sides.models[0]
         inputs = row_identities(own.features[rows], own.model.encoder)
     else:
         known = [each.values[rows] for each in columns if not _names_rows(each)]
@@ -220,14 +220,14 @@ def _signals(rows: Answers) -> Floats:
 
 
 def _selective_labels(
-    labelled: Ints, answers: list[Answers], columns: list[Column], context: Context
+    labelled: Ints, answers: list[Answers], columns: list[Column], sides: SideData
 ) -> list[Doubt]:
     is_labelled = np.zeros(len(answers[0]), bool)
     is_labelled[labelled] = True
-    if context.models:
-        read = {each.name for own in context.models for each in own.model.encoder.columns}
+    if sides.models:
+        read = {each.name for own in sides.models for each in own.model.encoder.columns}
         columns = [each for each in columns if each.name in read]
         outputs = (_output(each) for each in answers)
         columns += [Column("the model's output", "number", e) for e in outputs if e is not None]
     known = [each for each in columns if not _names_rows(each)]
-    return selective_labels(_read_alone(context.said) + known, is_labelled)
+    return selective_labels(_read_alone(sides.said) + known, is_labelled)

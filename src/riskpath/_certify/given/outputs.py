@@ -23,7 +23,7 @@ from riskpath._model.encoding.target import (
     positive_class,
     read_answers,
 )
-from riskpath._model.setting import class_conformity
+from riskpath._model.operating_point import class_conformity
 from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from riskpath._certify.plan import Wishes, require_bounded
+from riskpath._certify.plan import RequestedClaims, require_bounded
 from riskpath._core.assurance import Assurance
 from riskpath._core.costs import Costs
 from riskpath._core.errors import require_flag, require_positive
@@ -17,7 +17,7 @@ from riskpath._model.trained import Trained
 @dataclass(frozen=True)
 class Request:
     loss: Metric | None
-    wishes: Wishes
+    requested: RequestedClaims
     costs: Costs | None
     cap: float | None
     positive: Label | None
@@ -49,10 +49,12 @@ class Request:
             prices = own
         if (metric := requested_loss(loss, prices)) is not None:
             require_bounded(metric)
-        wishes = Wishes.checked(Assurance.checked(confidence, attempts), claims, require)
+        requested = RequestedClaims.checked(
+            Assurance.checked(confidence, attempts), claims, require
+        )
         cap = None if cap is None else require_positive("cap", cap)
         seed, vouched = checked_seed(random_state), require_flag("independent", independent)
-        return cls(metric, wishes, prices, cap, positive, seed, vouched)
+        return cls(metric, requested, prices, cap, positive, seed, vouched)
 
     @property
     def task(self) -> str | None:
@@ -62,10 +64,10 @@ class Request:
 
     @property
     def wants_scores(self) -> bool:
-        requirement = self.wishes.requirement
+        requirement = self.requested.requirement
         sets_threshold = requirement is not None and requirement.metric.task is not None
         return sets_threshold or any(each.reads == "scores" for each in self._metrics)
 
     @property
     def _metrics(self) -> list[Metric]:
-        return [*([self.loss] if self.loss else []), *self.wishes.metrics]
+        return [*([self.loss] if self.loss else []), *self.requested.metrics]

@@ -5,16 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
+from riskpath._certify.context import CertificateContext
 from riskpath._certify.given.answers import Given
-from riskpath._certify.given.draws import Context, Draws, independent_draws
+from riskpath._certify.given.draws import Draws, SideData, independent_draws
 from riskpath._certify.given.request import Request
-from riskpath._certify.groups import sizes_vary
+from riskpath._certify.groups import Subgroups, sizes_vary
 from riskpath._certify.plan import Budget, plan_claims
 from riskpath._certify.requirement import own_requirement, rechecked
-from riskpath._certify.scoring import Scoring
-from riskpath._certify.subgroups import Subgroups
+from riskpath._certify.scoring import ScoredRows
 from riskpath._certify.weights import cap_from_first_rows, capped, checked_weights
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers, Metric
@@ -29,21 +28,21 @@ from riskpath._table.log import Log
 _UNSEEN = "Neither the model nor any cap on its error was fitted, tuned or chosen on these rows."
 
 
-def certify_given(given: Given, context: Context, request: Request, log: Log) -> Certificate:
-    wishes, setting = request.wishes, given.model.setting if given.model else None
-    kept = None if wishes.requirement else own_requirement(given.model, given.terms)
+def certify_given(given: Given, sides: SideData, request: Request, log: Log) -> Certificate:
+    requested, setting = request.requested, given.model.setting if given.model else None
+    kept = None if requested.requirement else own_requirement(given.model, given.terms)
     if kept and (setting or kept.metric != "coverage"):
-        wishes = replace(wishes, claims=(*wishes.claims, metric_named(kept.metric)))
-    draws = independent_draws([given], context, request.seed, log, vouched=request.vouched)
-    scoring, circumstances, names = sampled(given, draws, request, log)
-    budget = budget_for(given, [given.loss, *wishes.metrics], request, scoring.delta_share)
-    plan = plan_claims(given.loss, wishes, given.terms, budget, subgroups=names, setting=setting)
-    certificate = certify_rows(plan, scoring, circumstances)
+        requested = replace(requested, claims=(*requested.claims, metric_named(kept.metric)))
+    draws = independent_draws([given], sides, request.seed, log, vouched=request.vouched)
+    scoring, context, names = sampled(given, draws, request, log)
+    budget = budget_for(given, [given.loss, *requested.metrics], request, scoring.delta_share)
+    plan = plan_claims(given.loss, requested, given.terms, budget, subgroups=names, setting=setting)
+    certificate = certify_rows(plan, scoring, context)
     return rechecked(certificate, kept, setting) if kept else certificate
 
 
 def budget_for(given: Given, metrics: list[Metric], request: Request, share: float) -> Budget:
-    budget = Budget(share * request.wishes.assurance.delta)
+    budget = Budget(share * request.requested.assurance.delta)
     has_scores = given.model is None and given.answers.scores is not None
     if given.picked_positive and (has_scores or any(each.uses_positive for each in metrics)):
         budget.take(0.5)  # for the other class, which might have been the rarer here
@@ -52,10 +51,10 @@ def budget_for(given: Given, metrics: list[Metric], request: Request, share: flo
 
 def sampled(
     given: Given, draws: Draws, request: Request, log: Log
-) -> tuple[Scoring, Circumstances, tuple[str, ...]]:
+) -> tuple[ScoredRows, CertificateContext, tuple[str, ...]]:
     """With the subgroups' names."""
     labelled, answers, seed = given.labelled, given.answers, request.seed
-    sides, rows, delta_share = draws.context, draws.rows, 1.0
+    sides, rows, delta_share = draws.sides, draws.rows, 1.0
     split, weight_cap = f"rows given by the user, shuffled with seed {seed}", None
     varied = draws.groups is not None and sizes_vary(draws.groups[labelled])
     if (weights := checked_weights(sides.weights, log)) is not None:
@@ -68,7 +67,7 @@ def sampled(
     if sides.by is not None:
         subgroups = Subgroups.named_by(sides.by.take(np.sort(rows)))
         answers = replace(answers, subgroups=subgroups.codes(sides.by))
-    scoring = Scoring(
+    scoring = ScoredRows(
         answers.take(rows),
         given.terms,
         seed,
@@ -77,8 +76,8 @@ def sampled(
         rows_gathered=len(labelled) / len(rows),
         delta_share=delta_share,
     )
-    circumstances = Circumstances(
-        request.wishes.assurance,
+    context = CertificateContext(
+        request.requested.assurance,
         split,
         _data_hash(scoring.rows, given.terms.classes),
         model_hash(given.model) if given.model else None,
@@ -90,14 +89,14 @@ def sampled(
         weight_cap=weight_cap,
         by=subgroups.column if subgroups else None,
     )
-    return scoring, circumstances, subgroups.names if subgroups else ()
+    return scoring, context, subgroups.names if subgroups else ()
 
 
 def _caps(given: Given, request: Request) -> dict[str, float]:
     """The user's cap is for the loss, unless only another claim has none."""
     if request.cap is None:
         return given.caps
-    capped = [m for m in map(certifiable, [given.loss, *request.wishes.claims]) if m.needs_cap]
+    capped = [m for m in map(certifiable, [given.loss, *request.requested.claims]) if m.needs_cap]
     if not capped:
         raise RiskPathError("A cap is for the absolute error of numbers, not for classes.")
     lacking = [each for each in capped if each.usual_cap is None and each.name not in given.caps]

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._certify.circumstances import Circumstances
 from riskpath._certify.claims import certify_rows
-from riskpath._certify.scoring import Scoring
+from riskpath._certify.context import CertificateContext
+from riskpath._certify.scoring import ScoredRows
 from riskpath._certify.sealed.plan import SealedPlan
 from riskpath._certify.sealed.refit import Fitter, certified_refit, knowing_its_table, refitted
 from riskpath._certify.sealed.rows import Opened, Sealed
@@ -20,8 +20,8 @@ from riskpath._core.randomness import stream
 from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.encoding.target import missing_target_notes
 from riskpath._model.file.saving import model_hash
+from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.problem import Problem
-from riskpath._model.setting import Setting
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate, requirement
 from riskpath._table.log import Log
@@ -60,7 +60,7 @@ def certified(
     if not len(opened.scored):
         return model, notes
     scoring, count = _scoring(model, problem, sealed, opened, held_out), len(opened.features)
-    circumstances = Circumstances.of(
+    context = CertificateContext.of(
         problem,
         plan.assurance,
         opened.without_target,
@@ -72,7 +72,7 @@ def certified(
         weight_cap=sealed._weight_cap,
         by=plan.subgroups and plan.subgroups.column,
     )
-    certificate = certify_rows(plan.claims, scoring, circumstances)
+    certificate = certify_rows(plan.claims, scoring, context)
     model = _delivered(model, certificate)
     model = knowing_its_table(model, problem, opened, has_seen_all=model.setting is not None)
     notes += unlearnt_class_notes(
@@ -113,7 +113,7 @@ def _scoring(
     sealed: Sealed,
     opened: Opened,
     held_out: OutOfFold | None,
-) -> Scoring:
+) -> ScoredRows:
     target, data = model.target.covering(opened.answers), problem.data
     classes = len(target.classes)
     every_row = model.answers(opened.features, target.encode(opened.answers), classes)
@@ -127,7 +127,7 @@ def _scoring(
     if classes and held_out is not None:
         held = held_out.once()
         practice = model.class_answers(held.raw, held.targets, classes)
-    return Scoring(
+    return ScoredRows(
         every_row.take(opened.scored),
         model.terms(target.classes),
         sealed._seed,
@@ -141,6 +141,8 @@ def _scoring(
 
 def _delivered(model: Trained, certificate: Certificate) -> Trained:
     if (required := certificate.required) is not None and certificate.threshold is not None:
-        model = replace(model, setting=Setting(required.use, certificate.threshold, model.positive))
+        model = replace(
+            model, setting=OperatingPoint(required.use, certificate.threshold, model.positive)
+        )
         certificate = replace(certificate, required=replace(required, is_in_model=True))
     return replace(model, certificate=replace(certificate, model_hash=model_hash(model)))

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from riskpath._certify.plan import Budget, Plan, Wishes, plan_claims
+from riskpath._certify.groups import Subgroups
+from riskpath._certify.plan import Budget, Plan, RequestedClaims, plan_claims
 from riskpath._certify.sealed.refit import DISAGREEMENT_SHARE, Unlabelled, unlabelled_features
 from riskpath._certify.sealed.rows import Sealed
-from riskpath._certify.subgroups import Subgroups
 from riskpath._core.assurance import Assurance
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note
@@ -28,15 +28,15 @@ class SealedPlan:
 def sealed_plan(
     problem: Problem,
     sealed: Sealed,
-    wishes: Wishes,
+    requested: RequestedClaims,
     unlabelled: CellTable | None,
     log: Log,
     *,
     withholds: bool,
 ) -> SealedPlan:
     doubt = next((each for each in problem.doubts if each.matters and withholds), None)
-    budget, subgroups, fresh = Budget(wishes.assurance.delta), sealed._subgroups(), None
-    wants_more = bool(wishes.metrics or subgroups)
+    budget, subgroups, fresh = Budget(requested.assurance.delta), sealed._subgroups(), None
+    wants_more = bool(requested.metrics or subgroups)
     if wants_more and not sealed._is_possible:
         raise RiskPathError(
             "Requirements, further claims and subgroups are proved on sealed rows, so they cannot "
@@ -51,10 +51,10 @@ def sealed_plan(
         features = unlabelled_features(unlabelled, problem, sealed, log)
         fresh = Unlabelled(features, budget.take(DISAGREEMENT_SHARE))
     names = subgroups.names if subgroups else ()
-    claims = plan_claims(problem.loss, wishes, problem.loss.terms, budget, subgroups=names)
+    claims = plan_claims(problem.loss, requested, problem.loss.terms, budget, subgroups=names)
     notes = list(sealed._notes)
     withheld = doubt.note(withholds=True) if doubt and not notes else None
-    if wishes.requirement and (withheld or not len(sealed.positions)):
+    if requested.requirement and (withheld or not len(sealed.positions)):
         reason = doubt.finding if doubt and withheld else "the table is too small for a certificate"
         notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
-    return SealedPlan(wishes.assurance, claims, subgroups, fresh, notes, withheld)
+    return SealedPlan(requested.assurance, claims, subgroups, fresh, notes, withheld)

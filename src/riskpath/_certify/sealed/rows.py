@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from riskpath._certify.groups import group_hashes, one_per_group, sizes_vary
-from riskpath._certify.subgroups import Subgroups
+from riskpath._certify.groups import Subgroups, group_hashes, one_per_group, sizes_vary
 from riskpath._certify.weights import capped
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.notes import Note

@@ -13,7 +13,7 @@ from riskpath._core.metric import ABSTAINED
 from riskpath._core.notes import Note
 from riskpath._core.table import MISSING_CODE, Column, Label, label_key
 from riskpath._core.text import counted, quoted
-from riskpath._table.cell_table import Cells, CellTable, Moments
+from riskpath._table.cell_table import Cells, CellTable, Timestamps
 from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading, learn_labels
 from riskpath._table.readings.learning import Reading, learn_readings
@@ -171,7 +171,7 @@ def label_codes(labels: Sequence[Label], classes: tuple[Label, ...]) -> list[int
 
 def as_answers(cells: Cells, task: str | None, *, is_file: bool = False) -> Cells:
     """Marked as a column of true or predicted answers."""
-    holds_dates = isinstance(cells.content, Moments) or cells.declared == "date"
+    holds_dates = isinstance(cells.content, Timestamps) or cells.declared == "date"
     if is_file and holds_dates and not cells.told.kind and task != "regression":
         return cells.telling(is_answer=True, kind="category")  # as in a text file
     if task == "regression" and not holds_dates and not cells.told.kind:

@@ -9,10 +9,10 @@ from typing import Any, TypeVar, cast, get_args
 from riskpath._core.arrays import Array
 from riskpath._core.calendar import PERIODS
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import opened
 from riskpath._core.path import Predictor
 from riskpath._core.table import Kind
 from riskpath._core.text import printable
-from riskpath._io.opening import opened
 from riskpath._model.calibration import Calibration, CostMatrix, StatedCost
 from riskpath._model.encoding.encoder import Encoder, Feature
 from riskpath._model.encoding.fingerprints import Fingerprints
@@ -22,6 +22,7 @@ from riskpath._model.file import archive
 from riskpath._model.file.migrations import former_hash, upgraded
 from riskpath._model.file.records import restore_certificate, restore_reading, tupled
 from riskpath._model.file.saving import content_hash, model_hash
+from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.parts import InconsistentError, Part, require, require_part, require_predictor
 from riskpath._model.predictors import (
     committee,
@@ -35,14 +36,21 @@ from riskpath._model.predictors import (
     text,
     trees,
 )
-from riskpath._model.profile import Profile
-from riskpath._model.setting import Setting
+from riskpath._model.profile import InputProfile
 from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
 
 _SomePart = TypeVar("_SomePart", bound=Part)
 _MODULES = committee, composite, derived, kernel, linear, mlp, neighbors, standardizer, text, trees
-_OTHER_PARTS = Fingerprints, Profile, Calibration, CostMatrix, StatedCost, Spread, Setting
+_OTHER_PARTS = (
+    Fingerprints,
+    InputProfile,
+    Calibration,
+    CostMatrix,
+    StatedCost,
+    Spread,
+    OperatingPoint,
+)
 _PARTS: dict[str, type[Part]] = {
     each.kind: each
     for each in chain(_OTHER_PARTS, *(vars(module).values() for module in _MODULES))
@@ -93,8 +101,8 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         cost_matrix=_optional_part(CostMatrix, record, arrays, *shape),
         positive=record["positive"],
         spread=_optional_part(Spread, record, arrays, *shape),
-        setting=_optional_part(Setting, record, arrays, *shape),
-        profile=_optional_part(Profile, record, arrays, len(encoder.columns), 0),
+        setting=_optional_part(OperatingPoint, record, arrays, *shape),
+        profile=_optional_part(InputProfile, record, arrays, len(encoder.columns), 0),
         side_columns=dict(record["side_columns"]),
         former_hashes=dict(record["former_hashes"]),
     )

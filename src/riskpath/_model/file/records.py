@@ -26,7 +26,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "recalls": tuple(Recall(**recall) for recall in stated.get("recalls", ())),
         "disagreement": (gap := stated.get("disagreement")) and Disagreement(**gap),
         "claims": tuple(Claim(**tupled(claim)) for claim in stated["claims"]),
-        "required": (wish := stated.get("required")) and Required(**wish),
+        "required": (requirement := stated.get("required")) and Required(**requirement),
         "roc": (curve := stated.get("roc")) and _roc(curve),
     }
     certificate = Certificate(**stated | sequences)

@@ -76,7 +76,7 @@ class LoggedShares(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class Blend(Part):
+class BlendedPredictor(Part):
     """A weighted sum of several predictors' scores."""
 
     kind = "blend"
@@ -103,7 +103,7 @@ class Blend(Part):
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.members, tuple) and self.members, "the blend has no members")
         for member in self.members:
-            require(not isinstance(member, Blend), "a member has the wrong type")
+            require(not isinstance(member, BlendedPredictor), "a member has the wrong type")
             require_predictor(member, columns, classes)
         require(self.link in ("identity", "softmax"), "the link does not suit a blend")
         require_array("weights", self.weights, np.float64, len(self.members))
@@ -125,7 +125,7 @@ class Stacked(Part):
 
     kind = "stacked"
 
-    blend: Blend
+    blend: BlendedPredictor
     second: Part
     """Reads the `opinions`, and then the columns."""
     weights: Floats
@@ -144,7 +144,7 @@ class Stacked(Part):
         return np.tensordot(self.weights, both, 1) + self.offsets
 
     def check(self, columns: int, classes: int) -> None:
-        require_part(self.blend, Blend, columns, classes)
+        require_part(self.blend, BlendedPredictor, columns, classes)
         width = (len(self.blend.members) + 1) * (classes if classes > 2 else 1)
         require_predictor(self.second, width + columns, classes)
         require_array("weights", self.weights, np.float64, 2)

@@ -11,7 +11,7 @@ from riskpath._core.table import Label
 from riskpath._report.charts import style
 from riskpath._report.names import short_name
 from riskpath._results.certificate import Roc
-from riskpath._results.diagnostics import Effect, Intervals, Reliability, Residuals
+from riskpath._results.diagnostics import Effect, IntervalWidths, Reliability, Residuals
 
 _LOOKS = (style.BLUE, "o-"), (style.VERMILION, "s--"), (style.GREEN, "^-."), (style.ORANGE, "D:")
 _LABEL_ROOM = 0.42
@@ -82,7 +82,7 @@ def draw_calibration(ax: Axes, reliability: Reliability, about: str) -> None:
 
 
 def draw_misses_by_prediction(
-    ax: Axes, residuals: Residuals, intervals: Intervals | None, target: str
+    ax: Axes, residuals: Residuals, intervals: IntervalWidths | None, target: str
 ) -> None:
     predicted, (low, mid, high) = residuals.predicted, np.array(residuals.quantiles).T
     ax.axhline(0, color=style.GREY, linewidth=0.8)

@@ -24,7 +24,7 @@ _ROUNDER = 1.5 * 2.0**52 + 1023
 _TERMS = tuple(1 / math.factorial(power) for power in range(2, 14))
 
 
-class LogLoss:
+class LogisticProblem:
     """Models are (outputs, columns + 1), the intercept last. Two classes have one output."""
 
     def __init__(self, rows: Any, labels: Ints, weights: Floats, has_intercept: bool) -> None:

@@ -33,7 +33,7 @@ from riskpath._sklearn.paths.contract import (
     with_params,
 )
 from riskpath._sklearn.paths.lbfgs import End, minimise_together
-from riskpath._sklearn.paths.log_loss import LogLoss
+from riskpath._sklearn.paths.log_loss import LogisticProblem
 from riskpath.families._linear.logistic import logistic_path
 
 # How far two fits' log-odds may differ on the training rows, as a root mean square.
@@ -138,7 +138,7 @@ def _by_lbfgs(
     penalties = np.outer(1 / (masses.sum() * np.array(costs, float)), np.ones(rows.shape[1]))
     for run, kept in enumerate(subsets):
         penalties[run, np.delete(np.arange(rows.shape[1]), kept)] = np.nan
-    loss = LogLoss(rows, labels, masses, estimator.fit_intercept)
+    loss = LogisticProblem(rows, labels, masses, estimator.fit_intercept)
     (early,) = _minima(loss, penalties[-1:], np.zeros(1, bool), fitted)
     if not _agree(rows, early.point, _model_of(fitted)):
         raise UnfaithfulError(OTHER_STEPS)
@@ -155,7 +155,7 @@ def _by_lbfgs(
 
 
 def _checked_minima(
-    loss: LogLoss, rows: Floats, penalties: Floats, model: Any
+    loss: LogisticProblem, rows: Floats, penalties: Floats, model: Any
 ) -> tuple[list[End], Bools]:
     """Each run's end, and whether it is steady under rounding.
 
@@ -173,7 +173,7 @@ def _checked_minima(
     return ends, is_steady
 
 
-def _minima(loss: LogLoss, penalties: Floats, is_noisy: Bools, model: Any) -> list[End]:
+def _minima(loss: LogisticProblem, penalties: Floats, is_noisy: Bools, model: Any) -> list[End]:
     """`model` is a fit of scikit-learn's, whose limits and precision the runs take on."""
     shape, precision = loss.label_moments.shape, model.coef_.dtype
     noise_sizes = is_noisy[:, None, None] * _NOISE * float(np.finfo(precision).eps)

@@ -36,7 +36,7 @@ _TOO_FEW_ROWS = "a fold has fewer rows than neighbours"
 
 
 @dataclass(frozen=True)
-class Neighbors:
+class NearestRows:
     """Each row's nearest training rows. All arrays are (rows, places), nearest first."""
 
     indices: Ints
@@ -45,7 +45,7 @@ class Neighbors:
     """The place after the last that ties with this one; `places + 1` if unseen rows might."""
 
 
-def _find_neighbors(model: Any, points: Any, rows: Any, most: int) -> Neighbors:
+def _find_neighbors(model: Any, points: Any, rows: Any, most: int) -> NearestRows:
     """`model` is scikit-learn's, fitted on `points`."""
     (total, columns), asked = points.shape, rows.shape[0]
     places, is_sparse = min(most + _SPARE, total), sparse.issparse(points) or sparse.issparse(rows)
@@ -67,13 +67,13 @@ def _find_neighbors(model: Any, points: Any, rows: Any, most: int) -> Neighbors:
     rounding = 4 * (columns + 2) * float(np.finfo(float if is_euclidean else np.float32).eps)
     if not is_euclidean:
         slack = rounding * (distances[:, -1] + 1)
-        return Neighbors(indices, distances, _tie_ends(distances, horizons - slack, slack))
+        return NearestRows(indices, distances, _tie_ends(distances, horizons - slack, slack))
     # scikit-learn may expand the square, so its rounding grows with the distance from the origin.
     norm = sparse.linalg.norm if sparse.issparse(rows) else np.linalg.norm
     slack = rounding * (2 * norm(rows.astype(float), axis=1) + distances[:, -1]) ** 2
     if points.dtype == np.float32:
         slack += 1e-6 * distances[:, -1] ** 2
-    return Neighbors(indices, distances, _tie_ends(distances**2, horizons**2 - slack, slack))
+    return NearestRows(indices, distances, _tie_ends(distances**2, horizons**2 - slack, slack))
 
 
 def _by_float32(points: Floats, rows: Floats, places: int) -> tuple[Ints, Floats, Floats]:
@@ -192,7 +192,7 @@ def _ask(model: Any, rows: Floats, method: str, targets: Array) -> Array:
 
 def _averages(
     estimator: Any,
-    found: Neighbors,
+    found: NearestRows,
     labels: Array,
     classes: Array | None,
     counts: list[int],

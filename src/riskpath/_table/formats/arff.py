@@ -9,7 +9,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Kind
 from riskpath._core.text import counted, quoted
 from riskpath._table import limits
-from riskpath._table.cell_table import Cells, CellTable, Told, distinct_names
+from riskpath._table.cell_table import Cells, CellTable, ColumnHints, distinct_names
 from riskpath._table.cells import Grid, require_short
 from riskpath._table.log import Log, row_list
 
@@ -67,7 +67,7 @@ def arff_table(content: bytes, log: Log) -> CellTable:
     columns = []
     for name, attribute, cells in zip(names, attributes, grid.cells, strict=True):
         require_short(cells, rows)
-        told = Told(decimal=".", date_order=attribute.date_order)
+        told = ColumnHints(decimal=".", date_order=attribute.date_order)
         columns.append(Cells(name, cells, rows, declared=attribute.kind, told=told))
     return CellTable(tuple(columns), rows, separator=None, is_file=True)
 

@@ -18,7 +18,7 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import EXACT_INTEGERS, Label
 from riskpath._core.text import quoted
-from riskpath._table.cell_table import Cells, CellTable, Moments
+from riskpath._table.cell_table import Cells, CellTable, Timestamps
 
 _MOST_CELLS_TO_COPY = 1_000_000
 
@@ -234,9 +234,9 @@ def _frame_cells(name: str, series: "nw.Series[Any]", rows: Ints) -> Cells:
             for each in (series, series.dt.convert_time_zone("UTC"))
         )
         dates = array_cells(name, local, rows)
-        assert isinstance(dates.content, Moments)
+        assert isinstance(dates.content, Timestamps)
         offsets = (local - utc) / np.timedelta64(1, "s")
-        return replace(dates, content=Moments(dates.content.clock, offsets, zone))
+        return replace(dates, content=Timestamps(dates.content.clock, offsets, zone))
     if dtype.is_numeric() or dtype.is_temporal():
         array = series.to_numpy()
         is_integer = dtype.is_integer()
@@ -269,9 +269,9 @@ def series_cells(name: str, series: pl.Series, rows: Ints) -> Cells:
         return Cells(name, _seconds(series) / 86_400, rows)
     if zone := getattr(dtype, "time_zone", None):
         clock = _seconds(series.dt.replace_time_zone(None))
-        return Cells(name, Moments(clock, np.rint(clock - _seconds(series)), zone), rows)
+        return Cells(name, Timestamps(clock, np.rint(clock - _seconds(series)), zone), rows)
     if dtype.is_temporal():
-        return Cells(name, Moments(_seconds(series)), rows)
+        return Cells(name, Timestamps(_seconds(series)), rows)
     return object_cells(name, series.to_list(), rows)
 
 

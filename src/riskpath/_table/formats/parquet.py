@@ -19,7 +19,7 @@ from riskpath._core.arrays import Array, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import printable, quoted
 from riskpath._table import limits
-from riskpath._table.cell_table import Cells, CellTable, Moments, distinct_names
+from riskpath._table.cell_table import Cells, CellTable, Timestamps, distinct_names
 from riskpath._table.cells import require_short
 from riskpath._table.formats.frames import array_cells, series_cells
 from riskpath._table.log import Log
@@ -145,11 +145,11 @@ def _cells(name: str, array: Any, field: Any, hint: dict[str, Any], rows: Ints) 
     if is_zone_name(zone):
         return series_cells(name, utc.dt.replace_time_zone("UTC").dt.convert_time_zone(zone), rows)
     cells = series_cells(name, utc, rows)
-    if not zone or not isinstance(cells.content, Moments):
+    if not zone or not isinstance(cells.content, Timestamps):
         return cells
     sign, hours, minutes = found.groups() if (found := _OFFSET.fullmatch(zone)) else "+00"
     offset, clock = 3600 * int(sign + hours) + 60 * int(sign + minutes), cells.content.clock
-    return replace(cells, content=Moments(clock + offset, 0 * clock + offset))
+    return replace(cells, content=Timestamps(clock + offset, 0 * clock + offset))
 
 
 def _extension(field: Any) -> tuple[str, bytes]:

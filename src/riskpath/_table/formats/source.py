@@ -17,8 +17,8 @@ from typing import IO, Literal, cast
 import numpy as np
 
 from riskpath._core.errors import RiskPathError
+from riskpath._core.files import STANDARD_INPUT, opened
 from riskpath._core.text import listed, quoted
-from riskpath._io.opening import STANDARD_INPUT, opened
 from riskpath._table import limits
 from riskpath._table.log import Log
 

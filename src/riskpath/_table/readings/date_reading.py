@@ -13,8 +13,8 @@ from riskpath._core.table import Column, Kind
 from riskpath._core.text import quoted
 from riskpath._table.cell_table import (
     Cells,
-    Moments,
-    Told,
+    ColumnHints,
+    Timestamps,
     cached_on_cells,
     note_strays,
     prevails,
@@ -293,7 +293,7 @@ class DateReading:
     has_day_numbers: bool = False
     missing: tuple[str, ...] = ()
 
-    def overridden(self, told: Told) -> "DateReading":
+    def overridden(self, told: ColumnHints) -> "DateReading":
         reading = replace(self, missing=tuple(dict.fromkeys((*self.missing, *told.missing))))
         if told.date_order is None:
             return reading
@@ -370,7 +370,7 @@ def _offsets_in(zone: str, clock: Floats) -> Floats:
 
 @cached_on_cells
 def all_dates(cells: Cells) -> Dates:
-    if isinstance(cells.content, Moments):
+    if isinstance(cells.content, Timestamps):
         return Dates.settled(cells.content.clock, cells.content.offsets)
     if (numbers := quick_numbers(cells)) is not None:
         nothing = Dates.settled(np.full(len(cells.rows), np.nan))
@@ -463,7 +463,7 @@ def _likely_order(cells: Cells, dates: Dates, shown: frozenset[str]) -> str | No
 def _likely_zone(cells: Cells, dates: Dates) -> str | None:
     if dates.offsets is None or not len(offsets := dates.offsets[~np.isnan(dates.offsets)]):
         return None
-    if isinstance(cells.content, Moments) and is_zone_name(cells.content.zone):
+    if isinstance(cells.content, Timestamps) and is_zone_name(cells.content.zone):
         return cells.content.zone
     distinct, counts = np.unique(offsets, return_counts=True)
     minutes = round(distinct[counts.argmax()] / 60)

@@ -10,7 +10,7 @@ import polars as pl
 
 from riskpath._core.table import MISSING_CODE, Column, Kind, Label, label_key
 from riskpath._core.text import counted, listed, quoted
-from riskpath._table.cell_table import Cells, Told, tidy_text
+from riskpath._table.cell_table import Cells, ColumnHints, tidy_text
 from riskpath._table.cells import Distinct, all_differ, as_mask, spaced_sample
 from riskpath._table.log import Log
 from riskpath._table.readings import markers
@@ -50,7 +50,7 @@ class LabelReading:
         """The reading as free text. It has no labels, so a model keeps no training row's text."""
         return LabelReading("text", self.labels.clear(), self.missing)
 
-    def overridden(self, told: Told) -> "LabelReading":
+    def overridden(self, told: ColumnHints) -> "LabelReading":
         if not told.verbatim and not told.missing:
             return self
         missing = tuple(dict.fromkeys((*self.missing, *told.missing)))
@@ -255,7 +255,7 @@ def _case_matters(groups: list[list[str]], keys: Collection[str], rarer_share: f
     return are_letters and not are_initials and rarer_share > 0.05
 
 
-def _is_prose(told: Told, texts: pl.Series, filled: int) -> bool:
+def _is_prose(told: ColumnHints, texts: pl.Series, filled: int) -> bool:
     if told.is_answer or len(texts) < 10 or len(texts) < filled / 2:
         return False
     sample = spaced_sample(texts, 200)

@@ -11,7 +11,7 @@ from riskpath._core.arrays import Bools, Floats
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import EXACT_INTEGERS, Table
 from riskpath._core.text import quoted
-from riskpath._table.cell_table import Cells, CellTable, Moments
+from riskpath._table.cell_table import Cells, CellTable, Timestamps
 from riskpath._table.cells import Distinct, as_mask, longest_bytes, spaced_sample
 from riskpath._table.log import Log
 from riskpath._table.readings import markers
@@ -119,7 +119,7 @@ def _values(cells: Cells, separator: str | None, log: Log) -> Numbers | Dates | 
     kind, is_answer = cells.told.kind or cells.declared, cells.told.is_answer
     if kind in ("category", "text"):
         return None
-    if kind == "date" or (isinstance(cells.content, Moments) and not kind):
+    if kind == "date" or (isinstance(cells.content, Timestamps) and not kind):
         return all_dates(cells)
     is_text = isinstance(cells.content, pl.Series)
     sample = spaced_sample(cells.texts, _SAMPLE) if is_text else []

@@ -18,8 +18,8 @@ from riskpath._core.table import Column, Kind
 from riskpath._core.text import listed, quoted
 from riskpath._table.cell_table import (
     Cells,
-    Moments,
-    Told,
+    ColumnHints,
+    Timestamps,
     cached_on_cells,
     note_strays,
     prevails,
@@ -270,7 +270,7 @@ class NumberReading:
     def mark(self) -> str | None:
         return self.decimal or _OTHER_MARK.get(self.thousands or "")
 
-    def overridden(self, told: Told) -> "NumberReading":
+    def overridden(self, told: ColumnHints) -> "NumberReading":
         if not (told.decimal or told.percent or told.missing):
             return self
         missing = tuple(dict.fromkeys((*self.missing, *told.missing)))
@@ -393,7 +393,7 @@ def quick_numbers(cells: Cells) -> Numbers | None:
     """The values, if every cell is stored as a number or written in bare digits."""
     if isinstance(cells.content, np.ndarray):
         return Numbers({".": cells.content, ",": cells.content}, whole=cells.integer_typed)
-    if isinstance(cells.content, Moments) or _has_stored(cells):
+    if isinstance(cells.content, Timestamps) or _has_stored(cells):
         return None
     return plain_numbers(cells.content, spaced_sample(cells.content, _SAMPLE))
 

@@ -3,13 +3,13 @@ import re
 import numpy as np
 import pytest
 
-from riskpath._checks.stand_ins import stand_in_notes
+from riskpath._checks.sentinels import sentinel_notes
 from riskpath._core.table import Column
 
 
 def advised(values, extremes):
     cells = np.r_[np.resize(values, 300), np.repeat(extremes, 5), np.nan].astype(float)
-    notes = stand_in_notes([Column("x", "number", cells)], np.arange(len(cells)))
+    notes = sentinel_notes([Column("x", "number", cells)], np.arange(len(cells)))
     return [float(code) for note in notes for code in re.findall(r"--missing=(\S+)", note.message)]
 
 

@@ -18,12 +18,12 @@ _LOW_CODE = re.compile(r"-\d+|-9+\.9+")
 _HIGH_CODE = re.compile(r"9+[6-9]|99+\.9+|77+|88+|255|32767|65535|2147483647|4294967295")
 
 
-def stand_in_notes(columns: Iterable[Column], rows: Ints | slice) -> list[Note]:
+def sentinel_notes(columns: Iterable[Column], rows: Ints | slice) -> list[Note]:
     notes = []
     for column in columns:
         if column.kind == "number":
             values = column.take(rows).present()
-            if codes := _stand_ins(values):
+            if codes := _sentinels(values):
                 notes.append(_note(column.name, values, codes))
     return notes
 
@@ -41,7 +41,7 @@ def _note(name: str, values: Floats, codes: list[float]) -> Note:
     )
 
 
-def _stand_ins(values: Floats) -> list[float]:
+def _sentinels(values: Floats) -> list[float]:
     """Values that look like codes, recur, and lie well apart at either end of the column."""
     if not len(values) or not (
         _LOW_CODE.fullmatch(_spelt(values.min())) or _HIGH_CODE.fullmatch(_spelt(values.max()))

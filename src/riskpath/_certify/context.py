@@ -15,7 +15,7 @@ _ABSTENTIONS = "Except in claims on the rows answered, an abstention counts as g
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class CertificateContext:
     assurance: Assurance
     split: str
     data_hash: str

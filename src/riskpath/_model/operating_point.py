@@ -11,7 +11,7 @@ from riskpath._model.parts import Part, require
 
 
 @dataclass(frozen=True, eq=False)
-class Setting(Part):
+class OperatingPoint(Part):
     kind = "setting"
 
     use: str
