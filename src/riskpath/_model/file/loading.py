@@ -25,6 +25,7 @@ from riskpath._model.file.saving import content_hash, model_hash
 from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.parts import InconsistentError, Part, require, require_part, require_predictor
 from riskpath._model.predictors import (
+    additive,
     committee,
     composite,
     derived,
@@ -41,7 +42,19 @@ from riskpath._model.spread import Spread
 from riskpath._model.trained import Trained
 
 _SomePart = TypeVar("_SomePart", bound=Part)
-_MODULES = committee, composite, derived, kernel, linear, mlp, neighbors, standardizer, text, trees
+_MODULES = (
+    additive,
+    committee,
+    composite,
+    derived,
+    kernel,
+    linear,
+    mlp,
+    neighbors,
+    standardizer,
+    text,
+    trees,
+)
 _OTHER_PARTS = (
     Fingerprints,
     InputProfile,
