@@ -33,6 +33,7 @@ class Shape:
     offered_columns: int
     """The columns that there could have been: bounds pay for that choice too."""
     texts: tuple[TextSpan, ...] = ()
+    monotone: Ints | None = None
 
     @property
     def columns(self) -> int:
@@ -69,6 +70,10 @@ class Dataset:
     """Only the families that read text are given these, and the features that hold them."""
     fitted_by: Objective | None = None
     """The objective that the metric asks for; None for the usual one."""
+    monotone: Ints | None = None
+    """For each column, 1 if the raw output may only rise with it, -1 if only fall, or else 0."""
+    exposure: int | None = None
+    """The column that predictions are proportional to. Families get rates and weights instead."""
 
     @property
     def objective(self) -> Objective:
@@ -86,9 +91,8 @@ class Dataset:
 
     @cached_property
     def shape(self) -> Shape:
-        return Shape(
-            len(self.targets), self.categories, self.objective, self.offered_columns, self.texts
-        )
+        columns, offered = self.categories, self.offered_columns
+        return Shape(self.rows, columns, self.objective, offered, self.texts, self.monotone)
 
     @property
     def without_texts(self) -> "Dataset":

@@ -27,6 +27,7 @@ REPEATABLE = "repeatable"
 
 # What a fit may be asked to heed besides its objective, as messages name it.
 WEIGHTS = "sample weights"
+MONOTONE = "monotone constraints"
 
 Effort: TypeAlias = Literal["quick", "normal", "thorough"]
 
@@ -126,9 +127,12 @@ class Family(ABC):
     def _refusal(self, data: Dataset) -> str | None:
         """The one check of a request against the family: why it cannot run, if it cannot."""
         if type(data.objective) not in (taken := self._objectives()):
+            if data.objective.link == "log":
+                return f"it cannot minimise {data.objective.subject}"
             subjects = " and ".join(each.subject for each in taken)
             return f"it is for {subjects}, not for {data.objective.subject}"
-        wanted = set() if data.weights is None else {WEIGHTS}
+        asked = {WEIGHTS: data.weights, MONOTONE: data.monotone}
+        wanted = {option for option, value in asked.items() if value is not None}
         if unheeded := wanted - self._takes():
             return f"it takes no {min(unheeded)}"
         return self._obstacle(data.shape)

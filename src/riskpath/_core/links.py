@@ -7,8 +7,12 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.weights import weighted
 
-# identity: one value. logistic: one log-odds. softmax and shares: one score for each class.
-Link: TypeAlias = Literal["identity", "logistic", "softmax", "shares"]
+# identity: one value. log: its logarithm. logistic: one log-odds. softmax and shares: one score
+# for each class.
+Link: TypeAlias = Literal["identity", "log", "logistic", "softmax", "shares"]
+
+# Within this, the square of a loss is still finite.
+_LARGEST_LOG = 300.0
 
 
 def share_link(classes: int) -> Link:
@@ -17,13 +21,15 @@ def share_link(classes: int) -> Link:
 
 
 def output_count(link: Link, classes: int) -> int:
-    return 1 if link in ("identity", "logistic") else classes
+    return 1 if link in ("identity", "log", "logistic") else classes
 
 
 def decide(raw: Floats, link: Link) -> Array:
     """Values or class codes; a tie goes to the first class."""
     if link == "identity":
         return raw[..., 0]
+    if link == "log":
+        return np.exp(raw[..., 0].clip(-_LARGEST_LOG, _LARGEST_LOG))
     if link == "logistic":
         return (raw[..., 0] > 0).astype(np.int64)
     if raw.shape[-1] == 2:  # far quicker than an argmax over so short an axis

@@ -11,11 +11,13 @@ from typing import ClassVar
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats
-from riskpath._core.links import Link, probabilities
+from riskpath._core.links import Link, decide, probabilities
 from riskpath._core.weights import centre_and_scale, mean, weighted
 
 # Logarithms are slow. Each row's total is between 1 and the classes, so a product cannot overflow.
 _ROWS_PER_LOG = 32
+# Of a mean, over that of all the targets. It keeps float32 finite.
+_LARGEST_LOG_RATIO = 30.0
 
 PRIOR_ROWS = 0.1
 """A prior for `best_constant`, where a fold may lack a class."""
@@ -134,6 +136,58 @@ class SquaredLoss(Objective):
 
 
 @dataclass(frozen=True)
+class Poisson(Objective):
+    """Half the deviance of a target whose variance grows as its mean to the `power`."""
+
+    name, subject, link = "poisson", "the Poisson loss", "log"
+    power: ClassVar[float] = 1.0
+
+    @staticmethod
+    def deviance(means: Floats, targets: Floats) -> Floats:
+        logs = np.log(np.where(targets > 0, targets, 1)) - np.log(means)
+        return 2 * (targets * logs - targets + means)
+
+    def encode(self, targets: Array, weights: Floats | None) -> EncodedTargets:
+        """In units of their mean, which only shifts the logarithm."""
+        unit = float(mean(targets, weights)) or 1.0
+        return EncodedTargets(targets[None] / unit, float(np.log(unit)), 1.0)
+
+    def expected(self, raw: Floats) -> Floats:
+        return np.exp(raw.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
+
+    def evaluate(self, raw: Floats, wanted: Floats, weights: Floats | None) -> tuple[float, Floats]:
+        expected = self.expected(raw)
+        return float(mean(self.deviance(expected, wanted)[0], weights)) / 2, expected
+
+    def curvature(self, expected: Floats, wanted: Floats) -> Floats:
+        return expected
+
+    def best_constant(self, wanted: Floats, weights: Floats | None, prior: float = 0.0) -> Floats:
+        return np.log(mean(wanted.T, weights) + prior / wanted.shape[1])
+
+    def stopping_loss(self, raw: Floats, targets: Array, weights: Floats | None) -> float:
+        return float(mean(self.deviance(decide(raw, self.link), targets), weights)) / 2
+
+
+@dataclass(frozen=True)
+class Tweedie(Poisson):
+    """Between Poisson and gamma: a sum of a random number of amounts, which may well be none."""
+
+    name, subject, power = "tweedie", "the Tweedie loss", 1.5
+
+    @staticmethod
+    def deviance(means: Floats, targets: Floats) -> Floats:
+        roots = np.sqrt(means)
+        return 4 * np.square(np.sqrt(targets) - roots) / roots
+
+    def gradient(self, expected: Floats, wanted: Floats) -> Floats:
+        return (expected - wanted) / np.sqrt(expected)
+
+    def curvature(self, expected: Floats, wanted: Floats) -> Floats:
+        return (expected + wanted) / (2 * np.sqrt(expected))
+
+
+@dataclass(frozen=True)
 class CrossEntropy(Objective):
     """The log loss: a log partition function, less the raw output of the row's own class."""
 
@@ -219,6 +273,9 @@ class Softmax(CrossEntropy):
 
     def best_constant(self, wanted: Floats, weights: Floats | None, prior: float = 0.0) -> Floats:
         return np.log(mean(wanted.T, weights) + prior / wanted.shape[1])
+
+
+EVERY_OBJECTIVE = SquaredLoss, Poisson, Tweedie, Logistic, Softmax
 
 
 def usual_objective(classes: int) -> Objective:

@@ -113,6 +113,6 @@ def require_within(what: str, array: Array, low: float | Array, high: float | Ar
 
 def checked_outputs(link: Link, classes: int) -> int:
     """How many raw outputs the link needs, if it suits the classes."""
-    suitable = {0: ["identity"], 2: ["logistic", "softmax", "shares"]}
+    suitable = {0: ["identity", "log"], 2: ["logistic", "softmax", "shares"]}
     require(link in suitable.get(classes, ["softmax", "shares"]), "the link does not suit the task")
     return output_count(link, classes)

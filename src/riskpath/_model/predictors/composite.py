@@ -201,3 +201,34 @@ class Exponential(Part):
         require(not classes, "a logarithm does not suit the task")
         require_predictor(self.inner, columns, classes)
         self.unlogging.check(columns, classes)
+
+
+@dataclass(frozen=True, eq=False)
+class Exposed(Part):
+    """A predictor of a rate, times each row's exposure."""
+
+    kind = "exposed"
+
+    inner: Part
+    """Fitted with every exposure set to 1."""
+    column: int
+    unit: float
+    """The exposure that the rate is for."""
+
+    @property
+    def link(self) -> Link:
+        return "identity"
+
+    def raw(self, features: Floats) -> Floats:
+        rates = cast(Predictor, self.inner).raw(at_unit_exposure(features, self.column))
+        return rates * (features[:, [self.column]] / self.unit)
+
+    def check(self, columns: int, classes: int) -> None:
+        require(not classes, "an exposure does not suit the task")
+        require(type(self.column) is int and 0 <= self.column < columns, "a column is out of range")
+        require(isinstance(self.unit, float) and 0 < self.unit < np.inf, "the unit is out of range")
+        require_predictor(self.inner, columns, classes)
+
+
+def at_unit_exposure(features: Floats, column: int) -> Floats:
+    return np.where(np.arange(features.shape[1]) == column, 1.0, features)
