@@ -12,6 +12,7 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 PERIODS: dict[Cycle, float] = {"hour": 1, "weekday": 7, "day of year": 365.25}
 
 _FARTHEST_DAY = 1e7
+_SHORTEST_MONTH, _FEWEST_MONTHS = 27.9, 3
 
 
 def place_in(cycle: Cycle, days: Floats) -> Floats:
@@ -29,9 +30,12 @@ def place_in(cycle: Cycle, days: Floats) -> Floats:
 
 def cycles_of(days: Floats) -> list[Cycle]:
     """The cycles that these dates go round at least twice, and at varying places."""
-    days = days[np.abs(days) < _FARTHEST_DAY]
+    days = np.unique(days[np.abs(days) < _FARTHEST_DAY])
+    # The weekday on which a month or a year happens to start tells nothing of it.
+    is_monthly = len(days) > _FEWEST_MONTHS and np.diff(days).min() >= _SHORTEST_MONTH
     return [
         cycle
         for cycle, period in PERIODS.items()
         if len(days) and np.ptp(days) >= 1.9 * period and np.ptp(place_in(cycle, days)) > 0
+        if not (is_monthly and cycle == "weekday")
     ]

@@ -58,8 +58,8 @@ class Dataset:
     """Rows that must stay together in a fold share a number."""
     independent: bool = True
     """Whether the rows may be taken as independent draws, as every bound needs."""
-    times: Ints | None = None
-    """Each row's rank in time, if a model may be scored on later rows only."""
+    times: Floats | None = None
+    """Each row's time, if a model may be scored on later rows only. Dates count in days."""
     reading_nats: float = 0.0
     """What a bound on these rows must pay because their readings were learned from them."""
     weights: Floats | None = None
@@ -74,6 +74,10 @@ class Dataset:
     """For each column, 1 if the raw output may only rise with it, -1 if only fall, or else 0."""
     exposure: int | None = None
     """The column that predictions are proportional to. Families get rates and weights instead."""
+    gap: float = 0.0
+    """How long after its time a row's target arrives."""
+    time_column: int | None = None
+    """The column that holds the times, if new rows will bring theirs."""
 
     @property
     def objective(self) -> Objective:
@@ -84,8 +88,8 @@ class Dataset:
         """The splitter that the groups and times call for. Rows of one time are in no order."""
         if self.times is not None and np.ptp(self.times):
             if self.groups is not None and self.has_own_groups:
-                return ForwardByGroup(self.times, self.groups)
-            return Forward(self.times)
+                return ForwardByGroup(self.times, self.groups, gap=self.gap)
+            return Forward(self.times, gap=self.gap)
         strata = self.objective.strata(self.targets)
         return Shuffled(strata) if self.groups is None else ByGroup(strata, self.groups)
 

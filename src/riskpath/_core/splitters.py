@@ -1,12 +1,12 @@
 """Dividing rows into folds: shuffled, by group, forward in time, or both."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from riskpath._core.arrays import Bools, Ints
+from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.randomness import stream
 
@@ -15,6 +15,8 @@ Assumption: TypeAlias = Literal["independent rows", "independent groups", "time 
 USUAL_FOLDS = 5
 _FORWARD_SHARE = 0.5
 _GROUP_FOLDS = 3
+FEWEST_SPANS = 3
+"""Forward in time: one to choose on, and two for a backtest."""
 
 
 class Fold(NamedTuple):
@@ -44,6 +46,10 @@ class Splitter(ABC):
     @abstractmethod
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
         """The folds that score, and stop, a mean of `count` × `repeats` models."""
+
+    def stopping_rows(self, folds: list[Fold], rows: Ints) -> list[tuple[int, Ints | slice]]:
+        """Which of the held-out `rows` may decide to stop growing the first so many folds."""
+        return [(len(folds), slice(None))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +117,10 @@ class Forward(Splitter):
 
     assumes = "time order"
 
-    times: Ints
+    times: Floats
     """At least two distinct ones."""
+    gap: float = field(default=0.0, kw_only=True)
+    """A fit does without the rows that lie no further than this before its span."""
 
     def folds(self, count: int, repeats: int, seed: int) -> list[Fold]:
         return self._latest(_FORWARD_SHARE, count, seed)
@@ -122,23 +130,47 @@ class Forward(Splitter):
 
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
         """The usual spans: shorter ones would have an unfair edge over other families'."""
-        return self.folds(USUAL_FOLDS, 1, int(rng.integers(2**63)))
+        folds = self.folds(USUAL_FOLDS, 1, int(rng.integers(2**63)))
+        # Part of a table may be no longer than the gap.
+        return folds or Forward(self.times).spans()
 
-    def _latest(self, share: float, spans: int, seed: int) -> list[Fold]:
-        """The latest `share` of the rows in spans. Rows of one time are never split."""
-        times = self.times
-        places = len(times) * (1 - share * np.arange(spans, 0, -1) / spans)
+    def stopping_rows(self, folds: list[Fold], rows: Ints) -> list[tuple[int, Ints | slice]]:
+        """A span's models are stopped by what is known when the next span starts."""
+        stages: list[tuple[int, Ints | slice]] = []
+        for count, fold in enumerate(folds, 1):
+            later = self.times[self.times > self.times[fold.test].max()]
+            is_known = self.known_at(later.min(initial=np.inf) if count < len(folds) else np.inf)
+            if len(places := np.flatnonzero(is_known[rows])):
+                stages.append((count, places))
+        return stages
+
+    def known_at(self, time: float) -> Bools:
+        """The rows whose targets have arrived before this time."""
+        # Rounding in fractions of a day must not let in a row that lies just one gap back.
+        slack = 4 * np.spacing(float(np.abs(self.times).max())) if self.gap else 0
+        return self.times + self.gap + slack < time
+
+    def spans(self, count: int = USUAL_FOLDS, share: float = _FORWARD_SHARE) -> list[Fold]:
+        """The latest `share` of the rows, whatever their groups. One time is never split."""
+        times, distinct = self.times, np.unique(self.times)
+        places = len(times) * (1 - share * np.arange(count, 0, -1) / count)
         at = np.minimum(places.round().astype(int), len(times) - 1)
-        second = np.min(times[times > times.min()])
-        starts = np.unique(np.maximum(np.sort(times)[at], second)).tolist()
-        return [
+        starts = np.unique(np.maximum(np.sort(times)[at], distinct[1]))
+        # A few times may hold most of the rows.
+        lacking = max(min(count, FEWEST_SPANS) - len(starts), 0)
+        starts = np.union1d(starts, np.setdiff1d(distinct[1:], starts)[::-1][:lacking])
+        spans = (
             Fold(
-                f"times {start} to {end}",
-                np.flatnonzero(times < start),
+                f"span {at} of {count}, in the last {share}",
+                np.flatnonzero(self.known_at(start)),
                 np.flatnonzero((times >= start) & (times < end)),
             )
-            for start, end in zip(starts, [*starts[1:], int(times.max()) + 1], strict=True)
-        ]
+            for at, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=True))
+        )
+        return [span for span in spans if len(span.train)]
+
+    def _latest(self, share: float, spans: int, seed: int) -> list[Fold]:
+        return self.spans(spans, share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +181,8 @@ class ForwardByGroup(Forward):
 
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
         # Part of a table may hold a single group.
-        return Forward.averaging(
-            self if np.ptp(self.groups) else Forward(self.times), count, repeats, rng
-        )
+        splitter = self if np.ptp(self.groups) else Forward(self.times, gap=self.gap)
+        return Forward.averaging(splitter, count, repeats, rng)
 
     def _latest(self, share: float, spans: int, seed: int) -> list[Fold]:
         whole = super()._latest(share, spans, seed)

@@ -1,36 +1,87 @@
 """Fitting one path. Learners that can grow are run in the splitter's folds, and averaged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.family import Averaging, Family, Fit, Stages
+from riskpath._core.family import AVERAGED, Averaging, Family, Fit, GrowingLearner, Stages
 from riskpath._core.links import Link
-from riskpath._core.path import Path, Predictions, Rows
+from riskpath._core.path import Path, Predictions, Predictor, Rows
+from riskpath._core.recency import Recency
 from riskpath._core.splitters import Fold
+from riskpath._engine.recency import RecencyLearner, RecencyPath, with_recency
 from riskpath._model.parts import Part
 from riskpath._model.predictors.composite import Mean
 
 # Past both, the held-out scores of every level would take most of the memory, so they keep only
 # three digits. The models themselves lose none.
 _MANY_CLASSES, _MANY_SCORES = 12, 1 << 18
+# Models that share all their rows differ only by chance, so a few are as good as many.
+_MOST_ON_ALL_ROWS = 3
 
 
-def fit_path(family: Family, fit: Fit) -> Path:
+@dataclass(frozen=True, eq=False)
+class FoldFit:
+    """What was fitted for one fold."""
+
+    held_out: Ints
+    stages: Stages
+    last: int
+    """The place of the last level that it reached."""
+
+    def predictor(self, index: int) -> Predictor:
+        return self.stages.predictor(min(index, self.last))
+
+
+def fold_fits(predictions: Predictions) -> list[FoldFit]:
+    """The fits behind predictions for held-out rows."""
+    if isinstance(predictions, _FromFolds):
+        return predictions.path.fold_fits
+    assert predictions.rows is not None
+    return [FoldFit(predictions.rows, predictions.path, len(predictions.path.levels) - 1)]
+
+
+def fit_path(family: Family, fit: Fit, recency: Recency | None = None) -> Path:
+    if recency is not None and AVERAGED not in family._offers(fit.data.shape):
+        data, line = with_recency(fit.training(), recency)
+        path = fit_alone(family, data, fit.levels, fit.rng, as_fold=True)
+        return RecencyPath(path, line, recency)
     made = family._fit(fit)
-    return made if isinstance(made, Path) else _averaged(made, fit, family._level_name)
+    if isinstance(made, Path):
+        return made
+    if fit.data.splitter.is_forward:
+        settings = made.settings | (recency.settings if recency else {})
+        made = replace(made, start=partial(_start_apart, family, fit, recency), settings=settings)
+    return _averaged(made, fit, family._level_name)
 
 
 def fit_alone(
-    family: Family, data: Dataset, levels: Array, rng: np.random.Generator, *, as_fold: bool = False
+    family: Family,
+    data: Dataset,
+    levels: Array,
+    rng: np.random.Generator,
+    *,
+    as_fold: bool = False,
+    recency: Recency | None = None,
 ) -> Path:
     """Fits on all of `data`, sharing no work. `as_fold` spares what only the rules would read."""
     rows = np.arange(data.rows) if as_fold else None
-    return fit_path(family, Fit(data, rows, levels, family._prepare(data), rng))
+    return fit_path(family, Fit(data, rows, levels, family._prepare(data), rng), recency)
+
+
+def _start_apart(
+    family: Family, fit: Fit, recency: Recency | None, train: Dataset, held_out: Floats
+) -> GrowingLearner:
+    """With a random stream of its own, so that not even its luck depends on a later fold."""
+    start = cast(Averaging, family._fit(replace(fit, rng=fit.rng.spawn(1)[0]))).start
+    if recency is None:
+        return start(train, held_out)
+    return RecencyLearner(start, recency, train, held_out)
 
 
 def _averaged(averaging: Averaging, fit: Fit, level_name: str) -> Path:
@@ -38,17 +89,18 @@ def _averaged(averaging: Averaging, fit: Fit, level_name: str) -> Path:
     objective, splitter = data.objective, data.splitter
     link = objective.averaged_link if averaging.averages_targets else objective.link
     folds = splitter.averaging(averaging.folds, averaging.repeats, fit.rng)
-    models, rows, raw = _grown_in_folds(averaging, data, folds, levels)
+    fits, rows, raw = _grown_in_folds(averaging, data, folds, levels)
+    models = [each.stages for each in fits]
     if splitter.is_forward:  # no fold has seen the latest rows, which matter most
-        count = averaging.folds * averaging.repeats
+        count = min(averaging.folds, _MOST_ON_ALL_ROWS) * averaging.repeats
         models = [_grown_on_all(averaging, data, levels[: len(raw)]) for _ in range(count)]
     settings = averaging.settings | {"models": len(models)}
-    return _MeanPath(fit.levels, level_name, link, models, rows, raw, settings)
+    return _MeanPath(fit.levels, level_name, link, models, fits, rows, raw, settings)
 
 
 def _grown_in_folds(
-    averaging: Averaging, data: Dataset, folds: Sequence[Fold], levels: list[int]
-) -> tuple[list[Stages], Ints, Floats]:
+    averaging: Averaging, data: Dataset, folds: list[Fold], levels: list[int]
+) -> tuple[list[FoldFit], Ints, Floats]:
     """The folds' models, the rows that they held out, and each level's outputs for those rows."""
     learners = [
         averaging.start(data.take(fold.train).reweighted(), data.features[fold.test])
@@ -56,10 +108,15 @@ def _grown_in_folds(
     ]
     rows, repeats = np.unique(np.concatenate([fold.test for fold in folds]), return_counts=True)
     places = [np.searchsorted(rows, fold.test) for fold in folds]
-    targets, weights = data.targets[rows], data.weights_of(rows)
-    outputs, losses = None, []
+    stops = [
+        _Stop(count, judges, data.targets[rows[judges]], data.weights_of(rows[judges]))
+        for count, judges in data.splitter.stopping_rows(folds, rows)
+    ]
+    outputs, stopped, reached = None, 0, np.zeros(len(folds), np.int64)
+    raws: list[Floats] = []
     for at, level in enumerate(levels):
-        raws = [learner.advance(level) for learner in learners]
+        raws[stopped:] = [learner.advance(level) for learner in learners[stopped:]]
+        reached[stopped:] = at
         total = np.zeros((len(rows), raws[0].shape[1]))
         for place, raw in zip(places, raws, strict=True):
             total[place] += raw
@@ -68,12 +125,32 @@ def _grown_in_folds(
             is_bulky = total.shape[1] > _MANY_CLASSES and total.size > _MANY_SCORES
             outputs = np.empty((len(levels), *total.shape), np.float16 if is_bulky else float)
         outputs[at] = total
-        if averaging.patience is not None:
-            losses.append(data.objective.stopping_loss(total, targets, weights))
-            if level >= averaging.patience(levels[int(np.argmin(losses))]):
-                break
+        if averaging.patience is None:
+            continue
+        for stop in stops:
+            scores = total[stop.judges]
+            stop.losses.append(data.objective.stopping_loss(scores, stop.targets, stop.weights))
+        while stops and level >= averaging.patience(levels[int(np.argmin(stops[0].losses))]):
+            stopped = stops.pop(0).folds
+        if not stops:
+            break
     assert outputs is not None
-    return [learner.fitted() for learner in learners], rows, outputs[: at + 1]
+    fits = [
+        FoldFit(fold.test, learner.fitted(), int(last))
+        for fold, learner, last in zip(folds, learners, reached, strict=True)
+    ]
+    return fits, rows, outputs[: at + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Stop:
+    """When to stop the first so many folds, and the held-out rows that decide it."""
+
+    folds: int
+    judges: Ints | slice
+    targets: Array
+    weights: Floats | None
+    losses: list[float] = field(default_factory=list)
 
 
 def _grown_on_all(averaging: Averaging, data: Dataset, levels: list[int]) -> Stages:
@@ -92,12 +169,14 @@ class _MeanPath(Path):
         level_name: str,
         link: Link,
         models: Sequence[Stages],
+        fold_fits: list[FoldFit],
         held_rows: Ints,
         held_raw: Floats,
         settings: dict[str, Any],
     ) -> None:
         self.levels, self.link, self.outputs = levels, link, held_raw.shape[2]
         self.models, self.held_rows, self.held_raw = models, held_rows, held_raw
+        self.fold_fits = fold_fits
         self.level_key, self.settings = level_name.replace(" ", "_"), settings
         self.reached = np.minimum(np.arange(len(levels)), len(held_raw) - 1)
 

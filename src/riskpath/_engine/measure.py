@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from riskpath._core.arrays import Array
+from riskpath._core.arrays import Array, Bools
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset
 from riskpath._core.family import Family, Fit
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Metric, tally_raw
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.path import Cavities, Path, Predictions
 from riskpath._core.randomness import stream
+from riskpath._core.recency import Recency
 from riskpath._core.rule import CAVITIES, WITHOUT_REFIT, Probe
 from riskpath._core.tally import Tally
 from riskpath._engine.fitting import fit_path
@@ -31,6 +32,7 @@ class PathPlan:
     family: Family
     levels: Array
     probes: Sequence[Probe]
+    recency: Recency | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,22 @@ class Measured:
         """One level's predictions for the rows that the probes held out."""
         data = self.plan.family._seen(data)
         return OutOfFold.joined([self.predictions[each.key].at(data, index) for each in probes])
+
+    def tally_within(
+        self, data: Dataset, loss: Metric, probes: Sequence[Probe], parts: Sequence[Bools]
+    ) -> list[Tally]:
+        """The levels' tally on the held-out rows within each part, as if there were no others."""
+        data, held = self.plan.family._seen(data), []
+        for each in (self.predictions[probe.key] for probe in probes):
+            raw = each.raw(data.take(each.rows), slice(None))
+            held.append(OutOfFold.of(data, each.row_numbers(data), raw, each.path.link))
+        every = OutOfFold.joined(held)
+        return [
+            pool(loss, [rows]).tallies[0]
+            if loss.is_pooled
+            else tally_raw(loss, rows.raw, rows.link, rows.targets, rows.weights)
+            for rows in (every.take(part[every.rows]) for part in parts)
+        ]
 
 
 @dataclass(frozen=True)
@@ -75,7 +93,7 @@ def measure(
         prepared = plan.family._prepare(seen := plan.family._seen(data))
         sizes = [len(probe.train) for probe in plan.probes if probe.train is not None]
         most_left_out = 1 - min(sizes, default=data.rows) / data.rows
-        shared = (seen, prepared, most_left_out, plan.family, plan.levels, loss)
+        shared = (seen, prepared, most_left_out, plan.family, plan.levels, plan.recency, loss)
         also = [probe.key for probe in plan.probes if probe.train is None]
         jobs += [
             (*shared, stream(seed, plan.label, probe.key), probe, also * (probe is _ALL_ROWS))
@@ -109,6 +127,7 @@ def _fit(
     most_left_out: float,
     family: Family,
     levels: Array,
+    recency: Recency | None,
     loss: Metric,
     rng: np.random.Generator,
     probe: Probe,
@@ -121,12 +140,12 @@ def _fit(
         path = fit_path(family, replace(fit, data=own, most_left_out=0.0))
         near, far = (path.tally(each, random.loss) for each in (own, opposite))
         return _Fitted({probe.key: replace(far, sums=far.sums - near.sums)})
-    path = fit_path(family, fit)
+    path = fit_path(family, fit, recency)
     if probe.train is None:
         fitted, held_out = path.own_predictions()
         offered = {WITHOUT_REFIT.key: held_out, CAVITIES.key: Cavities(path)}
         predictions = {probe.key: fitted} | {key: offered[key] for key in also}
-        capacity = family._capacity(path, data)
+        capacity = Capacity() if recency else family._capacity(path, data)
     else:
         predictions, capacity = {probe.key: path.predictions(probe.test)}, Capacity()
     summaries = {key: summarise(each, data, loss) for key, each in predictions.items()}
