@@ -11,7 +11,7 @@ from scipy import stats
 
 import riskpath as rp
 from riskpath._certify import plan
-from riskpath._certify.given import sampling
+from riskpath._certify.given import draws
 from riskpath._certify.plan import Budget
 from riskpath._core.metric import Answers
 from riskpath.bounds import _cuts
@@ -106,7 +106,9 @@ def in_groups(rng):
 
 def test_a_group_counts_once(monkeypatch):
     assert misses(in_groups) <= TOO_MANY
-    monkeypatch.setattr(sampling, "one_per_group", lambda order, groups, seed: order)
+    monkeypatch.setattr(draws, "one_per_group", lambda order, groups, seed: order)
+    monkeypatch.setattr(draws, "originals", lambda inputs, targets: np.arange(len(targets)))
+    monkeypatch.setattr(draws, "dependence", lambda *arguments: [])
     assert misses(in_groups) > TOO_MANY
 
 

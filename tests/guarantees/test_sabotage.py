@@ -55,7 +55,7 @@ def test_refitting_on_every_row(monkeypatch):
 
     monkeypatch.setattr(sealing, "split_rows", overlapping)
     with pytest.raises(AssertionError, match="the model changed"):
-        check_isolation(partial(select_with, 5), *mixed_frame("binary"))
+        check_isolation(partial(select_with, 5, independent=True), *mixed_frame("binary"))
 
 
 def test_best_of_five_splits():
@@ -74,7 +74,7 @@ def test_splitting_groups(monkeypatch):
     )
     monkeypatch.setattr(sealed, "one_per_group", lambda rows, groups, seed: rows)
     with pytest.raises(AssertionError, match="misses too often"):
-        check_coverage(worlds.repeated_patients(partial(select_with, 1)))
+        check_coverage(worlds.repeated_patients(partial(select_with, 1, independent=True)))
 
 
 def one_error_fewer(errors, rows, delta):

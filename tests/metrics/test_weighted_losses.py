@@ -30,7 +30,8 @@ def test_balanced_error_finds_the_rare_class(family):
     held, certificate = balanced.sealed_rows, balanced.certificate
     observed = 1 - balanced_accuracy_score(y[held], balanced.model.predict(X[held]))
     assert (certificate.loss, certificate.observed) == ("balanced-error", pytest.approx(observed))
-    assert loss < certificate.upper < 0.5 == certificate.baseline
+    assert loss < certificate.upper < observed + 0.2
+    assert certificate.baseline == 0.5
 
 
 def test_costs_move_the_threshold_to_where_they_balance():

@@ -51,6 +51,6 @@ def test_diagnostics_wait_until_they_are_read(monkeypatch):
     chosen.model.predict(X)
     assert looks.call_count == 0
     X[:], y[:] = 0, 0
-    assert pickle.loads(pickle.dumps(chosen.model))._trained.selection["diagnostics"] == expected
     assert chosen.to_dict()["diagnostics"] == expected
+    assert pickle.loads(pickle.dumps(chosen)).to_dict()["diagnostics"] == expected
     assert looks.call_count == 1

@@ -208,7 +208,8 @@ def _are_separate_cases(cells: Floats, sizes: Ints) -> Bools:
 def _tuples(distinct: _Distinct) -> Ints:
     """Where every row occurs a multiple of k times, as after a join: the first of each k."""
     rows, times = np.arange(len(distinct.of_row)), int(np.gcd.reduce(distinct.sizes))
-    if times == 1 or len(distinct.sizes) < _FEWEST_MULTIPLES:
+    is_grid = distinct.sizes.max() == times  # as in an experiment with replicates
+    if times == 1 or is_grid or len(distinct.sizes) < _FEWEST_MULTIPLES:
         return rows
     # At random, so that the rows' order, which may tell sealed from training rows, has no say.
     shuffled = stream(0, "copies").permutation(rows)

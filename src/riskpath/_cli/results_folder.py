@@ -1,7 +1,6 @@
 """What `select --out` writes: the model, the result and the report."""
 
 import hashlib
-import json
 import shlex
 import sys
 from contextlib import suppress
@@ -23,6 +22,7 @@ from riskpath._core.text import printable, quoted
 if TYPE_CHECKING:
     from riskpath._api.selection import Selection
     from riskpath._certify.sealed.looks import Looks
+    from riskpath._model.trained import Trained
     from riskpath._results.selection import Origin
     from riskpath._table.examples import Examples
     from riskpath._table.log import Log
@@ -43,29 +43,32 @@ def looks_in(folder: Path, examples: "Examples") -> "Looks":
     from riskpath._certify.sealed.looks import Look, Looks, Sketch
 
     earlier = []
-    for result in (folder / RESULT_FILE, folder / UNPROVED_FOLDER / RESULT_FILE):
-        if result.is_file():
-            with suppress(OSError, ValueError, LookupError, TypeError):  # not one of ours
-                earlier += [
-                    Look(Sketch(**each["table"]), each["result"], float(each["delta"]))
-                    for each in json.loads(result.read_bytes())["looks"]
-                ]
+    for model in filter(None, map(_saved_model, (folder, folder / UNPROVED_FOLDER))):
+        with suppress(ValueError, LookupError, TypeError):
+            earlier += [
+                Look(Sketch(**each["table"]), each["result"], float(each["delta"]))
+                for each in model.selection["looks"]
+            ]
     return Looks(earlier, Sketch.of(examples))
 
 
 def sparing_a_proved_model(folder: Path) -> Path:
     """Where to save a model whose requirement is not proved: never over a certified one."""
-    from riskpath._model.file.loading import read_model
-
-    try:
-        old = read_model(folder / MODEL_FILE) if (folder / MODEL_FILE).is_file() else None
-    except RiskPathError:
-        return folder
+    old = _saved_model(folder)
     if old is None or old.certificate is None or old.certificate.met is False:
         return folder
     message = f"The certified model in {printable(folder)} is kept, as this one is not proved."
     terminal.remark("note", message)
     return folder / UNPROVED_FOLDER
+
+
+def _saved_model(folder: Path) -> "Trained | None":
+    from riskpath._model.file.loading import read_model
+
+    try:
+        return read_model(folder / MODEL_FILE) if (folder / MODEL_FILE).is_file() else None
+    except RiskPathError:
+        return None
 
 
 def save(
@@ -77,11 +80,11 @@ def save(
     model, result, report = (folder / name for name in (MODEL_FILE, RESULT_FILE, REPORT_FILE))
     permissions = permissions_of([report])
     counted = [asdict(each) for each in looks.after(selection.certificate)]
-    record = selection.to_dict() | {"looks": counted}
+    record, trained = selection.to_dict(), selection.model._trained
     # First the model, so that stopping the forecast loses nothing else. An earlier report would
     # vouch for another model.
     contents = {
-        model: model_bytes(selection.model._trained),
+        model: model_bytes(replace(trained, selection=trained.selection | {"looks": counted})),
         result: _json_bytes(record | {"forecast": None}),
     }
     stale = [folder / REFIT_FILE] if selection.refit is None else []
