@@ -139,7 +139,7 @@ class Forward(Splitter):
         stages: list[tuple[int, Ints | slice]] = []
         for count, fold in enumerate(folds, 1):
             later = self.times[self.times > self.times[fold.test].max()]
-            is_known = self.known_at(later.min(initial=np.inf) if count < len(folds) else np.inf)
+            is_known = self.known_at(later.min() if len(later) and count < len(folds) else np.inf)
             if len(places := np.flatnonzero(is_known[rows])):
                 stages.append((count, places))
         return stages
