@@ -18,6 +18,8 @@ from riskpath._core.weights import centre_and_scale, mean, weighted
 _ROWS_PER_LOG = 32
 # Of a mean, over that of all the targets. It keeps float32 finite.
 _LARGEST_LOG_RATIO = 30.0
+# A fold may hold only zeros, whose mean has no logarithm.
+_NEXT_TO_NOTHING = 1e-12
 
 PRIOR_ROWS = 0.1
 """A prior for `best_constant`, where a fold may lack a class."""
@@ -48,6 +50,8 @@ class Objective(ABC):
     """The link of a model that averages its rows' `indicators`, as trees and neighbours do."""
     classifies: ClassVar[bool] = False
     is_binary: ClassVar[bool] = False
+    power: ClassVar[float] = 0.0
+    """For values: the power of their mean that their variance is taken to grow with."""
 
     classes: int = 0
 
@@ -71,6 +75,11 @@ class Objective(ABC):
     def indicators(self, targets: Array) -> Floats:
         """(averaged outputs, rows): the values, or 1 for each row's class."""
         return targets[None].astype(float)
+
+    def dispersion(self, targets: Array, weights: Floats | None) -> float:
+        """Under a log link, how many rows it takes to know a mean to within its own size."""
+        values = self.encode(targets, weights).values[0]
+        return float(mean(np.square(values - 1), weights)) if self.power else 0.0
 
     def units(self, targets: Array, weights: Floats | None) -> tuple[float, float]:
         """A centre and a scale that may be taken out of the targets before fitting."""
@@ -140,7 +149,7 @@ class Poisson(Objective):
     """Half the deviance of a target whose variance grows as its mean to the `power`."""
 
     name, subject, link = "poisson", "the Poisson loss", "log"
-    power: ClassVar[float] = 1.0
+    power = 1.0
 
     @staticmethod
     def deviance(means: Floats, targets: Floats) -> Floats:
@@ -149,7 +158,8 @@ class Poisson(Objective):
 
     def encode(self, targets: Array, weights: Floats | None) -> EncodedTargets:
         """In units of their mean, which only shifts the logarithm."""
-        unit = float(mean(targets, weights)) or 1.0
+        targets = targets if targets.any() else targets + _NEXT_TO_NOTHING
+        unit = float(mean(targets, weights))
         return EncodedTargets(targets[None] / unit, float(np.log(unit)), 1.0)
 
     def expected(self, raw: Floats) -> Floats:

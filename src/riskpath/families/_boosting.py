@@ -9,8 +9,17 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
-from riskpath._core.family import Averaging, Effort, Family, Fit, GrowingLearner, Stages
-from riskpath._core.objectives import PRIOR_ROWS
+from riskpath._core.family import (
+    MONOTONE,
+    WEIGHTS,
+    Averaging,
+    Effort,
+    Family,
+    Fit,
+    GrowingLearner,
+    Stages,
+)
+from riskpath._core.objectives import EVERY_OBJECTIVE, PRIOR_ROWS, Objective
 from riskpath._core.path import Path
 from riskpath._core.weights import weighted
 from riskpath._model.predictors.derived import DerivedFeatures, OnDerivedFeatures
@@ -89,6 +98,12 @@ class Boosting(Family):
                 "symmetric=False grows trees leaf by leaf, with LightGBM."
             )
 
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return EVERY_OBJECTIVE
+
+    def _takes(self) -> set[str]:
+        return {WEIGHTS, MONOTONE}
+
     def _variants(self, shape: Shape, effort: Effort = "normal") -> Mapping[str, Family]:
         if self.symmetric or (self.symmetric is None and not is_too_large(shape)):
             return symmetric_variants(shape, effort, self.levels, self.learning_rate)
@@ -145,6 +160,12 @@ class SymmetricBoosting(AveragedFamily):
     learning_rate: float | None = None
     pace: float = 1.0
     """Scales the usual learning rate."""
+
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return EVERY_OBJECTIVE
+
+    def _takes(self) -> set[str]:
+        return {WEIGHTS, MONOTONE}
 
     def _fold_count(self, shape: Shape) -> int:
         """It is quick enough for more folds, each of which then lacks fewer rows."""
@@ -209,15 +230,23 @@ class Booster:
         self.constant = objective.best_constant(self.targets.values, train.weights, PRIOR_ROWS)
         bins = np.hstack([self.bins.of(columns), self.bins.of(self.inputs.by_column(held_out))])
         (outputs, count), (width, every) = self.targets.values.shape, bins.shape
-        start = np.exp(self.constant) if objective.classifies else self.constant
+        start = self.constant if self.link == "identity" else np.exp(self.constant)
+        directions = np.zeros(width, np.int8)
+        if train.monotone is not None:
+            directions[: len(self.inputs.kept)] = train.monotone[self.inputs.kept]
+        if objective.power:  # as many rows' worth as for the squared loss, or more if amounts vary
+            penalty *= max(4, objective.dispersion(train.targets, train.weights))
         self.rows = Rows(
             bins,
             self.bins.last,
             self.bins.shifts,
+            # An infinite edge cuts nothing off, or only missing values, which have no order.
+            directions[:, None] * np.isfinite(self.bins.edges),
             self.targets.values,
             weighted(np.ones(count), train.weights),
             np.repeat(start[:, None], every, axis=1),
             objective.classifies,
+            objective.power,
         )
         self.trees = Trees(
             np.zeros((rounds, depth), np.int32),
@@ -242,14 +271,14 @@ class Booster:
         )
 
     def advance(self, level: int) -> Floats:
-        state, is_classification = self.rows.state, self.rows.is_classification
+        state, is_exponential = self.rows.state, self.link != "identity"
         for start in range(self.counts[-1], level, _LONGEST_RUN):
             boost(self.rows, self.trees, self.scratch, start, min(start + _LONGEST_RUN, level))
-            if is_classification:
+            if is_exponential:
                 state.clip(_SMALLEST_ODDS, _LARGEST_ODDS, out=state)
         self.counts.append(level)
         held = state[:, len(self.rows.weights) :].T
-        return np.log(held) if is_classification else self.targets.to_raw(held)
+        return self.targets.to_raw(np.log(held) if is_exponential else held)
 
     def fitted(self) -> Stages:
         grown, base = slice(self.counts[-1]), self.targets.to_raw(self.constant)

@@ -16,11 +16,12 @@ from riskpath.families._binning import NO_CUT
 # A row's gradient and curvature share one integer, so a histogram takes one exact addition a row.
 # Either half sums to at most this.
 _WHOLE = 1e9
-# In log-odds.
+# In log-odds, or logarithms.
 _LONGEST_STEP = 4.0
 # The curvature of the squared loss is scaled to that of a fair coin, so one penalty suits both.
 _FLAT_CURVATURE = 0.25
 _RECENT_TREES = 100
+_POOLING_SWEEPS = 8
 
 
 class Rows(NamedTuple):
@@ -28,12 +29,16 @@ class Rows(NamedTuple):
     """(columns, rows), uint8."""
     last_bins: Ints
     shifts: Ints
+    directions: Array
+    """(columns, cuts): 1 where the fit may only rise across the cut, and -1 only fall."""
     wanted: Floats
     """(outputs, training rows)"""
     weights: Floats
     state: Floats
-    """(outputs, rows): the fit, or for classes its exponential, which spares each row an exp."""
+    """(outputs, rows): the fit or, under a link, its exponential, which spares each row an exp."""
     is_classification: bool
+    power: float
+    """1 for the Poisson loss, 1.5 for Tweedie's, and otherwise 0."""
 
 
 class Trees(NamedTuple):
@@ -83,6 +88,11 @@ def _gradients(rows: Rows, scratch: Workspace) -> int:
             fit = state[output, row] / totals[row]
             slope = (rows.wanted[output, row] - fit) * rows.weights[row]
             curvature = fit * (1 - fit) if rows.is_classification else _FLAT_CURVATURE
+            if rows.power == 1:
+                curvature = fit
+            elif rows.power > 1:
+                slope /= math.sqrt(fit)
+                curvature = (fit + rows.wanted[output, row]) / (2 * math.sqrt(fit))
             scratch.slopes[output, row] = slope
             scratch.curvatures[output, row] = curvature * rows.weights[row]
             own += slope * slope
@@ -115,6 +125,11 @@ def _merit(packed: int, penalty: np.float32) -> np.float32:
 
 
 @reordering_kernel
+def _newton_step(packed: int, penalty: np.float32) -> np.float32:
+    return np.float32(np.int32(packed >> 32)) / (np.float32(np.int32(packed)) + penalty)
+
+
+@reordering_kernel
 def _best_cut(
     rows: Rows, scratch: Workspace, column: int, depth: int, penalty: np.float32
 ) -> tuple[float, int]:
@@ -135,14 +150,43 @@ def _best_cut(
 
     best, best_cut = 0.0, NO_CUT
     for coarse_cut in range(last):
-        gain = np.float32(0)
+        gain, cut = np.float32(0), ((coarse_cut + 1) << shift) - 1 - offset
+        direction = rows.directions[column, cut]
         for node in range(width):
             left = histogram[np.uint64(coarse_cut * width + node)]
             both = histogram[np.uint64(last * width + node)]
             gain += _merit(left, penalty) + _merit(both - left, penalty) - _merit(both, penalty)
+        for node in range(width if direction else 0):  # a step the wrong way will not be taken
+            left = histogram[np.uint64(coarse_cut * width + node)]
+            right = histogram[np.uint64(last * width + node)] - left
+            if direction * (_newton_step(right, penalty) - _newton_step(left, penalty)) < 0:
+                gain -= _merit(left, penalty) + _merit(right, penalty)
+                gain += _merit(left + right, penalty)
         if gain > best:
-            best, best_cut = float(gain), ((coarse_cut + 1) << shift) - 1 - offset
+            best, best_cut = float(gain), cut
     return best, best_cut
+
+
+@kernel
+def _put_in_order(rows: Rows, trees: Trees, sums: Floats, tree: int) -> None:
+    """Makes each constrained test move the step the allowed way, whatever the other tests say.
+
+    Pairs of leaves that are out of order are pooled, which may upset others. So the last sweep
+    only raises leaves, which leaves the depths that it has passed in order.
+    """
+    depths, leaves = trees.columns.shape[1], trees.leaves.shape[2]
+    for sweep in range(_POOLING_SWEEPS + 1):
+        for depth in range(depths):
+            direction = rows.directions[trees.columns[tree, depth], trees.cuts[tree, depth]]
+            bit = leaves >> (depth + 1)
+            for high in range(leaves, 2 * leaves if direction else 0):
+                low = high ^ bit
+                if direction * (high - low) < 0 or sums[2, high] >= sums[2, low]:
+                    continue
+                if sweep < _POOLING_SWEEPS:
+                    own, other = sums[1, high] + trees.penalty, sums[1, low] + trees.penalty
+                    sums[2, low] = (own * sums[2, high] + other * sums[2, low]) / (own + other)
+                sums[2, high] = sums[2, low]
 
 
 @reordering_kernel
@@ -160,17 +204,17 @@ def _add_leaves(rows: Rows, trees: Trees, scratch: Workspace, tree: int, output:
     for node in range(1, 2 * leaves):
         pull = trees.penalty * sums[2, node >> 1]
         sums[2, node] = (sums[0, node] + pull) / (sums[1, node] + trees.penalty)
+    _put_in_order(rows, trees, sums, tree)
+    is_exponential = rows.is_classification or rows.power > 0
     for leaf in range(leaves):
         step = sums[2, leaves + leaf]
-        if not rows.is_classification:
+        if not is_exponential:
             step *= _FLAT_CURVATURE
         elif abs(step) > _LONGEST_STEP:
-            step *= _LONGEST_STEP / abs(step)
+            step = math.copysign(_LONGEST_STEP, step)
         trees.leaves[tree, output, leaf] = trees.rate * step
         step = trees.leaves[tree, output, leaf]
-        sums[0, leaf], sums[1, leaf] = (
-            (math.exp(step), 0.0) if rows.is_classification else (1.0, step)
-        )
+        sums[0, leaf], sums[1, leaf] = (math.exp(step), 0.0) if is_exponential else (1.0, step)
     for row in range(len(nodes)):
         leaf = nodes[row]
         rows.state[output, row] = rows.state[output, row] * sums[0, leaf] + sums[1, leaf]

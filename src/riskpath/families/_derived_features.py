@@ -201,7 +201,9 @@ def _arithmetic(data: Dataset, most: int) -> tuple[Ints, Ints, Floats]:
     Where two columns move together, what sets them apart lies across the axes that trees cut along.
     """
     columns, ranks, spreads = [], [], np.ones(data.shape.columns)
-    for column in np.flatnonzero(data.categories == 0) if most else ():
+    # Through a pair, a constrained column could move the prediction either way.
+    is_free = True if data.monotone is None else data.monotone == 0
+    for column in np.flatnonzero((data.categories == 0) & is_free) if most else ():
         values = data.features[:_SAMPLE, column]
         ordered = np.sort(values[values == values])
         if np.count_nonzero(np.diff(ordered)) >= _FEWEST_VALUES:

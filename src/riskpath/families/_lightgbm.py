@@ -10,14 +10,9 @@ from numpy.typing import DTypeLike
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import Family, Fit
+from riskpath._core.family import MONOTONE, WEIGHTS, Family, Fit
 from riskpath._core.metric import Metric, tally_raw
-from riskpath._core.objectives import (
-    Logistic,
-    Objective,
-    Softmax,
-    SquaredLoss,
-)
+from riskpath._core.objectives import Logistic, Objective, Poisson, Softmax, SquaredLoss, Tweedie
 from riskpath._core.path import Path, Predictions
 from riskpath._core.progress import reporting
 from riskpath._core.tally import Tally
@@ -27,7 +22,13 @@ from riskpath.families._levels import given_or, is_wide, whole_levels
 _SMALL, _LARGE = 3000, 20_000
 _FEWEST_TRIED_COLUMNS = 8
 _BLOCK_CELLS, _MOST_REMEMBERED = 1 << 18, 1 << 23
-_OBJECTIVES = {SquaredLoss: "regression", Logistic: "binary", Softmax: "multiclass"}
+_OBJECTIVES = {
+    SquaredLoss: "regression",
+    Poisson: "poisson",
+    Tweedie: "tweedie",  # its default power is ours
+    Logistic: "binary",
+    Softmax: "multiclass",
+}
 
 # Bits of LightGBM's `decision_type`.
 _CATEGORY_TEST, _MISSING_GOES_LEFT, _SAW_MISSING = 1, 2, 8
@@ -83,6 +84,9 @@ class LeafwiseBoosting(Family):
     def _objectives(self) -> tuple[type[Objective], ...]:
         return tuple(_OBJECTIVES)
 
+    def _takes(self) -> set[str]:
+        return {WEIGHTS, MONOTONE}
+
     def _obstacle(self, shape: Shape) -> str | None:
         try:
             import lightgbm  # noqa: F401
@@ -107,6 +111,7 @@ class LeafwiseBoosting(Family):
             "min_data_per_group": min_leaf,
             "min_data_in_bin": 1 if shape.rows < 200 else 3,
             "lambda_l2": 1.0,
+            "monotone_constraints": None if shape.monotone is None else shape.monotone.tolist(),
             "num_threads": 1,
             "deterministic": True,
             "force_col_wise" if is_wide(shape) else "force_row_wise": True,
@@ -128,8 +133,11 @@ class LeafwiseBoosting(Family):
         targets, weights = data.targets[rows], data.weights_of(rows)
         weights = None if weights is None else weights / weights.mean()
         # LightGBM keeps targets as float32, which large offsets and tiny scales would not survive.
-        centre, scale = data.objective.units(targets, weights)
-        training = bins.training_set(data, rows, (targets - centre) / scale, weights, settings)
+        centre, scale, labels = 0.0, 1.0, targets.astype(float)
+        if not data.objective.classifies:
+            encoded = data.objective.encode(targets, weights)
+            centre, scale, labels = encoded.centre, encoded.scale, encoded.values[0]
+        training = bins.training_set(data, rows, labels, weights, settings)
         booster = lightgbm.Booster(settings | {"seed": int(fit.rng.integers(2**31))}, training)
         # A round without a split adds no tree, but the next one samples other columns.
         grown = np.empty(fit.levels[-1], np.int64)

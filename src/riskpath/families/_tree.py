@@ -13,18 +13,20 @@ from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
 from riskpath._core.family import REPEATABLE, Family, Fit
 from riskpath._core.metric import Metric
-from riskpath._core.objectives import (
-    Objective,
-)
+from riskpath._core.objectives import EVERY_OBJECTIVE, Objective, Poisson
 from riskpath._core.path import Path, Predictions
 from riskpath._core.tally import Tally
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._capacity import count_cost
 from riskpath.families._levels import given_or, store_levels, whole_levels
-from riskpath.families._trees.grower import grow_tree
+from riskpath.families._trees.grower import GrownTree, grow_tree
 from riskpath.families._trees.nested import NestedTree
 from riskpath.families._trees.presort import Presorted, presort
 from riskpath.families._trees.pruning import leaves_needed, pruning_costs
+
+# Squared error would cut off every large amount, unless leaves hold enough rows to know a mean.
+_PRIORS_A_LEAF = 5
+_LEAST_RATE = 1e-100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,9 @@ class Tree(Family):
     def _plan(self, shape: Shape) -> Array:
         return given_or(self, whole_levels(shape.rows, growth=1.12))
 
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return EVERY_OBJECTIVE
+
     def _offers(self, shape: Shape) -> set[str]:
         proved = {"growth", "code"} if shape.objective.classifies else set()
         return {"dimension", "description", "prunings", REPEATABLE} | proved
@@ -66,12 +71,30 @@ class Tree(Family):
         return presort(data)
 
     def _fit(self, fit: Fit) -> Path:
-        grown = grow_tree(fit.data, fit.prepared, fit.row_counts(), min_leaf=self.min_leaf)
+        if isinstance(objective := fit.data.objective, Poisson):
+            grown = _tree_of_rates(fit, objective, self.min_leaf)
+        else:
+            grown = grow_tree(fit.data, fit.prepared, fit.row_counts(), min_leaf=self.min_leaf)
         needed = leaves_needed(grown, pruning_costs(grown, fit.data.classes))
         opens_at = np.searchsorted(fit.levels, needed)
         tree = NestedTree(grown.nodes, grown.values, grown.parents(), opens_at, len(fit.levels))
         prunings = Prunings(tree.parents, opens_at, grown.weight, grown.values, grown.impurity)
         return _TreePath(fit.levels, tree, prunings, fit.data.objective)
+
+
+def _tree_of_rates(fit: Fit, objective: Poisson, min_leaf: int) -> GrownTree:
+    """A regression tree that is pruned by deviance, and whose leaves are never 0."""
+    train = fit.training()
+    prior = max(objective.dispersion(train.targets, train.weights), 0.1)
+    least = max(min_leaf, min(_PRIORS_A_LEAF * prior, train.rows / 10))
+    grown = grow_tree(fit.data, fit.prepared, fit.row_counts(), min_leaf=least)
+    means, rates = grown.values[:, 0].clip(0), grown.values[:, 0].clip(_LEAST_RATE)
+    for node, parent in enumerate(grown.parents().tolist()[1:], 1):
+        credibility = grown.weight[node] / (grown.weight[node] + prior)
+        rates[node] = credibility * means[node] + (1 - credibility) * rates[parent]
+    # The deviance within a node, less a sum over its rows that no split changes.
+    costs = -grown.weight * objective.deviance(rates[:1], means)
+    return replace(grown, values=rates[:, None], impurity=costs)
 
 
 class _TreePath(Path):

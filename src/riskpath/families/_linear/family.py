@@ -8,11 +8,13 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import CAVITY, LEFT_OUT, Family, Fit
-from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
+from riskpath._core.family import CAVITY, LEFT_OUT, MONOTONE, WEIGHTS, Family, Fit
+from riskpath._core.objectives import Logistic, Objective, Poisson, Softmax, SquaredLoss, Tweedie
 from riskpath._core.path import Path
+from riskpath._model.predictors.standardizer import standardized_width
 from riskpath.families._levels import given_or, store_levels, too_many_cells, too_many_indicators
 from riskpath.families._linear.constrained import ClassesPath, MarginPath, ValuesPath
+from riskpath.families._linear.newton import NewtonPath
 from riskpath.families._linear.paths import LinearPath, LogisticPath, RidgePath
 
 
@@ -25,23 +27,29 @@ class _Form(NamedTuple):
 
 
 _PENALTIES, _NORMS = np.logspace(1, -6, 22), 2.0 ** np.arange(-4, 5.5, 0.5)
+_COUNTED = {"dimension", "description"}
+_BY_NEWTON = _Form(NewtonPath, np.logspace(2, -6, 25), set())
 _PENALISED: dict[type[Objective], _Form] = {
-    SquaredLoss: _Form(RidgePath, np.logspace(3, -7, 51), {LEFT_OUT, "spectrum"}),
-    Logistic: _Form(LogisticPath, _PENALTIES, {CAVITY, "growth"}),
-    Softmax: _Form(LogisticPath, _PENALTIES, {CAVITY}),
+    SquaredLoss: _Form(RidgePath, np.logspace(3, -7, 51), {*_COUNTED, LEFT_OUT, "spectrum"}),
+    Poisson: _BY_NEWTON,
+    Tweedie: _BY_NEWTON,
+    Logistic: _Form(LogisticPath, _PENALTIES, {*_COUNTED, CAVITY, "growth"}),
+    Softmax: _Form(LogisticPath, _PENALTIES, {*_COUNTED, CAVITY}),
 }
 _CONSTRAINED: dict[type[Objective], _Form] = {
-    SquaredLoss: _Form(ValuesPath, _NORMS[_NORMS <= 4], set()),
-    Logistic: _Form(MarginPath, _NORMS, {"margin"}),
-    Softmax: _Form(ClassesPath, _NORMS, set()),
+    SquaredLoss: _Form(ValuesPath, _NORMS[_NORMS <= 4], _COUNTED),
+    Logistic: _Form(MarginPath, _NORMS, {*_COUNTED, "margin"}),
+    Softmax: _Form(ClassesPath, _NORMS, _COUNTED),
 }
+_WIDEST_BY_NEWTON = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(Family):
-    """Ridge or logistic regression on standardised columns. A level is the penalty per row.
+    """Ridge, logistic, Poisson or Tweedie regression on standardised columns.
 
-    For m rows, scikit-learn's `alpha` is m·penalty and its `C` is 1/(m·penalty).
+    A level is the penalty per row. For m rows, scikit-learn's `alpha` for ridge is m·penalty and
+    its `C` is 1/(m·penalty). Counts and amounts are fitted in units of their mean.
 
     Args:
         levels: The penalties to try, or the norms; None for a wide grid.
@@ -71,16 +79,24 @@ class Linear(Family):
     def _forms(self) -> dict[type[Objective], _Form]:
         return _CONSTRAINED if self.constrained else _PENALISED
 
+    def _form(self, shape: Shape) -> _Form:
+        return self._forms[type(shape.objective)] if shape.monotone is None else _BY_NEWTON
+
+    def _takes(self) -> set[str]:
+        return {WEIGHTS} if self.constrained else {WEIGHTS, MONOTONE}
+
     def _objectives(self) -> tuple[type[Objective], ...]:
         return tuple(self._forms)
 
     def _plan(self, shape: Shape) -> Array:
-        return given_or(self, self._forms[type(shape.objective)].levels)
+        return given_or(self, self._form(shape).levels)
 
     def _offers(self, shape: Shape) -> set[str]:
-        return {"dimension", "description"} | self._forms[type(shape.objective)].offers
+        return set(self._form(shape).offers)
 
     def _reason_to_skip(self, shape: Shape) -> str | None:
+        if self._form(shape) is _BY_NEWTON and standardized_width(shape) > _WIDEST_BY_NEWTON:
+            return "it would be slow on so many columns and categories"
         # Ridge needs one fit and no folds; logistic regression, many steps for each output.
         return too_many_indicators(
             shape, allowance={SquaredLoss: 12, Logistic: 3}.get(type(shape.objective), 1)
@@ -93,5 +109,5 @@ class Linear(Family):
         return level <= 1e-6 and not self.constrained
 
     def _fit(self, fit: Fit) -> Path:
-        path = self._forms[type(fit.data.objective)].path(fit.training(), fit.levels)
+        path = self._form(fit.data.shape).path(fit.training(), fit.levels)
         return path if fit.rows is None else path.without_rows()
