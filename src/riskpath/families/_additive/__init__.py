@@ -1,0 +1,1 @@
+"""Additive models: cells for each column, Bayesian smoothers on them, and backfitting."""
