@@ -3,6 +3,7 @@
 Every family takes `levels`, to replace the ones that it would plan itself.
 """
 
+from riskpath.families._additive.family import Additive
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
 from riskpath.families._foreign import Custom, Sweep
@@ -21,6 +22,7 @@ from riskpath.families._tree import Tree
 __all__ = [
     "MLP",
     "SVM",
+    "Additive",
     "Boosting",
     "Committee",
     "Custom",

@@ -2,6 +2,7 @@
 
 from riskpath._core.dataset import Shape
 from riskpath._core.family import Effort, Family
+from riskpath.families._additive.family import Additive
 from riskpath.families._averaged import is_too_large
 from riskpath.families._boosting import Boosting
 from riskpath.families._committee import Committee
@@ -20,7 +21,8 @@ from riskpath.families._tree import Tree
 
 _GENERAL = (Tree, Linear, Boosting, Neighbors, Forest, SVM, KernelRidge, Polynomial, Network)
 FAMILIES = {
-    family.name: family for family in (*_GENERAL, ExtraTrees, MLP, Text, Intervals, Committee)
+    family.name: family
+    for family in (*_GENERAL, Additive, ExtraTrees, MLP, Text, Intervals, Committee)
 }
 
 

@@ -10,7 +10,8 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
-from riskpath._core.family import Family, Fit
+from riskpath._core.family import MONOTONE, WEIGHTS, Family, Fit
+from riskpath._core.objectives import EVERY_OBJECTIVE, Objective
 from riskpath._core.path import Path
 from riskpath._model.predictors.additive import AdditivePredictor, Axis
 from riskpath.families._additive.backfitting import Backfitting, FittedTerm
@@ -63,6 +64,12 @@ class Additive(Family):
     def _is_richest(self, level: float, shape: Shape) -> bool:
         return level >= self._most_terms(shape)
 
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return EVERY_OBJECTIVE
+
+    def _takes(self) -> set[str]:
+        return {WEIGHTS, MONOTONE}
+
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description"}
 
@@ -92,7 +99,8 @@ def _single_term(data: Dataset, column: int) -> FittedTerm:
     cells = int(np.clip(3 * data.rows**0.5, _FEWEST_CELLS, _MOST_CELLS))
     binned = BinnedColumn.of(data, column, cells, int(data.categories[column]))
     curves = binned.curves if binned.is_number and binned.curves.size else None
-    return FittedTerm((binned,), curves, data.objective.outputs)
+    direction = 0 if data.monotone is None else int(data.monotone[column])
+    return FittedTerm((binned,), curves, data.objective.outputs, direction)
 
 
 def _shrink(fitting: Backfitting, level: int) -> None:
