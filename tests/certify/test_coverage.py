@@ -80,17 +80,17 @@ def test_subgroups_share_delta(monkeypatch):
 
 def test_other_claims_pay_for_a_threshold_that_the_rows_set():
     y, given, _ = SMOOTH.draw(np.random.default_rng(0), 400)
-    options = {"require": "recall>=0.9", "claims": "error", **given}
+    options = {"require": "specificity>=0.9", "claims": "error", **given}
     paid = rp.certify_predictions(y, **options)
     flagged = given["scores"] >= paid.threshold
     wrong = int(np.sum(flagged != y))
-    delta = 0.05 * (1 - plan._REQUIRED_AMONG_OTHERS) / 5
+    delta = 0.05 * (1 - plan._REQUIRED_AMONG_OTHERS) / 4
     assert paid["error"].upper == pytest.approx(
         stats.beta.isf(0.85 * delta / 2 / 400, wrong + 1, 399 - wrong)
     )
-    alarms, negatives = int(np.sum(flagged & (y == 0))), int(np.sum(y == 0))
-    unpaid = 1 - stats.beta.isf(delta, alarms + 1, negatives - alarms)
-    assert paid["specificity"].lower == pytest.approx(unpaid)
+    missed, positives = int(np.sum(~flagged & (y == 1))), int(np.sum(y == 1))
+    for_the_digits = 1 - stats.beta.isf(0.85 * delta, missed + 1, positives - missed)
+    assert paid["recall"].lower == pytest.approx(for_the_digits)
     assert sum(claim.delta for claim in paid.claims) <= 0.05
 
 

@@ -91,7 +91,7 @@ def test_each_raise_of_the_cap_sets_more_rows_aside_and_costs_delta():
     classes[[50, 70, 90]] = 1, 2, 3
     weights = np.array([1.0, 5, 2, 9])[classes]
     assert cap_from_first_rows(weights[:45], classes[:45]) == (10, 1, 0.9)
-    assert cap_from_first_rows(weights[:80], classes[:80]) == (51, 5, pytest.approx(0.1 / 2))
-    assert cap_from_first_rows(weights, classes) == (91, 9, pytest.approx(0.1 / 6))
+    assert cap_from_first_rows(weights[:80], classes[:80]) == (71, 5, pytest.approx(0.1 / 6))
+    assert cap_from_first_rows(weights, classes) == (91, 9, pytest.approx(0.1 / 12))
     weights[0] = 1.5  # the weights are no function of the class, so the first cap stands
     assert cap_from_first_rows(weights, classes) == (20, 1.5, 1)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from riskpath._certify.context import CertificateContext
 from riskpath._certify.plan import Plan, PlannedClaim
+from riskpath._certify.rates import Rates
 from riskpath._certify.requirement import Outcome, scaled
 from riskpath._certify.scoring import ScoredRows
 from riskpath._core.metric import Answers, Metric, Terms
@@ -48,7 +50,7 @@ def certify_rows(
     threshold = setting.value if setting and setting.use == "threshold" else None
 
     apart, delta = evidence.paying(metric_named("error"), plan.separate_delta)
-    recalls = () if proved else _recalls(apart, terms, delta)
+    recalls = () if proved else _recalls(apart, terms, delta, stream(scoring.seed, "recalls"))
     rng = stream(scoring.seed, "roc")
     roc = None if proved else _roc(rows, terms, plan.separate_delta, threshold, rng)
     about = unscored_classes(metrics.values(), rows)
@@ -126,8 +128,12 @@ class _Evidence:
         Half of δ is for the model with no setting, and the rest is divided among the settings.
         """
         requirement, outcome = self.plan.requirement, self.outcome
-        if requirement is None or outcome is None or not requirement.touches(metric):
+        if requirement is None or outcome is None:
             return self.rows, delta
+        if not requirement.touches(metric):
+            return self.rows, delta * (
+                outcome.digits_share if requirement.is_opposite(metric) else 1
+            )
         others = np.delete(np.arange(len(self.rows)), [] if outcome.row is None else [outcome.row])
         return self.rows.take(others), delta / 2 / outcome.choices
 
@@ -138,7 +144,25 @@ class _Evidence:
             rows = metric.statistic(self.rows).rows
             delta, level = self.plan.requirement_delta, outcome.record.level
             return _Bound(outcome.loss_upper, outcome.method, rows, delta, level)
-        paid, delta = self.paying(metric, claim.delta)
+        if self.rates is None or claim not in self.rates.claims:
+            return self._direct(claim, metric, claim.delta)
+        direct, derived = (
+            self._direct(claim, metric, self.rates.direct_delta(claim)),
+            self.rates.upper(claim),
+        )
+        if direct.upper <= derived:
+            return direct
+        return _Bound(derived, "rates by class", metric.statistic(self.rows).rows, claim.delta)
+
+    @cached_property
+    def rates(self) -> Rates | None:
+        scoring, outcome = self.scoring, self.outcome
+        if outcome is None:
+            return None
+        return Rates.of(self.plan, outcome, self.rows, scoring.terms, scoring.seed)
+
+    def _direct(self, claim: PlannedClaim, metric: Metric, delta: float) -> _Bound:
+        paid, delta = self.paying(metric, delta)
         statistic = metric.statistic(_within(paid, claim.subgroup))
         rng = stream(self.scoring.seed, "claim", metric.name, str(claim.subgroup))
         return _Bound(*statistic.upper(delta, rng), statistic.rows, claim.delta)
@@ -212,11 +236,18 @@ def _over_cap(metric: Metric, rows: Answers) -> int | None:
     return int(np.count_nonzero(~(losses <= metric.ceiling)))
 
 
-def _recalls(rows: Answers, terms: Terms, delta: float) -> tuple[Recall, ...]:
+def _recalls(
+    rows: Answers, terms: Terms, delta: float, rng: np.random.Generator
+) -> tuple[Recall, ...]:
     """A bound on each class's recall. They have a δ of their own, as the ROC band has."""
     count = len(terms.classes)
-    if not 0 < count <= MOST_CLASSES or rows.predicted is None or rows.weights is not None:
+    if not 0 < count <= MOST_CLASSES or rows.predicted is None:
         return ()
+    if rows.weights is not None:
+        if not terms.class_weights:
+            return ()
+        own = replace(rows, weights=rows.weights / np.take(terms.class_weights, rows.truth))
+        rows = rows.take(own.thinned(rng))
     sizes = np.bincount(rows.truth, minlength=count)
     misses = np.bincount(rows.truth[rows.missed], minlength=count)
     columns = (terms.classes, sizes.tolist(), misses.tolist(), class_uppers(misses, sizes, delta))
@@ -232,7 +263,7 @@ def _roc(
     """The ROC band, at a spread of each side's scores, and at `threshold`."""
     if rows.scores is None or terms.positive is None:
         return None
-    kept = rows.thinned(rng)
+    kept = terms.by_side(rows, terms.positive).thinned(rng)
     scores, is_positive = rows.scores[kept, terms.positive], rows.truth[kept] == terms.positive
     sides = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
     if not all(map(len, sides)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from riskpath._core.assurance import Assurance
 from riskpath._core.metric import ABSTAINED, Answers
-from riskpath._core.text import counted
+from riskpath._core.text import counted, quoted
 from riskpath._model.problem import Problem
 
 _ABSTENTIONS = "Except in claims on the rows answered, an abstention counts as giving no class."
@@ -24,6 +24,7 @@ class CertificateContext:
     without_target: int
     further_assumptions: tuple[str, ...] = ()
     weight_cap: float | None = None
+    class_weights: dict[str, float] | None = None
     by: str | None = None
     left_out: int = 0
     doubts: tuple[str, ...] = ()
@@ -62,6 +63,7 @@ class CertificateContext:
             "model_hash": self.model_hash,
             "groups": self.grouped,
             "weight_cap": self.weight_cap,
+            "class_weights": self.class_weights,
             "by": self.by,
             "left_out": self.left_out,
             "doubts": self.doubts,
@@ -96,5 +98,11 @@ class CertificateContext:
             assumptions.append(
                 "Rows count by their weights, and new rows are weighted in the same way. A weight "
                 f"above {self.weight_cap:,.6g} counts as that much."
+            )
+        if self.class_weights:
+            caps = [f"{cap:,.6g} for {quoted(label)}" for label, cap in self.class_weights.items()]
+            assumptions.append(
+                f"No row counts for more than its class's weight: {', '.join(caps)}, and the least "
+                "of those for any other class."
             )
         return tuple(assumptions)

@@ -45,6 +45,8 @@ class Outcome:
     """What other claims divide their δ by, as the rows could have given many thresholds."""
     row: int | None = None
     """The scored row whose score gave the threshold. Other claims leave it out."""
+    digits_share: float = 1.0
+    """The share of δ for a claim on the other class, whose scores chose the threshold's digits."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,11 @@ class Requirement:
 
     def touches(self, metric: Metric) -> bool:
         """Whether the setting both depends on that metric's rows, and changes its value."""
-        apart = {self.metric.name, metric.name} == set(ROWS_READ)
-        return metric.reads == self.metric.reads and not apart
+        return metric.reads == self.metric.reads and not self.is_opposite(metric)
+
+    def is_opposite(self, metric: Metric) -> bool:
+        """Whether one is recall and the other specificity, so that they share no row."""
+        return {self.metric.name, metric.name} == set(ROWS_READ)
 
     def settle(
         self,
@@ -106,6 +111,8 @@ class Requirement:
         rng: np.random.Generator,
     ) -> Outcome:
         """`known` are rows that are independent of the scored ones, from which to plan."""
+        if self.metric.name in ROWS_READ:
+            rows = terms.by_side(rows, terms.positive)
         kept, record = rows.thinned(rng), Required(self.metric.name, self.level, self.use(terms))
         if self.metric.name in ROWS_READ or self.metric.reads == "sets":
             found = self._by_rank(rows, kept, terms, delta, record)
@@ -142,7 +149,7 @@ class Requirement:
         setting = OperatingPoint(record.use, -value if is_negated else value, terms.positive)
         upper = min(binomial_upper(rank - 1, count, delta), 1 - self.level)
         record = replace(record, of_class=None)
-        return Outcome(record, setting, upper, "order statistic", len(rows) / share, row)
+        return Outcome(record, setting, upper, "order statistic", len(rows) / share, row, share)
 
     def _by_walk(
         self,

@@ -34,12 +34,23 @@ class Terms:
     """How many classes the model gives scores, where scored rows may hold further ones."""
     counts: tuple[float, ...] | None = None
     """In selection: the training rows of each class."""
+    class_weights: tuple[float, ...] = ()
+    """Where the weights follow the class: the most that a row of each weighs, up to 1."""
 
     @property
     def judged(self) -> list[int]:
         """The positive class, or else all that a mean over classes is about."""
         every = range(self.scored or len(self.classes))
         return list(every) if self.positive is None else [self.positive]
+
+    def by_side(self, rows: "Answers", code: int | None) -> "Answers":
+        """For a metric that takes one class and the rest apart: each side's weights up to 1."""
+        if not self.class_weights or rows.weights is None or code is None:
+            return rows
+        # A class that the rows lack weighs as the lightest does.
+        rest = np.delete(self.class_weights, code).max(initial=min(self.class_weights))
+        most = np.where(rows.truth == code, self.class_weights[code], rest)
+        return replace(rows, weights=rows.weights / most)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ class AUC(Metric):
         return rank_losses(misranked, said, truth, weights, self._codes)
 
     def statistic(self, rows: Answers) -> Statistic:
-        parts = tuple(PairedRanks(rows, code) for code in self._codes)
+        parts = tuple(PairedRanks(self.terms.by_side(rows, code), code) for code in self._codes)
         return parts[0] if len(parts) == 1 else Average(parts, len(rows))
 
     @property

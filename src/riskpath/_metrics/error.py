@@ -45,7 +45,10 @@ class BalancedError(Metric):
 
     def statistic(self, rows: Answers) -> Statistic:
         codes = range(len(self.terms.classes))
-        counts = tuple(Count.of(rows.missed, rows.weights, rows.truth == code) for code in codes)
+        counts = tuple(
+            Count.of(rows.missed, self.terms.by_side(rows, code).weights, rows.truth == code)
+            for code in codes
+        )
         return (CountsByClass if rows.weights is None else Average)(counts, len(rows))
 
     @property

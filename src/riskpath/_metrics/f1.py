@@ -9,7 +9,7 @@ from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.links import cheapest
 from riskpath._core.metric import Answers, Metric, Statistic
 from riskpath._core.weights import weighted
-from riskpath._metrics.statistics import Average, Count, Overlap
+from riskpath._metrics.statistics import Average, Overlap
 
 _MACRO_ROUNDS = 4
 # A held-out row counts as this share of its probability, and the rest of its label. Labels alone
@@ -52,17 +52,12 @@ class F1(Metric):
 
     def statistic(self, rows: Answers) -> Statistic:
         said = rows.outputs(self.reads)
-        counts = [
-            Count.of(rows.missed, rows.weights, (rows.truth == code) | (said == code))
-            for code in self.terms.judged
-        ]
-        if self.terms.positive is not None:
-            return Overlap(counts[0])
-        if self.terms.scored is not None:
-            return Average(tuple(map(Overlap, counts)), len(rows))
-        # These rows named the classes, so each one's δ must follow from its own rows alone.
-        shares = [len(counts) * (each.rows or 1) / (2 * len(rows) or 1) for each in counts]
-        return Average(tuple(map(Overlap, counts, shares)), len(rows))
+        is_named = self.terms.positive is None and self.terms.scored is None
+        named = len(self.terms.judged) if is_named else None
+        parts = tuple(
+            Overlap(rows.truth, said, code, rows.weights, named) for code in self.terms.judged
+        )
+        return Average(parts, len(rows)) if self.terms.positive is None else parts[0]
 
     def fixed_answer(self, targets: Array, weights: Floats | None = None) -> float:
         positive = self.terms.positive

@@ -45,11 +45,19 @@ class Share(Metric):
         return Count.of(missed, rows.weights, among)
 
 
-class RecallMetric(Share):
+class ShareOfSide(Share):
+    """A share among the positive rows, or among the others."""
+
+    uses_positive = True
+
+    def statistic(self, rows: Answers) -> Statistic:
+        return super().statistic(self.terms.by_side(rows, self.terms.positive))
+
+
+class RecallMetric(ShareOfSide):
     """The share of the positive rows that a model finds."""
 
     name = measure = "recall"
-    uses_positive = True
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         return truth == self.terms.positive, said != self.terms.positive
@@ -65,11 +73,10 @@ class Precision(Share):
         return said == self.terms.positive, truth != self.terms.positive
 
 
-class Specificity(Share):
+class Specificity(ShareOfSide):
     """The share of the rows that are not positive that a model leaves unflagged."""
 
     name = measure = "specificity"
-    uses_positive = True
 
     def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
         has_failed = (said < 0) & (said != ABSTAINED)

@@ -1,12 +1,13 @@
 """The statistics that bound the metrics. Bounds are imported late, as predicting needs none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from riskpath._core.arrays import Bools, Floats
+from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.metric import Answers
 from riskpath._metrics.ranking import misranked
 
@@ -79,9 +80,17 @@ class Count(BoundedMean):
 class Overlap:
     """1 − F1, which is m/(2 − m) if a share m of the positive or flagged rows are mistakes."""
 
-    count: Count
-    share: float = 1.0
-    """What δ is multiplied by."""
+    truth: Array
+    said: Array
+    positive: int
+    weights: Floats | None
+    named_classes: int | None = None
+    """Their number, if these rows named them. Each one's δ must then follow from its own rows."""
+
+    @cached_property
+    def count(self) -> Count:
+        is_positive, is_flagged = self.truth == self.positive, self.said == self.positive
+        return Count.of(is_positive != is_flagged, self.weights, is_positive | is_flagged)
 
     @property
     def rows(self) -> int:
@@ -93,20 +102,24 @@ class Overlap:
         return None if share is None else share / (2 - share)
 
     def upper(self, delta: float, rng: Generator) -> tuple[float, str]:
-        most, method = self.count.upper(delta * self.share, rng)
+        most, method = self.count.upper(delta * self._share(self.rows, 2), rng)
         return min(1.0, _SAFETY * most / (2 - most)), method
 
     def gap(self, other: Self, delta: float, rng: Generator) -> tuple[float, float, str]:
-        """The two models flag different rows, so each gets an interval of its own."""
-        (low, high), (other_low, other_high) = (
-            each._span(delta / 4, rng) for each in (self, other)
-        )
-        return low - other_high, high - other_low, "separate intervals"
+        from riskpath.bounds._differences import f1_gap
 
-    def _span(self, each_side: float, rng: Generator) -> tuple[float, float]:
-        hits = replace(self.count, losses=1 - self.count.losses)
-        least = 1 - hits.upper(each_side * self.share, rng)[0]
-        return least / (2 - least) / _SAFETY, self.upper(each_side, rng)[0]
+        sides = np.array([self.truth, self.said, other.said]) == self.positive
+        among = sides.any(axis=0)
+        is_positive, own, others = sides[:, among]
+        weights = None if self.weights is None else self.weights[among]
+        delta *= self._share(len(is_positive), 3)
+        return *f1_gap(is_positive, own, others, delta, weights), "paired betting"
+
+    def _share(self, own_rows: int, classes_a_row: int) -> float:
+        """What δ is multiplied by, if no row counts for more classes than that."""
+        if self.named_classes is None:
+            return 1.0
+        return self.named_classes * (own_rows or 1) / (classes_a_row * len(self.truth) or 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,9 +60,18 @@ def bound_phrase(claim: Claim) -> str:
     return f"at {metrics.side(claim._metric)} {metrics.bound_text(claim._metric, claim._bound)}"
 
 
-def claim_limits(claim: Claim, weight_cap: float | None = None) -> str:
-    metric = claim._metric
-    return metrics.limits(metric, cap=claim.cap, weight_cap=weight_cap, classes=claim.classes)
+def claim_limits(claim: Claim, weighted: CertificateRecord | None = None) -> str:
+    """With the caps on the weights of `weighted`."""
+    most, by_class = (weighted.weight_cap, weighted.class_weights) if weighted else (None, None)
+    return metrics.limits(
+        claim._metric, cap=claim.cap, weight_cap=most, by_class=by_class, classes=claim.classes
+    )
+
+
+def weight_limits(certificate: CertificateRecord) -> str:
+    return metrics.limits(
+        certificate._metric, weight_cap=certificate.weight_cap, by_class=certificate.class_weights
+    )
 
 
 def promise(certificate: CertificateRecord, subject: str, claim: Claim | None = None) -> str:
@@ -78,7 +87,7 @@ def promise(certificate: CertificateRecord, subject: str, claim: Claim | None = 
         rows=metrics.population(certificate.groups, certificate.weight_cap),
         sets="sets of classes" if isinstance(certificate.baseline_answer, str) else "intervals",
     )
-    limits = claim_limits(claim, certificate.weight_cap)
+    limits = claim_limits(claim, certificate)
     return f"With {confidence_percent(certificate.confidence)} confidence, {text}{limits}."
 
 
@@ -220,7 +229,7 @@ def _further_claims(certificate: CertificateRecord) -> str:
             estimates.append(f"Its {metric.measure} is about {value} (an estimate).")
     if count := len(certificate.claims) - len(overall):
         bounds.append(f"{counted(count, 'claim')} by {quoted(certificate.by)}")
-    weights = metrics.limits(certificate._metric, weight_cap=certificate.weight_cap)
+    weights = weight_limits(certificate)
     together = f"These hold together with that{weights}: {'; '.join(bounds)}."
     return _prose(together if bounds else "", *estimates)
 

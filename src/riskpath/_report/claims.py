@@ -7,9 +7,9 @@ from riskpath._core.metric import Metric
 from riskpath._core.text import amount, confidence_percent, counted, quoted, round_up
 from riskpath._metrics.catalogue import ROWS_READ
 from riskpath._report import metrics
-from riskpath._report.certificate import bound_phrase, claim_limits
+from riskpath._report.certificate import bound_phrase, claim_limits, weight_limits
 from riskpath._report.names import in_a_row
-from riskpath._results.certificate import CertificateRecord, Claim, Recall, Roc
+from riskpath._results.certificate import HELPFUL_MARGIN, CertificateRecord, Claim, Recall, Roc
 
 _THRESHOLDS_LISTED = 8
 
@@ -89,19 +89,27 @@ def estimate_text(claim: Claim) -> str:
     return capped if uncapped == capped else f"{capped} (no cap: {uncapped})"
 
 
+def need_text(claim: Claim) -> str:
+    """The rows that a subgroup needs, if its bound is too loose to help."""
+    rows = None if claim.where is None else claim.rows_needed
+    return "" if rows is None else f"{rows:,}"
+
+
 def hidden_text(claims: MetricClaims) -> str:
     return f"and {claims.hidden:,} more, none weaker"
 
 
 def claims_footnote(certificate: CertificateRecord, table: list[MetricClaims]) -> str:
     confidence = confidence_percent(certificate.confidence)
-    weights = metrics.limits(certificate._metric, weight_cap=certificate.weight_cap)
+    weights = weight_limits(certificate)
     sentences = [f"The bounds hold together with {confidence} confidence{weights}."]
     if subgroups := len(table[0].subgroups) + table[0].hidden:
         column = "" if certificate.by is None else f" of {quoted(certificate.by)}"
+        sentences.append(f"Each is repeated for {counted(subgroups, 'value')}{column}.")
+    if any(need_text(claim) for each in table for claim in each.subgroups):
         sentences.append(
-            f"Each is repeated for {counted(subgroups, 'value')}{column}, where few rows give a "
-            "weak bound."
+            "Few rows give a weak bound: it needs about the rows shown to come within "
+            f"{100 * HELPFUL_MARGIN:g} points of its estimate."
         )
     about = [each.metric.measure for each in table if each.metric.uses_positive]
     if about and certificate.positive is not None:

@@ -32,6 +32,7 @@ class Comparison:
         n: The number of scored rows; with groups, one from each.
         groups: Whether the bound is about a random row of a new group.
         weight_cap: With sample weights, the most that one row weighs.
+        class_weights: Where the weights follow the class, the most that a row of each weighs.
         left_out: Rows that were not scored, as copies or as a model's training rows.
         doubts: Signs that the rows are not independent, which the user overruled.
         assumptions: What must be true for the bound to hold.
@@ -60,6 +61,7 @@ class Comparison:
     n: int
     groups: bool
     weight_cap: float | None
+    class_weights: dict[str, float] | None = None
     left_out: int
     doubts: tuple[str, ...]
     assumptions: tuple[str, ...]
@@ -109,4 +111,10 @@ def _measure(found: Comparison) -> str:
 
 def _limits(found: Comparison) -> str:
     metric = metric_named(found.loss)
-    return metrics.limits(metric, cap=found.cap, weight_cap=found.weight_cap, classes=found.classes)
+    return metrics.limits(
+        metric,
+        cap=found.cap,
+        weight_cap=found.weight_cap,
+        by_class=found.class_weights,
+        classes=found.classes,
+    )

@@ -88,15 +88,20 @@ def limits(
     *,
     cap: float | None = None,
     weight_cap: float | None = None,
+    by_class: object = None,
     classes: Sequence[str] = (),
 ) -> str:
-    """The clause that must end any sentence with a bound: its classes and caps. It may be empty."""
+    """The clause that must end any sentence with a bound: its classes and caps. It may be empty.
+
+    `by_class` tells whether each class has a cap of its own on its weights.
+    """
     caps = []
     if cap is not None:
         loss, most = "miss" if metric.task == "regression" else "loss", cap_text(metric, cap)
         caps.append(f"any {loss} above {most} as {most}")
     if weight_cap is not None:
         caps.append(f"weights above {weight_cap:,.6g} as {weight_cap:,.6g}")
+        caps += ["none as more than its class's"] if by_class else []
     clause = f", counting {' and '.join(caps)}" if caps else ""
     if not classes:
         return clause

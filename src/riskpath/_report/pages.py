@@ -24,7 +24,6 @@ from riskpath._report.charts.diagnostics import (
     shared_limits,
 )
 from riskpath._report.charts.style import chart
-from riskpath._report.metrics import limits
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
@@ -188,7 +187,6 @@ def _templates() -> jinja2.Environment:
     environment.globals.update(
         text=text,
         names=names,
-        limits=limits,
         rule_tables=leaderboard,
         claim_words=claim_words,
         selection_words=selection_words,

@@ -14,6 +14,7 @@ from riskpath._report.claims import (
     estimate_text,
     hidden_text,
     lower_bound_text,
+    need_text,
     unclaimed_recalls,
 )
 from riskpath._report.comparison import Comparison, difference, verdict
@@ -80,15 +81,19 @@ def claim_table(certificate: CertificateRecord | None) -> list[str]:
     table = claims_by_metric(certificate, _MOST_SUBGROUPS)
     if certificate is None or not table:
         return []
-    rows = [["Claim", "Rows", "Estimate", bound_heading(certificate)]]
+    needs = "Needs" if any(need_text(claim) for each in table for claim in each.subgroups) else ""
+    rows = [["Claim", "Rows", "Estimate", bound_heading(certificate), needs]]
     for each in table:
         for claim in each.claims:
             name = (
-                claim_name(claim) if claim.where is None else f"  '{short_name(claim.where, 32)}'"
+                claim_name(claim)
+                if claim.where is None
+                else f"  '{short_name(claim.where, 28 if needs else 32)}'"
             )
-            rows.append([name, f"{claim.n:,}", estimate_text(claim), bound_phrase(claim) or "none"])
+            bound = bound_phrase(claim) or "none"
+            rows.append([name, f"{claim.n:,}", estimate_text(claim), bound, need_text(claim)])
         if each.hidden:
-            rows.append([f"  {hidden_text(each)}", "", "", ""])
+            rows.append([f"  {hidden_text(each)}", "", "", "", ""])
     return [*aligned(rows), textwrap.fill(claims_footnote(certificate, table), LINE_WIDTH)]
 
 

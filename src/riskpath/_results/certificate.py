@@ -1,5 +1,6 @@
 """The record of a guarantee: its claims, its requirement, and the bounds by class."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 
 from riskpath._core.metric import Metric
 from riskpath._core.table import label_key
-from riskpath._core.text import listed
+from riskpath._core.text import listed, round_up
 from riskpath._metrics.catalogue import metric_named
 from riskpath._results.json_values import as_json
+
+HELPFUL_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,29 @@ class Claim:
     def _bound(self) -> float:
         """The end that is proved, rather than that of the metric's range."""
         return self.lower if self._metric.more_is_better else self.upper
+
+    @property
+    def rows_needed(self) -> int | None:
+        """An estimate of the `n` at which the bound would lie within 5 points of the estimate.
+
+        None if it does already, or has no estimate. Points are hundredths of `cap`, if it has one.
+        """
+        from scipy.special import rel_entr
+
+        metric = self._metric
+        if self.observed is None or not self.delta or not self.n:
+            return None
+        top = max(metric.ceiling, self.upper)
+        seen, proved = metric.known(self.observed) / top, metric.known(self._bound) / top
+        if proved <= seen + HELPFUL_MARGIN:
+            return None
+        # Rows × divergence stays about the same as rows are added. A vacuous bound hides it.
+        now, then = (
+            float(rel_entr(seen, each) + rel_entr(1 - seen, 1 - each))
+            for each in (proved, seen + HELPFUL_MARGIN)
+        )
+        evidence = self.n * now if proved < 1 else -math.log(self.delta)
+        return max(self.n + 1, int(round_up(evidence / then, 2)))
 
 
 @dataclass(frozen=True)
@@ -236,6 +262,8 @@ class CertificateRecord:
     class in a set; or an interval's half-width, in units of the model's spread if it has one."""
     weight_cap: float | None = None
     """With sample weights: heavier rows count as this."""
+    class_weights: dict[str, float] | None = None
+    """Where the weights follow the class: the most that a row of each counts for."""
     left_out: int = 0
     """Rows that were not scored, as the model was trained on them or they are copies."""
     doubts: tuple[str, ...] = ()

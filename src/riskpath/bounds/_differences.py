@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from riskpath._core.arrays import Floats
+from riskpath._core.arrays import Bools, Floats
 from riskpath.bounds._betting import mean_upper, unit_floats
 from riskpath.bounds._holdout import LEAST_TAIL, share_lower, share_upper, tail_from
 
@@ -13,6 +13,9 @@ _SAFETY = 1 + 1e-9
 _ROUNDING = 1e-15
 # The least part of the level with which either p-value may reject alone.
 _OUTRIGHT = 0.05
+# For F1: the cells of the second model's loss, and the shares of one end's δ.
+_CELLS = 50
+_LEAN, _SCALE, _EACH_END = 0.8, 0.1, 0.05
 
 
 def error_gap(
@@ -50,6 +53,57 @@ def mean_gap(
         for side in (-difference, difference)
     )
     return -below, above
+
+
+def f1_gap(
+    is_positive: Bools, first: Bools, second: Bools, delta: float, weights: Floats | None = None
+) -> tuple[float, float]:
+    """An interval for F1(second) − F1(first), from the rows that each flags, at 1 − δ.
+
+    Its sign is that of a mean over the rows on which the two differ, so the rows on which they
+    agree add no noise (docs/proofs/comparisons.md). The rows are as for `mean_gap`.
+    """
+    weights = np.ones(len(first)) if weights is None else weights
+    return (
+        -_f1_shortfall(is_positive, second, first, weights, delta / 2),
+        _f1_shortfall(is_positive, first, second, weights, delta / 2),
+    )
+
+
+def _f1_shortfall(
+    is_positive: Bools, first: Bools, second: Bools, weights: Floats, alpha: float
+) -> float:
+    """An upper bound on F1(second) − F1(first), which is a lean times a scale."""
+    differ = first != second
+    worse = np.where(first != is_positive, 1, -1)[differ]
+    sides = np.where(is_positive, 1, -1)[differ]
+    lean = -math.inf
+    for loss in _possible_losses(is_positive, second, weights, alpha * _EACH_END):
+        values = (1 + worse * (1 + loss * sides) / (1 + loss)) / 2
+        upper = mean_upper(values, alpha * _LEAN, weights[differ])
+        lean = max(lean, (1 + loss) * (2 * upper - 1) + _ROUNDING)
+
+    # The scale is q/(1 − q), where q is the differing rows' share of these masses.
+    masses = 1.0 * differ + first + is_positive
+    counts = masses > 0
+    parts, own = differ[counts] / masses[counts], (weights * masses / 3)[counts]
+    if lean < 0:
+        share = 1 - mean_upper(1 - parts, alpha * _SCALE, own)
+        return lean * share / (1 - share) / _SAFETY if share < 1 else 0.0
+    share = mean_upper(parts, alpha * _SCALE, own)
+    return min(1.0, _SAFETY * lean * share / (1 - share)) if share < 1 else 1.0
+
+
+def _possible_losses(
+    is_positive: Bools, flagged: Bools, weights: Floats, alpha: float
+) -> list[float]:
+    """The edges of the cells in which 1 − F1 may lie. Each end misses with probability α."""
+    counts = is_positive | flagged
+    wrong, own = 1.0 * (is_positive != flagged)[counts], weights[counts]
+    shares = (1 - mean_upper(1 - wrong, alpha, own), mean_upper(wrong, alpha, own))
+    low, high = (_CELLS * share / (2 - share) for share in shares)
+    edges = np.arange(math.floor(low / _SAFETY), min(math.ceil(high * _SAFETY), _CELLS) + 1)
+    return (edges / _CELLS).tolist()
 
 
 def _gap_lower(wins: int, losses: int, rows: int, alpha: float) -> float:

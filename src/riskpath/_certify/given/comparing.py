@@ -64,6 +64,7 @@ def compare_given(
         n=len(scoring.rows),
         groups=context.grouped,
         weight_cap=context.weight_cap,
+        class_weights=context.class_weights,
         left_out=context.left_out,
         doubts=context.doubts,
         assumptions=context.assumptions() + unscored_classes([metric], scoring.rows),

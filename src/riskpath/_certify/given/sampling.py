@@ -14,7 +14,13 @@ from riskpath._certify.groups import Subgroups, sizes_vary
 from riskpath._certify.plan import Budget, plan_claims
 from riskpath._certify.requirement import own_requirement, rechecked
 from riskpath._certify.scoring import ScoredRows
-from riskpath._certify.weights import cap_from_first_rows, capped, checked_weights
+from riskpath._certify.weights import (
+    cap_from_first_rows,
+    capped,
+    capped_by_class,
+    checked_weights,
+    class_caps,
+)
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Answers, Metric
 from riskpath._core.table import Label, label_key
@@ -76,6 +82,7 @@ def sampled(
         rows_gathered=len(labelled) / len(rows),
         delta_share=delta_share,
     )
+    scoring = capped_by_class(scoring, answers.take(draws.rows[: len(draws.rows) - len(rows)]))
     context = CertificateContext(
         request.requested.assurance,
         split,
@@ -87,6 +94,7 @@ def sampled(
         left_out=draws.left_out,
         doubts=draws.doubts,
         weight_cap=weight_cap,
+        class_weights=class_caps(scoring, weight_cap),
         by=subgroups.column if subgroups else None,
     )
     return scoring, context, subgroups.names if subgroups else ()

@@ -10,6 +10,7 @@ from riskpath._certify.scoring import ScoredRows
 from riskpath._certify.sealed.plan import SealedPlan
 from riskpath._certify.sealed.refit import Fitter, certified_refit, knowing_its_table, refitted
 from riskpath._certify.sealed.rows import Opened, Sealed
+from riskpath._certify.weights import capped_by_class, class_caps
 from riskpath._checks.copies import COPIES, copies_note, originals, row_identities
 from riskpath._checks.values import unlearnt_class_notes
 from riskpath._core.arrays import Ints
@@ -70,6 +71,7 @@ def certified(
         data_hash=digest(opened.features[opened.scored], scoring.rows.truth),
         model_hash=None,
         weight_cap=sealed._weight_cap,
+        class_weights=class_caps(scoring, sealed._weight_cap),
         by=plan.subgroups and plan.subgroups.column,
     )
     certificate = certify_rows(plan.claims, scoring, context)
@@ -127,16 +129,18 @@ def _scoring(
     if classes and held_out is not None:
         held = held_out.once()
         practice = model.class_answers(held.raw, held.targets, classes)
-    return ScoredRows(
+    known = Answers(data.targets, weights=data.weights)
+    scoring = ScoredRows(
         every_row.take(opened.scored),
         model.terms(target.classes),
         sealed._seed,
         model.caps,
-        known=Answers(data.targets, weights=data.weights),
+        known=known,
         held_out=practice,
         every_row=every_row if opened.sizes_vary else None,
         rows_gathered=(data.rows + len(every_row)) / len(opened.scored),
     )
+    return capped_by_class(scoring, known)
 
 
 def _delivered(model: Trained, certificate: Certificate) -> Trained:
