@@ -22,6 +22,7 @@ from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._model.encoding.target import missing_target_notes
 from riskpath._model.model import Model
 from riskpath._model.problem import Problem
+from riskpath._select.constraints import require_amounts
 from riskpath._select.finishing import finished_model
 from riskpath._select.options import Options, checked_options
 from riskpath._select.preparing import prepare
@@ -45,6 +46,8 @@ def select(
     costs: Mapping[Any, float] | None = None,
     positive: Any = None,
     weights: Any = None,
+    exposure: str | None = None,
+    monotone: Mapping[str, str] | None = None,
     claims: str | Sequence[str] = (),
     by: Any = None,
     require: str | None = None,
@@ -75,13 +78,17 @@ def select(
             the list, the others compete with the default families.
         rule: The name of the rule that chooses, or a `riskpath.rules` object.
         loss: What to minimise and certify: "error", "balanced-error", "auc", "average-precision",
-            "f1", "log-loss" or "brier"; for regression "squared", "absolute", "percentage" or
-            "log"; or "auto".
+            "f1", "log-loss" or "brier"; for regression "squared", "absolute", "percentage",
+            "log", "poisson" or "tweedie"; or "auto".
         costs: Minimise and certify the mean cost instead. Keys are a true class, or a pair
             (true, predicted); other mistakes cost 1.
         positive: The class that recall, precision, F1 and a threshold are about. By default it
             is 1, True or "yes", or else the rarer of two classes in the training rows.
         weights: How much each row counts, or the name of that column.
+        exposure: The name of a column, such as the years insured, that predictions are to be
+            proportional to. The loss is then "poisson" unless you name another.
+        monotone: By column, "up" or "down": as it rises, the prediction may never fall, or never
+            rise. For two classes that is the positive one's probability.
         claims: Further metrics to bound, "recall", "precision" and "specificity" among them. All
             the claims hold together.
         by: The name of a column, or a label for each row: repeat the claims within each value.
@@ -138,6 +145,8 @@ def select(
         positive=positive,
         store_rows=store_rows,
         independent=independent,
+        monotone=monotone,
+        exposure=exposure,
     )
     if dry_run and options.certify == "all-rows":
         raise RiskPathError('certify="all-rows" seals no rows, so it cannot go with dry_run.')
@@ -172,6 +181,7 @@ def run_selection(
     log = examples.log
     training, sealed = seal(examples, options.seed, wanted=options.certify is True)
     problem = prepare(training, options, log)
+    require_amounts(problem, examples.features, examples.target)
     del training  # a copy of nearly every cell
     fresh = unlabelled(problem) if unlabelled else None
     plan = sealed_plan(problem, sealed, requested, fresh, log, withholds=options.withholds)

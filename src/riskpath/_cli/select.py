@@ -33,6 +33,7 @@ from riskpath._cli.options import (
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note, gravest_first
+from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import LOSSES
 
 if TYPE_CHECKING:
@@ -73,6 +74,19 @@ def select(
     cost: Cost = None,
     positive: Positive = None,
     weight: Weight = None,
+    exposure: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COL", help="Make predictions proportional to this column, such as years."
+        ),
+    ] = None,
+    monotone: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COL=up|down",
+            help="As this column rises, the prediction never falls, or never rises. Repeatable.",
+        ),
+    ] = None,
     claim: Claim = None,
     by: By = None,
     require: Require = None,
@@ -172,6 +186,8 @@ def select(
         positive=positive,
         store_rows=store_rows,
         independent=independent,
+        monotone=_directions(monotone or []),
+        exposure=exposure,
     )
     requested = RequestedClaims.checked(options.assurance, claim, require or None)
     if refit and out is None:
@@ -227,6 +243,17 @@ def select(
             terminal.remark("note", "Nothing was saved. Add --out DIR for the model and a report.")
     if is_unproved:
         raise typer.Exit(terminal.NOT_PROVED)
+
+
+def _directions(flags: list[str]) -> dict[str, str]:
+    directions: dict[str, str] = {}
+    for flag in flags:
+        name, _, way = (part.strip() for part in flag.rpartition("="))
+        if not name:
+            raise RiskPathError(f"--monotone takes COL=up or COL=down, not {quoted(flag)}.")
+        if directions.setdefault(name, way.lower()) != way.lower():
+            raise RiskPathError(f"--monotone gives {quoted(name)} two directions.")
+    return directions
 
 
 def _show_new(shown: list[Note], notes: list[Note]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.links import Link
+from riskpath._core.links import Link, decide
 from riskpath._core.weights import weighted
 
 
@@ -50,6 +50,12 @@ class OutOfFold:
         weights = None if self.weights is None else self.weights[places]
         rows, raw = self.rows[places], self.raw[..., places, :]
         return OutOfFold(rows, raw, self.link, self.targets[places], weights)
+
+    def unlinked(self) -> "OutOfFold":
+        """With values in place of a log link's outputs."""
+        if self.link != "log":
+            return self
+        return replace(self, raw=decide(self.raw, self.link)[..., None], link="identity")
 
     def once(self) -> "OutOfFold":
         """Each row's first prediction, in order. A mean over repeats would flatter a single fit."""

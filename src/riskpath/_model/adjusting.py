@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats
-from riskpath._core.links import Link, cheapest, from_logs, probabilities
+from riskpath._core.links import Link, cheapest, decide, from_logs, probabilities
 from riskpath._core.metric import Metric, raw_losses
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._model.calibration import Calibration
 from riskpath._model.predictors.composite import LARGEST_LOG, Unlogging
 
-# In logarithms. No row log_ratios the offset further than this, and no answer is over ten times the
+# In logarithms. No row pulls the offset further than this, and no answer is over ten times the
 # largest target.
 _LARGEST_RATIO, _HEADROOM = 2.0, float(np.log(10))
 
@@ -28,7 +28,9 @@ class Adjustment:
 
     def scores(self, raw: Floats, link: Link) -> Floats:
         """Class probabilities, or values on the fitted scale."""
-        return raw if link == "identity" else probabilities(raw, link)
+        if link in ("identity", "log"):
+            return decide(raw, link)[..., None]
+        return probabilities(raw, link)
 
     def losses(self, rows: OutOfFold) -> Floats:
         return raw_losses(self.loss, rows.raw, rows.link, rows.targets, rows.weights)
@@ -68,13 +70,16 @@ class Unlogged(Adjustment):
             -_LARGEST_RATIO, _LARGEST_RATIO
         )
         offset = float(np.log(loss.fixed_answer(np.exp(log_ratios), held.weights)))
-        # Rounded up, so that the model does not tell the largest target.
-        highest = min(float(np.ceil(4 * (held.targets.max() + _HEADROOM)) / 4), LARGEST_LOG)
-        return cls(loss, Unlogging(loss.log_shift, offset, highest))
+        return cls(loss, Unlogging(loss.log_shift, offset, highest_log(held.targets.max())))
 
     def losses(self, rows: OutOfFold) -> Floats:
         truth = from_logs(rows.targets, self.unlogging.shift)
         return self.loss.losses(self.unlogging.apply(rows.raw[:, 0]), truth, rows.weights)
+
+
+def highest_log(largest: float) -> float:
+    """Of any answer, from that of the largest target. Rounded up, so as not to tell that."""
+    return min(float(np.ceil(4 * (largest + _HEADROOM)) / 4), LARGEST_LOG)
 
 
 def adjustment(loss: Metric, held: OutOfFold) -> Adjustment:

@@ -9,7 +9,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import ABSTAINED
 from riskpath._core.text import amount, percent, printable
 from riskpath._model.encoding.encoder import Feature
-from riskpath._model.predictors.composite import Exponential
+from riskpath._model.predictors.composite import Exponential, Exposed
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer
 from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
@@ -20,17 +20,18 @@ INTERCEPT = "(intercept)"
 
 def coefficients(model: Trained) -> dict[Any, Any]:
     linear: object = model.predictor
-    offset = 0.0
+    offset, unit = 0.0, 1.0
+    if isinstance(linear, Exposed):
+        linear, unit = linear.inner, linear.unit
     if isinstance(linear, Exponential):
-        offset = linear.unlogging.offset
-        linear = linear.inner
+        linear, offset, unit = linear.inner, linear.unlogging.offset - np.log(unit), 1.0
     if not (isinstance(linear, LinearPredictor) and isinstance(linear.basis, Standardizer)):
         raise RiskPathError(
             "Only a model of the linear family has coefficients. To get one, select with "
             "families='linear'."
         )
     names = _names(linear.basis, model.encoder.features)
-    weights = _unstandardised(linear.weights, linear.intercepts + offset, linear.basis)
+    weights = _unstandardised(linear.weights, linear.intercepts + offset, linear.basis) / unit
     terms = [dict(zip(names, each.tolist(), strict=True)) for each in weights]
     return terms[0] if len(terms) == 1 else dict(zip(model.target.classes, terms, strict=True))
 
@@ -59,7 +60,7 @@ def _names(basis: Standardizer, features: tuple[Feature, ...]) -> list[str]:
 
 
 def tree_text(model: Trained) -> str:
-    tree, encoder = model.predictor, model.encoder
+    tree, encoder = model.exposed.inner if model.exposed else model.predictor, model.encoder
     assert isinstance(tree, TreeEnsemble)
     nodes, lines = tree.nodes, []
     # Each entry is a node still to print, with its depth and the word that leads to it.
@@ -101,6 +102,9 @@ def _test(nodes: Nodes, node: int, feature: Feature) -> str:
 
 def _answer(values: Floats, model: Trained) -> str:
     decision, classes = model.decisions(values[None])[0], model.target.classes
+    if exposed := model.exposed:
+        name = printable(model.encoder.features[exposed.column].name)
+        return f"predict {amount(decision / exposed.unit)} * {name}"
     if not classes:
         return f"predict {amount(decision)}"
     if decision == ABSTAINED:

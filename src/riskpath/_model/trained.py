@@ -8,20 +8,23 @@ import numpy as np
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.costs import Costs
 from riskpath._core.deferred import Deferred
+from riskpath._core.errors import RiskPathError
 from riskpath._core.links import cheapest, decide, decide_by_cost, probabilities
 from riskpath._core.metric import Answers, Terms
 from riskpath._core.path import Predictor
-from riskpath._core.table import Label
+from riskpath._core.table import LARGEST_NUMBER, Label
+from riskpath._core.text import quoted
 from riskpath._model.calibration import Calibration, CostMatrix, favouring
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.target import Target
 from riskpath._model.operating_point import OperatingPoint, class_conformity
+from riskpath._model.predictors.composite import Exposed
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.profile import InputProfile
 from riskpath._model.spread import Spread
 from riskpath._report.certificate import Certificate
-from riskpath._table.cell_table import CellTable
+from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import Log
 from riskpath._table.settings import Expectations
 
@@ -49,12 +52,20 @@ class Trained:
     setting: OperatingPoint | None = None
     side_columns: dict[str, str] = field(default_factory=dict)
     """The names of the "groups", "weights" and "time" that it was selected with."""
+    other_caps: dict[str, float] = field(default_factory=dict)
+    """Like `cap`, for the deviances, by their names."""
     former_hashes: dict[str, str] = field(default_factory=dict)
     """For a model from an older file: by its hash today, the hash that it was certified under."""
 
     @property
+    def exposed(self) -> Exposed | None:
+        """The predictor, if it is proportional to an exposure."""
+        return self.predictor if isinstance(self.predictor, Exposed) else None
+
+    @property
     def is_tree(self) -> bool:
-        return self.selection.get("family") == "tree" and isinstance(self.predictor, TreeEnsemble)
+        inner = self.exposed.inner if self.exposed else self.predictor
+        return self.selection.get("family") == "tree" and isinstance(inner, TreeEnsemble)
 
     @property
     def costs(self) -> Costs | None:
@@ -63,7 +74,7 @@ class Trained:
     @property
     def caps(self) -> dict[str, float]:
         """The cap on each metric that has one, by the metric's name."""
-        return {} if self.cap is None else {"absolute": self.cap}
+        return {} if self.cap is None else {"absolute": self.cap, **self.other_caps}
 
     def terms(self, classes: tuple[Label, ...]) -> Terms:
         """What a metric needs to know. `classes` are the model's, then any that scored rows add."""
@@ -77,6 +88,10 @@ class Trained:
         """From cells to a predictor's input, for every command and every Python call."""
         features = self.encoder.encode_new(table, self.target, log)
         log.require_well_read()
+        if self.exposed:
+            name = self.encoder.features[self.exposed.column].name
+            cells = self.encoder.used(table, self.target, Log()).column(name)
+            require_exposures(cells, features[:, self.exposed.column])
         return features
 
     def raw(self, features: Floats) -> Floats:
@@ -150,3 +165,11 @@ class Trained:
     @property
     def _spread(self) -> Spread:
         return self.spread or Spread.constant()
+
+
+def require_exposures(cells: Cells, exposures: Floats) -> None:
+    if (is_unusable := ~((exposures > 0) & (exposures <= LARGEST_NUMBER))).any():
+        raise RiskPathError(
+            f"Every row's exposure must be a positive number, but {quoted(cells.name)} has "
+            f"{shown_cells(cells, is_unusable)}. Correct those rows, or leave them out."
+        )

@@ -13,7 +13,7 @@ from riskpath._core.metric import Metric
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.path import Predictor
 from riskpath._core.rule import Rule
-from riskpath._core.weights import mean
+from riskpath._core.weights import mean, weighted
 from riskpath._engine.parallel import Progress
 from riskpath._model.adjusting import delivered_losses
 from riskpath._model.parts import Part
@@ -90,7 +90,10 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
     scores = np.array([each.raw for each in held])
     if not (np.abs(scores) < 1e140).all():
         return None
-    found = stack(scores, held[0].targets, data.classes, held[0].weights)
+    row_weights = held[0].weights
+    if power := data.objective.power:  # near the blend, a deviance is a weighted squared error
+        row_weights = weighted(np.median(scores[..., 0], axis=0) ** -power, row_weights)
+    found = stack(scores, held[0].targets, data.classes, row_weights)
     if not len(kept := np.flatnonzero(found.shares)):
         return None
     held_out = replace(held[0], raw=np.tensordot(found.weights, scores, 1) + found.offsets)
@@ -123,6 +126,7 @@ def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
 def held_out_scores(path: Scored, rule: Rule, data: Dataset, index: int) -> OutOfFold:
     """Each row once, in the form in which a blend adds up its members."""
     held = path.measured.out_of_fold(data, path.candidate.probes[rule.name], index).once()
+    held = held.unlinked()
     if held.link == "shares":
         held = replace(held, raw=logged(held.raw), link="softmax")
     link = "softmax" if held.link == "logistic" else held.link

@@ -22,7 +22,8 @@ def fit_encoder(
     given: CellTable, table: Table, readings: Sequence[Reading], rows: Ints, options: Options
 ) -> tuple[Encoder, Table, list[Note]]:
     """`table` is `given` by these readings. It comes back as the encoder would read it."""
-    kept, in_order = {given.column(name).name for name in options.keep}, table.in_order(rows)
+    needed = [*options.keep, *filter(None, [options.constraints.exposure])]
+    kept, in_order = {given.column(name).name for name in needed}, table.in_order(rows)
     uses = {
         cells.name: word_use(column.take(in_order), cells.told.kind, is_kept=cells.name in kept)
         for cells, column in zip(given.columns, table.columns, strict=True)

@@ -8,6 +8,7 @@ from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.path import Predictor
 from riskpath._core.text import round_up
 from riskpath._core.weights import quantile
+from riskpath._metrics.deviance import PoissonDeviance, TweedieDeviance
 from riskpath._model.adjusting import Calibrated
 from riskpath._model.calibration import Calibration, CostMatrix
 from riskpath._model.problem import Problem
@@ -40,7 +41,7 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
         positive=problem.loss.terms.positive,
     )
     if not data.objective.classifies:
-        return replace(model, cap=_cap(problem, choice))
+        return replace(model, cap=_cap(problem, choice), other_caps=_deviance_caps(problem, choice))
     if choice.held_out is None:
         return model
     held, loss = choice.held_out, problem.loss
@@ -65,3 +66,18 @@ def _cap(problem: Problem, choice: Choice) -> float:
     cap = quantile(misses, _CAP_QUANTILE, weights)
     # A cap of nothing would certify nothing, however the model fared on its rare misses.
     return round_up(cap if cap > 1e-9 * spread else spread)
+
+
+def _deviance_caps(problem: Problem, choice: Choice) -> dict[str, float]:
+    """Set by the rows above 0 alone, which may be few and yet are what there is to predict."""
+    if problem.target.floor is None:
+        return {}
+    data, held = problem.data, choice.held_out
+    truth = data.targets if held is None else held.targets
+    said = (choice.predictor.raw(data.features) if held is None else held.raw)[:, 0]
+    counted, caps = (truth > 0) & (said > 0), {}
+    for metric in (PoissonDeviance(), TweedieDeviance()):
+        losses = metric.losses(said[counted], truth[counted])
+        cap = quantile(losses, _CAP_QUANTILE, None) if len(losses) else 0
+        caps[metric.name] = round_up(cap) if 1e-9 < cap < 1e100 else 1.0
+    return caps

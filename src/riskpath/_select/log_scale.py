@@ -1,4 +1,4 @@
-"""Losses that judge a miss as a ratio are best served by fitting the logarithm of the target."""
+"""The way to the scale that families fit on, and back: logarithms, log links and exposures."""
 
 from dataclasses import replace
 from typing import cast
@@ -10,10 +10,13 @@ from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
 from riskpath._core.links import to_logs
 from riskpath._core.metric import Metric
+from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.path import Predictor
 from riskpath._core.text import amount, quoted
+from riskpath._core.weights import mean, weighted
+from riskpath._model.adjusting import highest_log
 from riskpath._model.parts import Part
-from riskpath._model.predictors.composite import Exponential, Unlogging
+from riskpath._model.predictors.composite import Exponential, Exposed, Unlogging, at_unit_exposure
 from riskpath._model.predictors.trees import TreeEnsemble
 
 
@@ -28,12 +31,42 @@ def require_logarithms(loss: Metric, name: str, targets: Floats) -> None:
 
 
 def as_fitted(data: Dataset, loss: Metric) -> Dataset:
-    """The data with the objective that serves the loss, and the targets on its scale."""
+    """The data with the objective that serves the loss, and the targets on its scale.
+
+    With an exposure they are rates, weighted so that their mean loss is that of the rows.
+    """
     targets = data.targets if loss.log_shift is None else to_logs(data.targets, loss.log_shift)
-    return replace(data, targets=targets, fitted_by=loss.objective(data.classes))
+    data = replace(data, targets=targets, fitted_by=loss.objective(data.classes))
+    if data.exposure is None:
+        return data
+    exposures = data.features[:, data.exposure] / _unit(data, data.exposure)
+    return replace(
+        data,
+        features=at_unit_exposure(data.features, data.exposure),
+        targets=targets / exposures,
+        weights=weighted(exposures ** (2 - data.objective.power), data.weights),
+        exposure=None,
+    ).reweighted()
 
 
-def in_target_units(predictor: Predictor, unlogging: Unlogging | None) -> Predictor:
+def _unit(data: Dataset, column: int) -> float:
+    """The exposure in whose terms the rates' weights have a mean of 1."""
+    degree = 2 - data.objective.power
+    return float(mean(data.features[:, column] ** degree, data.weights) ** (1 / degree))
+
+
+def of_values(predictor: Predictor, fitted: Dataset) -> Predictor:
+    """The predictor, with a log link undone."""
+    if predictor.link != "log":
+        return predictor
+    highest = highest_log(float(np.log(max(fitted.targets.max(), 1e-100))))
+    return Exponential(cast(Part, predictor), Unlogging(0, 0.0, highest))
+
+
+def in_target_units(predictor: Predictor, unlogging: Unlogging | None, given: Dataset) -> Predictor:
+    """From a predictor of `as_fitted(given)`'s targets to one of `given`'s."""
+    if given.exposure is not None:
+        return Exposed(cast(Part, predictor), given.exposure, _unit(given, given.exposure))
     if unlogging is None:
         return predictor
     if isinstance(predictor, TreeEnsemble) and len(predictor.roots) == 1:
@@ -41,3 +74,12 @@ def in_target_units(predictor: Predictor, unlogging: Unlogging | None) -> Predic
         values = unlogging.apply(predictor.base + predictor.values)
         return replace(predictor, values=values, base=np.zeros(1))
     return Exponential(cast(Part, predictor), unlogging)
+
+
+def held_in_target_units(held: OutOfFold, unlogging: Unlogging | None, given: Dataset) -> OutOfFold:
+    """The same for held-out values."""
+    raw = held.raw if unlogging is None else unlogging.apply(held.raw)
+    if given.exposure is not None:
+        exposures = given.features[held.rows, given.exposure] / _unit(given, given.exposure)
+        raw = raw * exposures[:, None]
+    return OutOfFold.of(given, held.rows, raw, "identity")

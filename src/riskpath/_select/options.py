@@ -1,7 +1,7 @@
 """The options of `select`, checked once and before any work."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -17,6 +17,7 @@ from riskpath._core.rule import Rule
 from riskpath._core.table import Label
 from riskpath._metrics.catalogue import loss_for, requested_loss, require_selectable
 from riskpath._model.encoding.target import TASKS
+from riskpath._select.constraints import Constraints
 from riskpath.families._catalogue import FAMILIES
 from riskpath.families._spelling import spelled_family
 from riskpath.families._tree import Tree
@@ -48,6 +49,7 @@ class Options:
     """None lets only a named family store training rows."""
     vouched: bool = False
     """Whether the user says that the rows are independent draws."""
+    constraints: Constraints = field(default_factory=Constraints)
 
     @property
     def withholds(self) -> bool:
@@ -87,10 +89,13 @@ def checked_options(
     positive: Any = None,
     store_rows: Any = None,
     independent: Any = False,
+    monotone: Any = None,
+    exposure: Any = None,
 ) -> Options:
     if task not in ("auto", *TASKS):
         raise unknown_name("task", task, ["auto", *TASKS])
     costs = None if costs is None else Costs.checked(costs)
+    loss = "poisson" if exposure is not None and loss == "auto" and costs is None else loss
     require_selectable(loss := requested_loss(loss, costs))
     if task != "auto":
         loss_for(task, loss)
@@ -128,6 +133,7 @@ def checked_options(
         besides=besides,
         store_rows=store_rows if store_rows is None else bool(store_rows),
         vouched=require_flag("independent", independent),
+        constraints=Constraints.checked(monotone, exposure, loss),
     )
 
 

@@ -59,7 +59,9 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     target, notes = _target(answers, readings[width], read[width], options, given.is_file)
     column = target.read(answers, Log())
     rows = training.order[~column.missing()[training.order]]
+    constraints = options.constraints.on(given, table)
     encoder, table, column_notes = fit_encoder(given, table, readings[:width], rows, options)
+    encoder = constraints.encoder(encoder)
 
     features = encoder.matrix(dict(zip(table.names, table.columns, strict=True)), table.rows)
     data = Dataset(
@@ -96,6 +98,8 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     notes += infinite_notes(table, in_order)
     loss = _loss(target, data, options)
     require_logarithms(loss, target.name, data.targets)
+    data = replace(data, fitted_by=loss.objective(data.classes))
+    data = constraints.applied(data, encoder, loss.terms.positive)
     targets = data.targets
     data, wild = tamed(data, target.name, answers.rows[rows], may_clip=not options.rule._is_bound)
     notes += wild

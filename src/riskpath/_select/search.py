@@ -27,7 +27,7 @@ from riskpath._select.choosing import (
     scored,
 )
 from riskpath._select.finishing import Choice
-from riskpath._select.log_scale import as_fitted, in_target_units
+from riskpath._select.log_scale import as_fitted, held_in_target_units, in_target_units, of_values
 from riskpath._select.options import Options
 from riskpath._select.subsets import some_rows
 from riskpath.rules._bounds import capped_scores
@@ -99,21 +99,22 @@ def search(
         blended = with_second_layer(blended, data, loss, options, progress)
     if blended:
         members = [each.path.measured.path.predictor(each.index) for each in blended.members]
+        members = [of_values(each, data) for each in members]
         choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
     else:
         choice = _single_choice(best, estimating, data)
     found = SearchResult(choice, paths, best, blended, rules, estimating, loss, notes)
     found = replace(found, notes=notes + _model_notes(found, data))
-    return found if loss.log_shift is None else _unlogged(found, given)
+    return _in_target_units(found, given)
 
 
 def fit_again(found: SearchResult, options: Options, data: Dataset) -> Predictor:
     """The chosen recipe, fitted on other rows."""
-    data = as_fitted(data, found.loss)
+    given, data = data, as_fitted(data, found.loss)
     jobs = [(data, each.path.candidate.plan, each.index, options.seed) for each in found.members]
-    members = run_jobs(_refit, jobs, options.n_jobs)
+    members = [of_values(each, data) for each in run_jobs(_refit, jobs, options.n_jobs)]
     predictor = found.blended.predictor(members) if found.blended else members[0]
-    return in_target_units(predictor, found.unlogging)
+    return in_target_units(predictor, found.unlogging, given)
 
 
 def _refit(data: Dataset, plan: PathPlan, index: int, seed: int) -> Predictor:
@@ -123,13 +124,15 @@ def _refit(data: Dataset, plan: PathPlan, index: int, seed: int) -> Predictor:
     return fit_alone(plan.family, data, plan.levels, rng, as_fold=True).predictor(index)
 
 
-def _unlogged(found: SearchResult, given: Dataset) -> SearchResult:
+def _in_target_units(found: SearchResult, given: Dataset) -> SearchResult:
     """`given` has the targets in their own units."""
-    choice, held = found.choice, found.choice.held_out
+    choice, held, is_logged = found.choice, found.choice.held_out, found.loss.log_shift is not None
+    if not is_logged and given.exposure is None:
+        return found
     assert held is not None
-    unlogging = Unlogged.fit(found.loss, held).unlogging
-    held = replace(held, raw=unlogging.apply(held.raw), targets=given.targets[held.rows])
-    choice = Choice(in_target_units(choice.predictor, unlogging), choice.estimate, held)
+    unlogging = Unlogged.fit(found.loss, held).unlogging if is_logged else None
+    held = held_in_target_units(held, unlogging, given)
+    choice = Choice(in_target_units(choice.predictor, unlogging, given), choice.estimate, held)
     return replace(found, choice=choice, unlogging=unlogging)
 
 
@@ -172,9 +175,9 @@ def _scout(
 def _single_choice(best: Member, estimating: Rule, data: Dataset) -> Choice:
     path, probes = best.path, best.path.candidate.probes[estimating.name]
     return Choice(
-        path.measured.path.predictor(best.index),
+        of_values(path.measured.path.predictor(best.index), data),
         float(path.scores[estimating.name].values[best.index]),
-        path.measured.out_of_fold(data, probes, best.index) if probes else None,
+        path.measured.out_of_fold(data, probes, best.index).unlinked() if probes else None,
     )
 
 

@@ -154,7 +154,7 @@ class Encoder:
 
     def encode(self, table: CellTable, target: Target, log: Log) -> Floats:
         """Any rows from any source. What a row becomes depends on no other row."""
-        table = self._used(table, target, log)
+        table = self.used(table, target, log)
         readings = self._settled_on(table, log).readings
         columns = {
             cells.name: _read(cells, readings[cells.name], table, log) for cells in table.columns
@@ -169,7 +169,7 @@ class Encoder:
         features = self.encode(table, target, own := Log())
         if any(note.code == WRITTEN_OTHERWISE for note in own.notes):
             with suppress(RiskPathError):  # they do not settle it, and the note says so
-                completed = self.completed_by(self._used(table, target, Log()), again := Log())
+                completed = self.completed_by(self.used(table, target, Log()), again := Log())
                 features, own = completed.encode(table, target, again), again
         for note in own.notes:
             log.note(note.code, note.message, note.column)
@@ -242,7 +242,7 @@ class Encoder:
             notes.append(Note("reordered-columns", message))
         return notes
 
-    def _used(self, table: CellTable, target: Target, log: Log) -> CellTable:
+    def used(self, table: CellTable, target: Target, log: Log) -> CellTable:
         """The columns that the model reads, in its order and under its names."""
         expected = self.expectations(target)
         places = column_places(table, expected, log)

@@ -117,11 +117,13 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         setting=_optional_part(OperatingPoint, record, arrays, *shape),
         profile=_optional_part(InputProfile, record, arrays, len(encoder.columns), 0),
         side_columns=dict(record["side_columns"]),
+        other_caps=dict(record.get("other_caps", {})),
         former_hashes=dict(record["former_hashes"]),
     )
     if former is not None:
         model = replace(model, former_hashes={content_hash(model): former})
     require(set(model.side_columns) <= {"groups", "weights", "time"}, "a column has no role")
+    require(all(0 < each < 1e200 for each in model.other_caps.values()), "a cap is out of range")
     require(_all_of(str, model.side_columns.values()), "a column has no name")
     require(_all_of(str, model.former_hashes.values()), "a hash is not text")
     require(

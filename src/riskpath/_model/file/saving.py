@@ -20,6 +20,7 @@ def model_bytes(model: Trained) -> bytes:
     record |= {
         "written_by": installed_version(),
         "cap": model.cap,
+        "other_caps": model.other_caps,
         "positive": model.positive,
         "side_columns": model.side_columns,
         "former_hashes": model.former_hashes,
