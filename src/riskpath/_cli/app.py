@@ -32,6 +32,7 @@ from riskpath._core.version import installed_version
 _COMMANDS = (
     "select",
     "predict",
+    "export",
     "certify",
     "compare",
     "monitor",

@@ -7,6 +7,7 @@ from typing import Any
 
 from riskpath._core.arrays import Floats
 from riskpath._core.table import Label
+from riskpath._model.outputs import output_columns
 from riskpath._model.trained import Trained
 from riskpath._table.cell_table import Cells
 from riskpath._table.readings.number_reading import CURRENCY
@@ -25,17 +26,7 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\n]|^$')
 def predicted_columns(
     model: Trained, features: Floats, copies: list[Cells], probabilities: bool
 ) -> dict[str, list[Any]]:
-    raw, classes, setting = model.raw(features), model.target.classes, model.setting
-    decisions = model.decisions(raw)
-    columns = {"prediction": model.target.decode(decisions)}
-    if probabilities:
-        names = (f"probability_{label}" for label in classes)
-        columns |= dict(zip(names, model.scores(raw).T, strict=True))
-    if setting is not None and setting.use == "set":
-        names = (f"in_set_{label}" for label in classes)
-        columns |= dict(zip(names, setting.sets(model.scores(raw)).T, strict=True))
-    if setting is not None and setting.use == "interval":
-        columns["low"], columns["high"] = model.interval(features, decisions)
+    columns = output_columns(model, features, probabilities)
     copied: dict[str, list[Any]] = {}
     taken = {*columns, *(each.name for each in copies)}
     for name, each in {each.name: each for each in copies}.items():

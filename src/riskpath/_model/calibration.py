@@ -15,6 +15,7 @@ from riskpath._core.links import Link, probabilities
 from riskpath._core.metric import Metric
 from riskpath._core.weights import weighted
 from riskpath._metrics.catalogue import LOSSES
+from riskpath._model.expression import Expression, total
 from riskpath._model.parts import Part, require, require_array, require_part, require_within
 from riskpath._numerics.linalg import least_nonnegative
 
@@ -66,6 +67,12 @@ class Calibration(Part):
         for weight, softening in zip(self.weights, _SOFTENINGS, strict=True):
             logits += weight * np.log(own + softening)
         return probabilities(logits, "softmax")
+
+    def exported(self, own: Expression) -> Expression:
+        """The logits, from the predictor's own probabilities."""
+        terms = zip(self.weights, _SOFTENINGS, strict=True)
+        logs = [(own + softening).each("Log") * weight for weight, softening in terms]
+        return total([logs[0] + self.offsets, *logs[1:]])
 
     def check(self, columns: int, classes: int) -> None:
         require_array("weights", self.weights, np.float64, len(_SOFTENINGS))

@@ -199,6 +199,33 @@ class Model:
         """
         write_atomically({Path(path): model_bytes(self._trained)})
 
+    def export(self, path: str | os.PathLike[str], *, table: str = "new_rows") -> None:
+        """Write the model as an ONNX graph, or as one SQL query, for use without riskpath.
+
+        The export is first run against the model, and refused if any answer differs. ONNX needs
+        the extra `export`. SQL is for tree, linear and additive models.
+
+        Args:
+            path: Where to write it. Its ending, `.onnx` or `.sql`, names the format.
+            table: The table that the SQL reads.
+
+        Example:
+            >>> import pathlib, sqlite3, tempfile
+            >>> size = np.arange(200) % 10
+            >>> model = rp.select({"size": size}, size > 4, families="tree").model
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     model.export(path := pathlib.Path(folder, "model.sql"), table="boxes")
+            ...     query = path.read_text()
+            >>> database = sqlite3.connect(":memory:")
+            >>> _ = database.execute("CREATE TABLE boxes AS SELECT 8 AS size")
+            >>> database.execute(query).fetchone()[0]
+            'True'
+            >>> database.close()
+        """
+        from riskpath._model.export.verifying import Export
+
+        write_atomically({Path(path): Export.of(self._trained, Path(path), table).content})
+
     def __repr__(self) -> str:
         family = self._trained.selection.get("family")
         return f"<riskpath model: {family}, {self.task}, {len(self.columns)} columns>"

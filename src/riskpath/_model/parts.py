@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from riskpath._core.arrays import Array, Floats
+from riskpath._core.errors import RiskPathError
 from riskpath._core.links import Link, output_count
+from riskpath._model.expression import Expression
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -33,14 +35,25 @@ class Part(ABC):
     def check(self, columns: int, classes: int) -> None:
         """Raise InconsistentError unless the part fits a model of this shape."""
 
+    def exported(self, features: Expression) -> Expression:
+        """What the part makes of some rows, written down for an export."""
+        what = self.foreign or f"a part of the kind {self.kind!r}"
+        raise RiskPathError(
+            f"This model holds {what}, which cannot be exported. Select with other families."
+        )
+
     def walk(self) -> Iterator["Part"]:
         """This part and every part inside it."""
         yield self
+        for inner in self.inner_parts():
+            yield from inner.walk()
+
+    def inner_parts(self) -> Iterator["Part"]:
         for field in fields(self):
             value = getattr(self, field.name)
             for inner in value if isinstance(value, tuple) else [value]:
                 if isinstance(inner, Part):
-                    yield from inner.walk()
+                    yield inner
 
     def flatten(self, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
         """The part as JSON values. Its arrays are added to `arrays` and referred to by name."""

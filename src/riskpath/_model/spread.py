@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskpath._core.arrays import Floats
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import Part, require, require_array, require_part, require_within
 from riskpath._model.predictors.trees import TreeEnsemble
 
@@ -51,6 +52,16 @@ class Spread(Part):
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             low, high = predicted - width * below, predicted + width * above
         return np.where(is_known, low, -np.inf), np.where(is_known, high, np.inf)
+
+    def exported(self, inputs: Expression) -> Expression:
+        """The reaches below and above, from the features and then the prediction."""
+        size, below, above = (
+            inputs.take([0]).each("Fixed", 0)
+            if trees is None
+            else trees.exported(inputs).within(_GREATEST_LOG)
+            for trees in (self.size, self.below, self.above)
+        )
+        return (size + beside([below, above])).each("Exp") * self.scales
 
     def check(self, columns: int, classes: int) -> None:
         require(not classes, "a classifier has no intervals")

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.links import Link
+from riskpath._model.expression import Expression
 from riskpath._model.parts import Part, checked_outputs, require, require_array, require_part
 
 MISSING_CELL, OTHER_CELL, FIRST_CATEGORY_CELL = 0, 1, 2
@@ -84,6 +85,20 @@ class AdditivePredictor(Part):
             out += term.at(features)
         return out
 
+    def exported(self, features: Expression) -> Expression:
+        sums = features.take([0] * len(self.intercepts)).each("Fixed", 0)
+        if self.terms:
+            # A table of one column is read as a pair, whose first cell counts for nothing.
+            firsts = _exported_cells([term.axes[0] for term in self.terms], features)
+            lasts = _exported_cells([term.axes[-1] for term in self.terms], features)
+            strides = np.array([term.axes[-1].size * (len(term.axes) - 1.0) for term in self.terms])
+            tables = [term.values.reshape(-1, len(self.intercepts)) for term in self.terms]
+            starts = np.cumsum([0.0, *map(len, tables[:-1])])
+            sums = (
+                (firsts * strides + lasts + starts).cast(np.int64).picked(np.vstack(tables)).sum()
+            )
+        return (sums + self.intercepts).standing_for(self, features)
+
     def check(self, columns: int, classes: int) -> None:
         outputs = checked_outputs(self.link, classes)
         require_array("intercepts", self.intercepts, np.float64, outputs)
@@ -91,3 +106,13 @@ class AdditivePredictor(Part):
         for term in self.terms:
             require_part(term, Term, columns, classes)
             require(term.values.shape[-1] == outputs, "a term has the wrong shape")
+
+
+def _exported_cells(axes: list[Axis], features: Expression) -> Expression:
+    values = features.take([axis.column for axis in axes])
+    edges = np.full((len(axes), max(1, *(len(axis.edges) for axis in axes))), np.inf)
+    for row, axis in zip(edges, axes, strict=True):
+        row[: len(axis.edges)] = axis.edges
+    cells = (values.reshape(len(axes), 1) > edges).cast().sum(axis=2) + OTHER_CELL
+    is_own = (values >= 0).cast() - (values >= np.array([1.0 * a.categories for a in axes])).cast()
+    return (cells + is_own * (values + 1)).filled(MISSING_CELL)

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.links import Link
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import Part, require, require_array
 
 
@@ -34,6 +35,13 @@ class CommitteePredictor(Part):
         fields = input_signs(features, self.reference) @ self.weights.T.astype(np.float32)
         share = (fields > 0).mean(axis=1)
         return np.column_stack([1 - share, share])
+
+    def exported(self, features: Expression) -> Expression:
+        signs = features.take(np.arange(columns := len(self.reference))).equals(self.reference)
+        weights = self.weights.T.astype(np.float64)
+        fields = (signs.cast() * 2 - 1).linear(weights[:columns], weights[columns:].sum(axis=0))
+        share = (fields > 0).cast().sum() / len(self.weights)
+        return beside([share * -1 + 1, share])
 
     def check(self, columns: int, classes: int) -> None:
         require(classes == 2, "a committee needs two classes")

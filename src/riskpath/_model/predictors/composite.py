@@ -8,6 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Floats
 from riskpath._core.links import Link, from_logs
 from riskpath._core.path import Predictor
+from riskpath._model.expression import Expression, beside, class_scores, total
 from riskpath._model.parts import (
     Part,
     checked_outputs,
@@ -44,6 +45,9 @@ class Mean(Part):
         first, *rest = self._predictors
         return sum((each.raw(features) for each in rest), first.raw(features)) / len(self.members)
 
+    def exported(self, features: Expression) -> Expression:
+        return total(each.exported(features) for each in self.members) / len(self.members)
+
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.members, tuple) and self.members, "the mean has no members")
         for member in self.members:
@@ -69,6 +73,9 @@ class LoggedShares(Part):
 
     def raw(self, features: Floats) -> Floats:
         return logged(cast(Predictor, self.inner).raw(features))
+
+    def exported(self, features: Expression) -> Expression:
+        return (self.inner.exported(features).at_least(0) + _FLOOR).each("Log")
 
     def check(self, columns: int, classes: int) -> None:
         require_predictor(self.inner, columns, classes)
@@ -100,6 +107,16 @@ class BlendedPredictor(Part):
             out += weight * each
         return out
 
+    def exported(self, features: Expression) -> Expression:
+        return self.exported_sum(self.exported_scores(features))
+
+    def exported_scores(self, features: Expression) -> list[Expression]:
+        return [_exported_blendable(member, features) for member in self.members]
+
+    def exported_sum(self, scores: list[Expression]) -> Expression:
+        first, *rest = (each * weight for each, weight in zip(scores, self.weights, strict=True))
+        return total([first + self.offsets, *rest])
+
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.members, tuple) and self.members, "the blend has no members")
         for member in self.members:
@@ -117,6 +134,14 @@ def blendable(raw: Floats, link: Link) -> Floats:
     if link == "logistic":
         raw = np.hstack([np.zeros_like(raw), raw])
     return np.maximum(raw - raw.max(axis=1, keepdims=True), _DEEPEST)
+
+
+def _exported_blendable(member: Part, features: Expression) -> Expression:
+    raw, link = member.exported(features).named(member.kind), cast(Predictor, member).link
+    if link in ("identity", "shares"):
+        return raw
+    scores = class_scores(raw, link)
+    return (scores - scores.max()).at_least(_DEEPEST)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +167,15 @@ class Stacked(Part):
         revised = second.raw(np.hstack([opinions([*scores, blended]), features]))
         both = np.array([blended, blendable(revised, second.link)])
         return np.tensordot(self.weights, both, 1) + self.offsets
+
+    def exported(self, features: Expression) -> Expression:
+        scores = self.blend.exported_scores(features)
+        said = [*scores, blended := self.blend.exported_sum(scores)]
+        if (outputs := blended.width) > 1:
+            centred = (each - each.sum() / outputs for each in said)
+            said = [each.take([1]) if outputs == 2 else each for each in centred]
+        revised = _exported_blendable(self.second, beside([*said, features]))
+        return blended * self.weights[0] + revised * self.weights[1] + self.offsets
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.blend, BlendedPredictor, columns, classes)
@@ -173,6 +207,10 @@ class Unlogging(Part):
     def apply(self, logs: Floats) -> Floats:
         return from_logs(np.minimum(logs + self.offset, self.highest), self.shift)
 
+    def exported(self, logs: Expression) -> Expression:
+        values = (logs + self.offset).at_most(self.highest).each("Exp")
+        return (values - 1).at_least(0) if self.shift else values
+
     def check(self, columns: int, classes: int) -> None:
         require(type(self.shift) is int and self.shift in (0, 1), "the shift is out of range")
         for value in (self.offset, self.highest):
@@ -195,6 +233,9 @@ class Exponential(Part):
 
     def raw(self, features: Floats) -> Floats:
         return self.unlogging.apply(cast(Predictor, self.inner).raw(features))
+
+    def exported(self, features: Expression) -> Expression:
+        return self.unlogging.exported(self.inner.exported(features))
 
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.unlogging, Unlogging), "a part has the wrong type")
@@ -222,6 +263,11 @@ class Exposed(Part):
     def raw(self, features: Floats) -> Floats:
         rates = cast(Predictor, self.inner).raw(at_unit_exposure(features, self.column))
         return rates * (features[:, [self.column]] / self.unit)
+
+    def exported(self, features: Expression) -> Expression:
+        exposure = features.take([self.column])
+        rates = self.inner.exported(features.replaced([self.column], exposure.each("Fixed", 1)))
+        return rates * ((exposure >= 0).choose(exposure, np.nan) / self.unit)
 
     def check(self, columns: int, classes: int) -> None:
         require(not classes, "an exposure does not suit the task")

@@ -10,6 +10,7 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.links import Link
 from riskpath._core.path import Predictor
 from riskpath._core.table import LARGEST_NUMBER
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import (
     Basis,
     Part,
@@ -58,6 +59,34 @@ class Lookup(Part):
         require_array("values", self.values, np.float16, None, len(self.keys))
 
 
+def _exported_lookups(lookups: tuple[Lookup, ...], features: Expression) -> Expression:
+    """All in one go. A lookup of fewer columns starts with codes of 0, which leave its key at 0."""
+    codes = (features.filled(_MISSING) - _MISSING).at_least(0)
+    codes = beside([codes, features.take([0]).each("Fixed", 0)]).cast(np.uint64)
+    most = max(len(each.columns) for each in lookups)
+    columns = [[features.width] * (most - len(each.columns)) + [*each.columns] for each in lookups]
+
+    def shifted(keys: Expression, bits: int) -> Expression:
+        return keys.each("BitShift", np.array(bits, np.uint64), direction="RIGHT")
+
+    first, *rest = map(codes.take, np.transpose(columns))
+    keys = first * np.array(_MIXER)
+    for following in rest:
+        keys = (keys.each("BitwiseXor", shifted(keys, 29)) + following) * np.array(_MIXER)
+    owners = np.arange(len(lookups)) << 32
+    known = np.concatenate([each.keys + owner for each, owner in zip(lookups, owners, strict=True)])
+    places = (shifted(keys, 32).cast(np.int64) + owners).each(
+        "LabelEncoder", keys_tensor=known, values_tensor=np.arange(len(known)), default_int64=-1
+    )
+    counts = np.array([len(each.values) for each in lookups])
+    tables = [
+        np.pad(each.values, [(0, counts.max() - len(each.values)), (0, 0)]) for each in lookups
+    ]
+    table = np.hstack([*tables, np.zeros((counts.max(), 1))]).T  # an unknown cell reads the last
+    is_used = np.arange(counts.max()) < counts[:, None]
+    return places.picked(table).reshape(is_used.size).take(np.flatnonzero(is_used))
+
+
 @dataclass(frozen=True, eq=False)
 class DerivedFeatures(Basis):
     """Columns as they are, then ratios, then differences, then lookups. NaN stays NaN."""
@@ -93,6 +122,14 @@ class DerivedFeatures(Basis):
             differences = columns[first] - self.multiples[:, None] * columns[second]
         yield from (each.clip(-LARGEST_NUMBER, LARGEST_NUMBER) for each in (ratios, differences))
 
+    def exported(self, features: Expression) -> Expression:
+        first, second = map(features.take, self.ratios.T)
+        ratios = first / second
+        first, second = map(features.take, self.differences.T)
+        pairs = beside([ratios, first - second * self.multiples]).within(LARGEST_NUMBER)
+        looked_up = [_exported_lookups(self.lookups, features)] if self.lookups else []
+        return beside([features.take(self.kept), pairs, *looked_up])
+
     def check(self, columns: int, classes: int) -> None:
         require_array("kept", self.kept, np.int64, None)
         require_array("ratios", self.ratios, np.int64, None, 2)
@@ -123,6 +160,9 @@ class OnDerivedFeatures(Part):
         inner = cast(Predictor, self.inner)
         blocks = [inner.raw(design) for _, design in self.inputs.blocks(features)]
         return np.concatenate(blocks) if blocks else inner.raw(np.empty((0, self.inputs.width)))
+
+    def exported(self, features: Expression) -> Expression:
+        return self.inner.exported(self.inputs.exported(features))
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.inputs, DerivedFeatures, columns, classes)

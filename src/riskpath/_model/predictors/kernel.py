@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.links import Link
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import (
     Basis,
     InconsistentError,
@@ -53,6 +54,27 @@ class Distance(Part):
         for at in np.flatnonzero(self.heights.any(axis=1)):
             points[:, at] += np.interp(scores[:, at], self.knots[at], self.heights[at])
         return points
+
+    def exported(self, features: Expression) -> Expression:
+        scores = self.standardizer.exported(features).within(FARTHEST)
+        if not len(warped := np.flatnonzero(self.heights.any(axis=1))):
+            return scores * self.slopes
+        knots, heights, inner = self.knots[warped], self.heights[warped], scores.take(warped)
+        gaps = np.diff(knots, append=knots[:, -1:])
+        rises = np.diff(heights, append=heights[:, -1:]) / np.where(gaps > 0, gaps, np.inf)
+        # Piece 0 is the flat one before the first knot, and piece k starts at knot k − 1.
+        pieces = (inner.reshape(len(warped), 1) >= knots).cast().sum(axis=2)
+        pieces = (pieces + (knots.shape[1] + 1.0) * np.arange(len(warped))).cast(np.int64)
+        start, height, rise = (
+            pieces.picked(np.hstack([first, each]).ravel())
+            for first, each in (
+                (knots[:, :1], knots),
+                (heights[:, :1], heights),
+                (0 * gaps[:, :1], rises),
+            )
+        )
+        warps = (inner - start) * rise + height
+        return (scores * self.slopes).replaced(warped, inner * self.slopes[warped] + warps)
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.standardizer, Standardizer, columns, classes)
@@ -107,6 +129,24 @@ class KernelBasis(CentredBasis):
     def against(self, points: Floats, dtype: DTypeLike = np.float64) -> Floats:
         gram = self._kernel._gram(points, self.centres, dtype)
         return gram.clip(-_LARGEST, _LARGEST, out=gram) if self.name == "polynomial" else gram
+
+    def exported(self, features: Expression) -> Expression:
+        points = self.inputs.exported(features)
+        if isinstance(self.inputs, Standardizer):
+            points = points.within(FARTHEST)
+        if self.name == "linear":
+            return points.linear(self.centres.T)
+        if self.name == "polynomial":
+            base = points.linear(self.gamma * self.centres.T, self.offset)
+            return base.each("Pow", self.degree).within(_LARGEST)
+        if self.name == "laplace":
+            distances = (points.reshape(1, points.width) - self.centres).sum(2, "ReduceL1")
+        else:
+            origin = self.centres.mean(axis=0)
+            points, centres = points - origin, self.centres - origin
+            distances = points.linear(-2 * centres.T, np.vecdot(centres, centres))
+            distances += (points * points).sum()
+        return (distances * -self.gamma).each("Exp")
 
     def check(self, columns: int, classes: int) -> None:
         super().check(columns, classes)
@@ -175,6 +215,18 @@ class OneVsOne(Part):
         for rows, design in self.basis.blocks(features):
             out[rows] = one_vs_one_scores(design, self.starts, weights, intercepts)[0]
         return out
+
+    def exported(self, features: Expression) -> Expression:
+        design, classes = self.basis.exported(features), len(self.weights)
+        none = design.take([0] * classes).each("Fixed", 0)
+        support = beside(
+            design.take(own).linear(self.weights[:, own].T) if len(own) else none
+            for own in (np.arange(*ends) for ends in pairwise(self.starts))
+        )
+        against = support.take(np.arange(classes**2).reshape(classes, classes).T.ravel())
+        margins = (support - against).reshape(classes, classes) + self.intercepts
+        totals = margins.sum(axis=2)
+        return (margins > 0).cast().sum(axis=2) + totals / ((totals.each("Abs") + 1) * 3)
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.basis, Basis, columns, classes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.links import Link
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import (
     Basis,
     Part,
@@ -35,6 +36,9 @@ class LinearPredictor(Part):
         for rows, design in self.basis.blocks(features):
             out[rows] = design @ self.weights.T + self.intercepts
         return out
+
+    def exported(self, features: Expression) -> Expression:
+        return self.basis.exported(features).linear(self.weights.T, self.intercepts)
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.basis, Basis, columns, classes)
@@ -78,6 +82,19 @@ class PolynomialBasis(Basis):
                 terms *= flat[factor]
         return np.nan_to_num(terms, copy=False).clip(-_LARGEST, _LARGEST).T
 
+    def exported(self, features: Expression) -> Expression:
+        points = self.inputs.exported(features)
+        values = [points.each("Fixed", 1)]
+        for degree, (shift, norm) in enumerate(zip(self.shifts, self.norms, strict=True)):
+            following = (points - shift) * values[degree]
+            if degree:
+                following -= values[degree - 1] * self.norms[degree - 1]
+            values.append(following / norm)
+        terms, *factors = map(beside(values).take, self.factors.T)
+        for factor in factors:
+            terms *= factor
+        return terms.filled(0).within(_LARGEST)
+
     def check(self, columns: int, classes: int) -> None:
         require_part(self.inputs, Standardizer, columns, classes)
         require_array("shifts", self.shifts, np.float64, None, self.inputs.width)
@@ -105,6 +122,9 @@ class HiddenLayer(Basis):
 
     def transform(self, features: Floats) -> Floats:
         return np.maximum(self.inputs.transform(features) @ self.weights.T + self.biases, 0)
+
+    def exported(self, features: Expression) -> Expression:
+        return self.inputs.exported(features).linear(self.weights.T, self.biases).at_least(0)
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.inputs, Standardizer, columns, classes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.links import Link
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import (
     Basis,
     Part,
@@ -95,6 +96,14 @@ class ClippedInputs(Basis):
         scores = np.nan_to_num((values - self.centres) * self.scales).clip(-FARTHEST, FARTHEST)
         return scores / np.sqrt(1 + np.square(scores / _CLIP))
 
+    def exported(self, features: Expression) -> Expression:
+        # No feature is infinite, so infinity can stand for a missing value.
+        wanted = np.where(np.isnan(self.flagged_values), np.inf, self.flagged_values)
+        flags = features.filled(np.inf).take(self.flagged).equals(wanted).cast()
+        values = beside([self.numbers.exported(features), flags])
+        scores = ((values - self.centres) * self.scales).filled(0).within(FARTHEST)
+        return scores / (scores * scores / _CLIP**2 + 1).each("Sqrt")
+
     def check(self, columns: int, classes: int) -> None:
         require_part(self.numbers, DerivedFeatures, columns, classes)
         require_array("flagged", self.flagged, np.int64, None)
@@ -137,6 +146,20 @@ class MLPPredictor(Part):
         for rows, inputs in self.inputs.blocks(features):
             out[rows] = forward(weights, inputs) * self.scale + self.base
         return out
+
+    def exported(self, features: Expression) -> Expression:
+        weights = unpacked(self.weights.astype(np.float64), self.shapes)
+        inputs = self.inputs.exported(features)
+        numbers = np.tile(np.arange(self.inputs.numbers.width), self.waves)
+        # As sines, since only late versions of onnxruntime have a cosine of doubles.
+        angles = inputs.take(numbers) * weights.frequencies.ravel()
+        waves = (angles + (weights.phases.ravel() + np.pi / 2)).each("Sin")
+        gains = np.append(weights.gains, WAVE_HEIGHT * weights.gains[numbers])
+        first = beside([inputs, waves]).linear(gains[:, None] * weights.first, weights.first_biases)
+        second = first.at_least(0).linear(weights.second, weights.second_biases).at_least(0)
+        return second.linear(
+            weights.last * self.scale, weights.last_biases * self.scale + self.base
+        )
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.inputs, ClippedInputs, columns, classes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.dataset import Dataset, Shape
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import Basis, require, require_array, require_within
 from riskpath._numerics.jit import borrowing_kernel, for_steps
 
@@ -97,6 +98,14 @@ class Standardizer(Basis):
         )
         for_steps(_transform, 10 * out.size)(features, *recipe, limit, values, out)
         return out
+
+    def exported(self, features: Expression) -> Expression:
+        groups = [np.flatnonzero(self.operations == each) for each in range(_IS_MISSING + 1)]
+        numbers, categories, gappy = (features.take(self.sources[each]) for each in groups)
+        scaled = (numbers - self.centres[groups[_SCALED]]) * self.scales[groups[_SCALED]]
+        is_equal, is_missing = categories.equals(self.centres[groups[_EQUALS]]), gappy.each("IsNaN")
+        grouped = beside([scaled.filled(0), is_equal.cast(), is_missing.cast()])
+        return grouped.take(np.argsort(np.concatenate(groups)))
 
     def check(self, columns: int, classes: int) -> None:
         require_array("sources", self.sources, np.int64, None)

@@ -1,11 +1,13 @@
 """Sums of decision trees: one pruned tree, a forest or a boosted model."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.links import Link
+from riskpath._model.expression import Expression, total
 from riskpath._model.parts import (
     Part,
     checked_outputs,
@@ -70,6 +72,24 @@ class Nodes(Part):
         descend(features, self.arrays(), roots, values, first_outputs, out, reached, moving)
         return reached
 
+    def exported_sums(
+        self, features: Expression, roots: Ints, values: Floats, outputs: Ints, width: int
+    ) -> Expression:
+        """Each tree adds the value of the leaf that a row reaches to its own output."""
+        return features.apply(
+            "Trees", shape=(width,), nodes=self, roots=roots, values=values, outputs=outputs
+        )
+
+    def exported_shares(
+        self, features: Expression, roots: Ints, places: Ints, shares: Floats
+    ) -> Expression:
+        """The sum of shares[places[leaf]]. Tree by tree, so that tied votes stay exactly tied."""
+        trees = np.arange(len(roots))
+        reached = self.exported_sums(features, roots, places.astype(float), trees, len(trees))
+        sums = reached.cast(np.int64).picked(shares)
+        sums = sums.apply("CumSum", np.array(1), shape=sums.shape)
+        return sums.apply("Gather", np.array(-1), shape=shares.shape[1:], axis=1)
+
     def check(self, columns: int, classes: int) -> None:
         require_array("column", self.column, np.int32, None)
         count = len(self)
@@ -109,6 +129,19 @@ class TreeEnsemble(Part):
     def add_trees(self, features: Floats, trees: slice, out: Floats) -> None:
         self.nodes.descend(features, self.roots[trees], self.values, self.first_outputs[trees], out)
 
+    def exported(self, features: Expression) -> Expression:
+        nodes, roots, width = self.nodes, self.roots, len(self.base)
+        if self.values.shape[1] == width > 1:
+            is_leaf = nodes.column == LEAF
+            shares, found = np.unique(self.values[is_leaf], axis=0, return_inverse=True)
+            sums = nodes.exported_shares(features, roots, found[np.cumsum(is_leaf) - 1], shares)
+        else:
+            sums = total(
+                nodes.exported_sums(features, roots, values, self.first_outputs + offset, width)
+                for offset, values in enumerate(self.values.T)
+            )
+        return (sums + self.base).standing_for(self, features)
+
     def check(self, columns: int, classes: int) -> None:
         require_part(self.nodes, Nodes, columns, classes)
         outputs = checked_outputs(self.link, classes)
@@ -146,6 +179,17 @@ class SparseTrees(Part):
                 self.nodes.leaves_reached(features, root), self.starts, self.codes, self.shares, out
             )
         return out
+
+    def exported(self, features: Expression) -> Expression:
+        entries = [slice(*ends) for ends in pairwise(self.starts.tolist())]
+        contents = [self.codes[each].tobytes() + self.shares[each].tobytes() for each in entries]
+        _, firsts, places = np.unique(
+            np.array(contents, object), return_index=True, return_inverse=True
+        )
+        shares = np.zeros((len(firsts), self.classes))
+        for row, node in zip(shares, firsts, strict=True):
+            row[self.codes[entries[node]]] = self.shares[entries[node]]
+        return self.nodes.exported_shares(features, self.roots, places, shares)
 
     def check(self, columns: int, classes: int) -> None:
         require_part(self.nodes, Nodes, columns, classes)
@@ -257,6 +301,18 @@ class SymmetricTrees(Part):
     def first(self, trees: int) -> "SymmetricTrees":
         columns, thresholds = self.columns[:trees], self.thresholds[:trees]
         return replace(self, columns=columns, thresholds=thresholds, leaves=self.leaves[:trees])
+
+    def exported(self, features: Expression) -> Expression:
+        trees, outputs, leaves = self.leaves.shape
+        tests = np.column_stack([self.columns.T.ravel(), self.thresholds.T.ravel()])
+        tests, places = np.unique(tests, axis=0, return_inverse=True)
+        is_above = features.filled(self.fills).take(tests[:, 0]) > tests[:, 1]
+        bits = is_above.cast().take(places).reshape(self.columns.shape[1], trees)
+        powers = leaves / 2.0 ** np.arange(1, self.columns.shape[1] + 1)
+        reached = Expression("MatMul", (powers[None], bits), (1, trees)).cast(np.int32)
+        starts = leaves * np.arange(outputs * trees, dtype=np.int32).reshape(outputs, trees)
+        values = self.leaves.transpose(1, 0, 2).ravel().astype(np.float64)
+        return (reached + starts).picked(values).sum(axis=2) * self.scale + self.base
 
     def check(self, columns: int, classes: int) -> None:
         outputs = checked_outputs(self.link, classes)

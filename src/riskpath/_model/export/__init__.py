@@ -1,0 +1,1 @@
+"""A model as an ONNX graph or an SQL query, checked against the model itself."""
