@@ -52,6 +52,12 @@ def ready(name, classes, rows=None):
     return metric.on(Terms(tuple(range(classes)), costs, positive, cap, counts=counts))
 
 
+def calibration_error(is_positive, stated, weights):
+    weights = np.ones(len(stated)) if weights is None else weights
+    totals = np.histogram(stated, np.arange(11) / 10, weights=weights * (is_positive - stated))[0]
+    return np.abs(totals).sum() / weights.sum()
+
+
 def by_peer(name, rows):
     y, said, scores, weights = (
         rows.truth,
@@ -79,6 +85,8 @@ def by_peer(name, rows):
         "cost": lambda: np.average(rows.missed * np.where(y == 0, 3, 1), weights=rows.weights),
         "answered-error": lambda: 1 - peer.accuracy_score(y, said, **weights),
         "answered": lambda: np.average(said != ABSTAINED, weights=rows.weights),
+        "flagged": lambda: np.average(said == 1, weights=rows.weights),
+        "calibration": lambda: calibration_error(y == 1, scores[:, 1], rows.weights),
         "coverage": lambda: np.average(rows.covered, weights=rows.weights),
     }[name]()
 
@@ -116,6 +124,16 @@ def test_its_bound_covers_the_truth_and_is_not_idle(name, classes, weighted):
     assert (
         all(upper >= each.observed for upper, each in zip(uppers, samples, strict=True)) or weighted
     )
+
+
+@every_bounded
+@pytest.mark.parametrize("weighted", [False, True])
+def test_its_lower_bound_covers_the_truth_too(name, classes, weighted):
+    rng, metric = np.random.default_rng(0), ready(name, classes)
+    many = metric.statistic(drawn(rng, classes, 20_000, weighted))
+    samples = [metric.statistic(drawn(rng, classes, 150, weighted)) for _ in range(60)]
+    assert np.mean([each.lower(0.2, rng) > many.observed for each in samples]) < 0.35
+    assert 0 <= many.observed - many.lower(0.001, rng) < 0.05 * metric.ceiling
 
 
 @every_bounded

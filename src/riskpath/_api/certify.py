@@ -11,7 +11,7 @@ from riskpath._certify.given.outputs import Outputs
 from riskpath._certify.given.request import Request
 from riskpath._certify.given.sampling import certify_given
 from riskpath._checks.copies import PlainRows
-from riskpath._core.errors import RiskPathError
+from riskpath._core.errors import RiskPathError, require_flag
 from riskpath._core.notes import warn_of
 from riskpath._model.model import Model
 from riskpath._report.certificate import Certificate
@@ -33,6 +33,7 @@ def certify(
     claims: str | Sequence[str] = (),
     by: Any = None,
     require: str | None = None,
+    checks: str | Sequence[str] = (),
     confidence: float = 0.95,
     attempts: int = 1,
     groups: Any = None,
@@ -58,6 +59,7 @@ def certify(
         by: The name of a column, or a label for each row: repeat the claims within each value.
         require: Such as "recall>=0.9". The certificate's `threshold` then says how to use the
             model's scores; the model itself is not changed.
+        checks: Such as "auc>=0.8". The certificate has `passed` only if it proves them all.
         confidence: The probability with which the bounds hold.
         attempts: How many models you plan to certify and choose among.
         groups: For each row, the patient, customer or the like that it belongs to; or the name
@@ -87,6 +89,7 @@ def certify(
         positive=positive,
         claims=claims,
         require=require,
+        checks=checks,
         confidence=confidence,
         attempts=attempts,
         independent=independent,
@@ -117,6 +120,7 @@ def certify_predictions(
     predicted: Any = None,
     scores: Any = None,
     *,
+    lower_is_positive: bool = False,
     loss: str = "auto",
     costs: Mapping[Any, float] | None = None,
     cap: float | None = None,
@@ -125,6 +129,7 @@ def certify_predictions(
     claims: str | Sequence[str] = (),
     by: Any = None,
     require: str | None = None,
+    checks: str | Sequence[str] = (),
     confidence: float = 0.95,
     attempts: int = 1,
     groups: Any = None,
@@ -139,6 +144,7 @@ def certify_predictions(
         scores: Its scores, on any scale on which more means likelier: one column for the positive
             class, or one for each class, named after it or in sorted order. The Brier score and the
             log loss need probabilities. With scores alone, the loss "auto" is AUC.
+        lower_is_positive: A lower score means the positive class, as with credit scores.
         loss: As for `certify`.
         costs: As for `certify`.
         cap: As for `certify`.
@@ -147,6 +153,7 @@ def certify_predictions(
         claims: As for `certify`.
         by: As for `certify`.
         require: As for `certify`.
+        checks: As for `certify`.
         confidence: As for `certify`.
         attempts: As for `certify`.
         groups: As for `certify`.
@@ -169,6 +176,7 @@ def certify_predictions(
         positive=positive,
         claims=claims,
         require=require,
+        checks=checks,
         confidence=confidence,
         attempts=attempts,
         independent=independent,
@@ -186,7 +194,10 @@ def certify_predictions(
     said = Outputs(
         None if predicted is None else as_cells(predicted, "predicted", rows),
         () if scores is None else score_columns(scores, "scores", rows),
+        is_turned=require_flag("lower_is_positive", lower_is_positive),
     )
+    if said.is_turned and len(said.scores) != 1:
+        raise RiskPathError("lower_is_positive turns one column of scores. Give it as scores=.")
     sides = side_data_of(y, rows, groups=groups, weights=weights, by=by)
     (given,) = by_outputs(truth, [said], request, log)
     certificate = certify_given(given, replace(sides, said=said.columns), request, log)

@@ -9,6 +9,7 @@ from riskpath._certify.given.answers import by_outputs
 from riskpath._certify.given.comparing import compare_given
 from riskpath._certify.given.request import Request
 from riskpath._core.notes import warn_of
+from riskpath._metrics.catalogue import COMPARABLE
 from riskpath._report.comparison import Comparison
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
@@ -24,6 +25,7 @@ def compare(
     cap: float | None = None,
     positive: Any = None,
     weights: Any = None,
+    by: Any = None,
     groups: Any = None,
     confidence: float = 0.95,
     independent: bool = False,
@@ -41,6 +43,7 @@ def compare(
         cap: As for `certify`.
         positive: As for `certify`.
         weights: As for `certify`.
+        by: A label for each row: repeat the comparison within each value.
         groups: As for `certify`.
         confidence: As for `certify`.
         independent: As for `certify`.
@@ -64,12 +67,13 @@ def compare(
         confidence=confidence,
         independent=independent,
         random_state=random_state,
+        offered=COMPARABLE,
     )
-    require_one_order(y=y, first=first, second=second, groups=groups, weights=weights)
+    require_one_order(y=y, first=first, second=second, groups=groups, weights=weights, by=by)
     log, truth = Log(), as_cells(y, "y")
     rows = len(truth.rows)
     said = [outputs_of(first, "first", rows), outputs_of(second, "second", rows)]
-    sides = side_data_of(y, rows, groups=groups, weights=weights)
+    sides = side_data_of(y, rows, groups=groups, weights=weights, by=by)
     sides = replace(sides, said=tuple(cells for each in said for cells in each.columns))
     one, other = by_outputs(truth, said, request, log)
     names = "the first model", "the second"

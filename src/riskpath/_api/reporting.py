@@ -32,7 +32,7 @@ def gathered_report(
         has_refit=has_refit,
         forecast=forecast,
         origin=replace(origin, reading=(*origin.reading, *_columns(model))),
-        versions=_versions(),
+        versions=package_versions(),
         effects=effects,
         tree_rules=model.rules() if is_small_tree else None,
     )
@@ -47,7 +47,7 @@ def _columns(model: Model) -> list[tuple[str, str]]:
     return [(kind, listed(each, most=_COLUMNS_NAMED)) for kind, each in names.items() if each]
 
 
-def _versions() -> dict[str, str]:
+def package_versions() -> dict[str, str]:
     versions = {}
     for package in _PACKAGES:
         try:

@@ -51,6 +51,7 @@ def select(
     claims: str | Sequence[str] = (),
     by: Any = None,
     require: str | None = None,
+    checks: str | Sequence[str] = (),
     refit: bool = False,
     confidence: float = 0.95,
     attempts: int = 1,
@@ -94,6 +95,7 @@ def select(
         by: The name of a column, or a label for each row: repeat the claims within each value.
         require: "recall>=0.9", or the like with "precision>=", "specificity>=", "coverage>=" or
             "answered-error<=". The sealed rows set a threshold or a width that proves it.
+        checks: Such as "auc>=0.8". The certificate has `passed` only if it proves them all.
         refit: Also fit the chosen recipe on every row, as `refit`, which has no certificate.
         confidence: The probability with which the certificate holds.
         attempts: How many runs you plan to choose among by their certificates.
@@ -152,7 +154,7 @@ def select(
         raise RiskPathError('certify="all-rows" seals no rows, so it cannot go with dry_run.')
     examples = examples_of(X, y, groups=groups, time=time, weights=weights, by=by)
     fresh = None if unlabelled is None else lambda _: as_table(unlabelled)
-    requested = RequestedClaims.checked(options.assurance, claims, require)
+    requested = RequestedClaims.checked(options.assurance, claims, require, checks)
     selection = run_selection(
         examples, options, requested, unlabelled=fresh, refit=bool(refit), open_sealed=not dry_run
     )

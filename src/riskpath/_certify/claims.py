@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from riskpath._certify.checking import RequestedCheck, calibration_band
 from riskpath._certify.context import CertificateContext
 from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.rates import Rates
 from riskpath._certify.requirement import Outcome, scaled
 from riskpath._certify.scoring import ScoredRows
-from riskpath._core.metric import Answers, Metric, Terms
+from riskpath._core.metric import Answers, Metric, Statistic, Terms
 from riskpath._core.randomness import stream
 from riskpath._core.rule import TrainingBound
 from riskpath._core.text import counted
@@ -21,6 +22,7 @@ from riskpath._metrics.statistics import BoundedMean
 from riskpath._model.encoding.target import MOST_CLASSES
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Claim, Recall, Roc
+from riskpath._results.checks import Check
 from riskpath.bounds._holdout import class_uppers
 
 # Beyond it, a weighted sum of losses could overflow.
@@ -60,6 +62,8 @@ def certify_rows(
         evidence.claim(claim, metrics[claim.metric], bound)
         for claim, bound in zip(plan.claims, bounds, strict=True)
     )
+    checks = tuple(evidence.check(each, metrics[each.metric], claims) for each in plan.checks)
+    band = calibration_band(rows, terms.positive, plan.separate_delta, stream(scoring.seed, "band"))
     return Certificate(
         upper=bounds[0].upper,
         loss=loss.name,
@@ -82,6 +86,8 @@ def certify_rows(
         met=setting is not None if outcome else None,
         threshold=setting.value if setting else None,
         roc=roc,
+        calibration_band=None if proved else band,
+        checks=checks,
         **context.fields(about, rows, is_set=setting is not None),
     )
 
@@ -96,6 +102,7 @@ class _Bound:
     delta: float
     level: float | None = None
     """What was required of the metric, if this bound meets that."""
+    lower: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,15 +169,38 @@ class _Evidence:
         return Rates.of(self.plan, outcome, self.rows, scoring.terms, scoring.seed)
 
     def _direct(self, claim: PlannedClaim, metric: Metric, delta: float) -> _Bound:
-        paid, delta = self.paying(metric, delta)
-        statistic = metric.statistic(_within(paid, claim.subgroup))
+        statistic, delta, rng = self._statistic(replace(claim, delta=delta), metric)
+        upper, method = statistic.upper(delta / (1 + metric.is_two_sided), rng)
+        lower = statistic.lower(delta / 2, rng) if metric.is_two_sided else 0.0
+        return _Bound(upper, method, statistic.rows, claim.delta, lower=lower)
+
+    def _statistic(
+        self, claim: PlannedClaim, metric: Metric
+    ) -> tuple[Statistic, float, np.random.Generator]:
+        paid, delta = self.paying(metric, claim.delta)
         rng = stream(self.scoring.seed, "claim", metric.name, str(claim.subgroup))
-        return _Bound(*statistic.upper(delta, rng), statistic.rows, claim.delta)
+        return metric.statistic(paid.within(claim.subgroup)), delta, rng
+
+    def check(self, wanted: RequestedCheck, metric: Metric, claims: tuple[Claim, ...]) -> Check:
+        """Each gets the whole δ, unless a requirement lets the rows decide which are true."""
+        claim = next(each for each in claims if each.metric == metric.name)
+        is_shared = self.plan.requirement is not None
+        delta = claim.delta if is_shared else self.plan.separate_delta
+
+        def end(is_lower: bool) -> float:
+            bounds_loss = is_lower == metric.more_is_better
+            if is_shared and (bounds_loss or metric.is_two_sided):
+                return claim.lower if is_lower else claim.upper
+            statistic, paid, rng = self._statistic(PlannedClaim(metric, None, delta), metric)
+            loss = statistic.upper(paid, rng)[0] if bounds_loss else statistic.lower(paid, rng)
+            return metric.known(loss)
+
+        return wanted.judged(metric, claim, end, delta, len(self.rows) * self.scoring.rows_gathered)
 
     def claim(self, planned: PlannedClaim, metric: Metric, bound: _Bound) -> Claim:
-        rows = _within(self.rows, planned.subgroup)
+        rows = self.rows.within(planned.subgroup)
         observed = metric.statistic(rows).observed
-        lower, upper = 0.0, bound.upper
+        lower, upper = bound.lower, bound.upper
         if metric.more_is_better:
             lower, upper = 1 - bound.upper, 1.0
         if (level := bound.level) is not None:  # which rounding must not seem to miss
@@ -214,6 +244,10 @@ def uncapped_estimate(metric: Metric, rows: Answers) -> tuple[float | None, int]
 
     It is None where there is no cap, or no row to estimate it from.
     """
+    if metric.terms.cap is not None and metric.underlying is not metric:
+        found = [uncapped_estimate(metric.underlying, rows.within(at)) for at in _subgroups(rows)]
+        means = [mean for mean, _ in found if mean is not None]
+        return max(means) - min(means) if means[1:] else None, sum(count for _, count in found)
     if metric.terms.cap is None:
         if rows.weights is None:
             return None, 0
@@ -225,8 +259,9 @@ def uncapped_estimate(metric: Metric, rows: Answers) -> tuple[float | None, int]
     return BoundedMean(losses[is_finite], weights).observed, int(np.count_nonzero(~is_finite))
 
 
-def _within(rows: Answers, subgroup: int | None) -> Answers:
-    return rows if subgroup is None else rows.take(np.flatnonzero(rows.subgroups == subgroup))
+def _subgroups(rows: Answers) -> list[int]:
+    assert rows.subgroups is not None
+    return np.unique(rows.subgroups[rows.subgroups >= 0]).tolist()
 
 
 def _over_cap(metric: Metric, rows: Answers) -> int | None:

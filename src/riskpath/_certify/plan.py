@@ -1,14 +1,22 @@
 """What is to be claimed, and with which share of δ. It is settled before any scored row is read."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from riskpath._certify.checking import RequestedCheck
 from riskpath._certify.requirement import Requirement
 from riskpath._core.assurance import Assurance
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric, Terms
-from riskpath._metrics.catalogue import BOUNDED_INSTEAD, certifiable, loss_for, metric_named
+from riskpath._metrics.catalogue import (
+    BOUNDED,
+    BOUNDED_INSTEAD,
+    certifiable,
+    loss_for,
+    metric_named,
+)
+from riskpath._metrics.gap import Gap
 from riskpath._model.encoding.target import MOST_CLASSES
 from riskpath._model.operating_point import OperatingPoint
 
@@ -45,19 +53,31 @@ class RequestedClaims:
     assurance: Assurance
     claims: tuple[Metric, ...] = ()
     requirement: Requirement | None = None
+    checks: tuple[RequestedCheck, ...] = ()
 
     @classmethod
-    def checked(cls, assurance: Assurance, claims: Any, require: Any) -> "RequestedClaims":
-        is_list = isinstance(claims, Iterable) and not isinstance(claims, str)
-        names = list(claims) if is_list else [] if claims is None else [claims]
-        metrics = tuple(metric_named(name, "metric") for name in names)
+    def checked(
+        cls, assurance: Assurance, claims: Any, require: Any, checks: Any = None
+    ) -> "RequestedClaims":
+        """A check brings a claim on its metric, and a gap one on the metric that differs."""
+        offered = [*BOUNDED, "average-precision"]
+        wanted = tuple(dict.fromkeys(map(RequestedCheck.parsed, _entries(checks))))
+        named = [metric_named(name, "metric", offered) for name in _entries(claims)]
+        named += [check.metric for check in wanted]
+        metrics = tuple(each for metric in named for each in (metric.underlying, metric))
         for metric in metrics:
             require_bounded(metric)
-        return cls(assurance, metrics, None if require is None else Requirement.parsed(require))
+        requirement = None if require is None else Requirement.parsed(require)
+        return cls(assurance, tuple(dict.fromkeys(metrics)), requirement, wanted)
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
         return (*([self.requirement.metric] if self.requirement else []), *self.claims)
+
+
+def _entries(given: Any) -> list[Any]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if is_list else [] if given is None else [given]
 
 
 def require_bounded(metric: Metric) -> None:
@@ -85,6 +105,7 @@ class Plan:
     requirement_delta: float
     separate_delta: float
     """For the recalls by class, and again for the ROC band, which hold on their own."""
+    checks: tuple[RequestedCheck, ...] = ()
 
 
 def plan_claims(
@@ -104,7 +125,9 @@ def plan_claims(
         _require_sense(
             metric, terms, requirement.use(terms) if requirement else setting and setting.use
         )
+    metrics = [_between(m, subgroups) if isinstance(m, Gap) else m for m in metrics]
     bounded = [metric for metric in metrics if not metric.is_estimated]
+    repeated = [metric for metric in bounded if metric.underlying is metric]
 
     share = _REQUIRED_AMONG_OTHERS if requested.claims or subgroups else _REQUIRED_ALONE
     requirement_delta = budget.take(whole * share if requirement else 0)
@@ -112,11 +135,24 @@ def plan_claims(
     overall = (budget.left - within) / len(bounded)
     claims = [PlannedClaim(m, None, budget.take(overall * (m in bounded))) for m in metrics]
     claims += [
-        PlannedClaim(m, at, budget.take(within / len(bounded) / len(subgroups) * (m in bounded)))
+        PlannedClaim(m, at, budget.take(within / len(repeated) / len(subgroups) * (m in bounded)))
         for at in range(len(subgroups))
         for m in metrics
+        if m.underlying is m
     ]
-    return Plan(tuple(claims), subgroups, requirement, requirement_delta, whole * budget.delta)
+    separate = whole * budget.delta
+    return Plan(
+        tuple(claims), subgroups, requirement, requirement_delta, separate, requested.checks
+    )
+
+
+def _between(gap: Gap, subgroups: tuple[str, ...]) -> Gap:
+    if len(subgroups) < 2:
+        raise RiskPathError(
+            f"'{gap.name}' is a difference between subgroups. Name a column that has two or more "
+            "values with --by (by=)."
+        )
+    return replace(gap, subgroups=len(subgroups))
 
 
 def _require_sense(metric: Metric, terms: Terms, use: object) -> None:

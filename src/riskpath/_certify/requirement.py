@@ -1,18 +1,18 @@
 """A requirement such as recall>=0.9, and the threshold with which scored rows prove it."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from riskpath._certify.checking import read_limit
 from riskpath._certify.decimals import lowered
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import MOST_ROWS, RiskPathError, unknown_name
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
-from riskpath._metrics.catalogue import METRICS, ROWS_READ, metric_named
+from riskpath._metrics.catalogue import BOUNDED, METRICS, ROWS_READ, metric_named
 from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate
@@ -20,7 +20,6 @@ from riskpath._results.certificate import Required
 from riskpath.bounds import _cuts
 from riskpath.bounds._holdout import binomial_upper
 
-_TEXT = re.compile(r"\s*([\w -]+?)\s*(>=?|≥|<=?|≤)\s*(\d*[.,]?\d+)\s*(%?)\s*")
 # What each is for, and the claims that show its price.
 _KINDS = {
     "recall": ("threshold", ("specificity", "precision")),
@@ -58,24 +57,21 @@ class Requirement:
     def parsed(cls, text: Any) -> "Requirement":
         if isinstance(text, list | tuple) and len(text) == 1:
             text = text[0]
-        if not isinstance(text, str) or not (found := _TEXT.fullmatch(text)):
+        if (found := read_limit(text)) is None:
             raise RiskPathError(
                 f"A model has one threshold, so it takes one requirement, {_EXAMPLE}; not "
                 f"{quoted(text)}. In a shell, put it in quotes. Further metrics go in --claim."
             )
-        name = re.sub("[_ ]", "-", found[1].lower()).replace("sensitivity", "recall")
-        if name in METRICS and name not in _KINDS:
+        name, is_floor, level = found
+        if name in (*METRICS, *BOUNDED) and name not in _KINDS:
             raise RiskPathError(
                 f"No threshold can be set for '{name}'. Bound it with --claim (claims=), or "
                 f"require one of {', '.join(_KINDS)}."
             )
         if name not in _KINDS:
             raise unknown_name("requirement", name, _KINDS)
-        metric, level = (
-            metric_named(name),
-            float(found[3].replace(",", ".") + "e-2" * len(found[4])),
-        )
-        if (found[2][0] in ">≥") != metric.more_is_better:
+        metric = metric_named(name)
+        if is_floor != metric.more_is_better:
             sign = ">=" if metric.more_is_better else "<="
             raise RiskPathError(f"A requirement on {name} is written {name}{sign}{level:g}.")
         if not 0 < level < 1:

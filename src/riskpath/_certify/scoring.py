@@ -27,7 +27,8 @@ class ScoredRows:
     """The share of δ that is left once the cap on the weights is paid for."""
 
     def ready(self, metric: Metric) -> Metric:
-        cap = self.caps.get(metric.name, metric.usual_cap) if metric.needs_cap else None
+        name = metric.underlying.name
+        cap = self.caps.get(name, metric.usual_cap) if metric.needs_cap else None
         if metric.needs_cap and cap is None:
             raise RiskPathError(
                 "Certifying predicted numbers needs a cap: the most that one miss can count for, "

@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from riskpath._cli import terminal
+from riskpath._cli import audit_folder, terminal
 from riskpath._cli.options import (
     Attempts,
+    AuditFolder,
     By,
     Cap,
+    Check,
     Claim,
     Confidence,
     Cost,
@@ -42,6 +44,13 @@ def certify(
         list[str] | None,
         typer.Option(metavar="COL", help="The column of its scores; or repeat it for each class."),
     ] = None,
+    lower_is_positive: Annotated[
+        bool,
+        typer.Option(
+            "--lower-is-positive",
+            help="A lower --score means the positive class, as with credit scores.",
+        ),
+    ] = False,
     loss: Annotated[
         str, typer.Option(metavar="NAME", help="What to bound; as for select.")
     ] = "auto",
@@ -52,11 +61,13 @@ def certify(
     claim: Claim = None,
     by: By = None,
     require: Require = None,
+    check: Check = None,
     confidence: Confidence = 0.95,
     attempts: Attempts = 1,
     group: Group = None,
     independent: Independent = False,
     seed: Seed = 0,
+    out: AuditFolder = None,
     json: terminal.JsonFlag = False,
     *,
     read: TableReader,
@@ -73,6 +84,10 @@ def certify(
 
     if (model is None) == (predicted is None and not score):
         raise RiskPathError("Give either --model FILE or --predicted COL, --score COL or both.")
+    if lower_is_positive and len(score or ()) != 1:
+        raise RiskPathError("--lower-is-positive turns one column of scores. Name it with --score.")
+    models = [] if model is None else [model]
+    audit_folder.require_usable(out, [file, *models])
     own = None if model is None else read_model(model)
     request = Request.checked(
         own,
@@ -82,6 +97,7 @@ def certify(
         positive=positive,
         claims=claim,
         require=require or None,
+        checks=check,
         confidence=confidence,
         attempts=attempts,
         independent=independent,
@@ -97,6 +113,7 @@ def certify(
             said = Outputs(
                 None if predicted is None else rows.said("--predicted", predicted),
                 tuple(rows.said("--score", name) for name in score or ()),
+                is_turned=lower_is_positive,
             )
             (given,) = by_outputs(rows.truth, [said], request, log, table)
             sides = rows.sides([said], [])
@@ -104,5 +121,6 @@ def certify(
         certificate = certify_given(given, sides, request, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(certificate.to_dict()) if json else certificate_summary(certificate))
-    if certificate.met is False:
+    audit_folder.save(out, certificate, target, file, models, log)
+    if False in (certificate.met, certificate.passed):
         raise typer.Exit(terminal.NOT_PROVED)

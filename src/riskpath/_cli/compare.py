@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from riskpath._cli import terminal
+from riskpath._cli import audit_folder, terminal
 from riskpath._cli.options import (
+    AuditFolder,
+    By,
     Cap,
     Confidence,
     Cost,
@@ -23,6 +25,7 @@ from riskpath._cli.options import (
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.text import quoted
+from riskpath._metrics.catalogue import COMPARABLE
 
 if TYPE_CHECKING:
     from riskpath._model.trained import Trained
@@ -43,6 +46,12 @@ def compare(
     score: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="A column of any model's scores.")
     ] = None,
+    lower_is_positive: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COL", help="A --score in which lower means the positive class. Repeatable."
+        ),
+    ] = None,
     loss: Annotated[
         str, typer.Option(metavar="NAME", help="What to compare; as for select.")
     ] = "auto",
@@ -50,10 +59,12 @@ def compare(
     cap: Cap = None,
     positive: Positive = None,
     weight: Weight = None,
+    by: By = None,
     group: Group = None,
     confidence: Confidence = 0.95,
     independent: Independent = False,
     seed: Seed = 0,
+    out: AuditFolder = None,
     json: terminal.JsonFlag = False,
     *,
     read: TableReader,
@@ -77,6 +88,9 @@ def compare(
         raise RiskPathError(
             "Name two models, by two of --model FILE, --predicted COL and --score COL."
         )
+    if not set(turned := lower_is_positive or ()) <= set(score or ()):
+        raise RiskPathError("--lower-is-positive takes a column that is also named with --score.")
+    audit_folder.require_usable(out, [file, *(model or ())])
     models = {name: read_model(Path(name)) for flag, name in named if flag == "model"}
     request = Request.checked(
         loss=loss,
@@ -86,15 +100,18 @@ def compare(
         confidence=confidence,
         independent=independent,
         random_state=seed,
+        offered=COMPARABLE,
     )
     expected = next((each.expectations for each in models.values()), None)
-    rows = ScoredFile(read(file, log := Log(), expected), log, target, group, weight)
+    rows = ScoredFile(read(file, log := Log(), expected), log, target, group, weight, by)
 
     def outputs(flag: str, name: str) -> Outputs:
         if flag == "model":
             return outputs_of(own[name], rows.table.rows)
         cells = rows.said(f"--{flag}", name)
-        return Outputs(cells) if flag == "predicted" else Outputs(scores=(cells,))
+        if flag == "predicted":
+            return Outputs(cells)
+        return Outputs(scores=(cells,), is_turned=name in turned)
 
     with terminal.announcing_compilation():
         own = {name: rows.rows_for(each) for name, each in models.items()}
@@ -110,6 +127,7 @@ def compare(
         found = compare_given(first, second, beside, request, names, log)
     terminal.show_notes(log.notes)
     print(terminal.to_json(found.to_dict()) if json else comparison_summary(found))
+    audit_folder.save(out, found, target, file, model or (), log)
 
 
 def _positive_classes(models: Iterable["Trained"]) -> list[str]:

@@ -62,6 +62,9 @@ Keep = Annotated[
     list[str] | None,
     typer.Option(metavar="COL", help="Use this column even if it looks like an ID. Repeatable."),
 ]
+AuditFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write result.json and report.html here.")
+]
 Seed = Annotated[int, typer.Option(metavar="N", help="Seeds every random choice.")]
 Cost = Annotated[
     list[str] | None,
@@ -83,6 +86,14 @@ Weight = Annotated[str | None, typer.Option(metavar="COL", help="How much each r
 Claim = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Bound this metric too, such as recall or auc. Repeatable."),
+]
+Check = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TEXT",
+        help='Exit with status 3 unless this is proved: "auc>=0.8", "calibration<=5%", or with '
+        '--by "recall-gap<=0.1". Repeatable.',
+    ),
 ]
 By = Annotated[
     str | None, typer.Option(metavar="COL", help="Repeat the claims within each value here.")

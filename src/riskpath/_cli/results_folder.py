@@ -53,9 +53,13 @@ def looks_in(folder: Path, examples: "Examples") -> "Looks":
 
 
 def sparing_a_proved_model(folder: Path) -> Path:
-    """Where to save a model whose requirement is not proved: never over a certified one."""
+    """Where to save a model whose requirement or checks fail: never over a certified one."""
     old = _saved_model(folder)
-    if old is None or old.certificate is None or old.certificate.met is False:
+    if (
+        old is None
+        or old.certificate is None
+        or False in (old.certificate.met, old.certificate.passed)
+    ):
         return folder
     message = f"The certified model in {printable(folder)} is kept, as this one is not proved."
     terminal.remark("note", message)
@@ -85,7 +89,7 @@ def save(
     # vouch for another model.
     contents = {
         model: model_bytes(replace(trained, selection=trained.selection | {"looks": counted})),
-        result: _json_bytes(record | {"forecast": None}),
+        result: json_bytes(record | {"forecast": None}),
     }
     stale = [folder / REFIT_FILE] if selection.refit is None else []
     if selection.refit is not None:
@@ -98,7 +102,7 @@ def save(
             found = selection._background.forecast(selection._record, progress)
     page = selection._page(found, _origin(selection, file, log))
     record["forecast"] = found and found.to_dict()
-    contents |= {result: _json_bytes(record), report: page.encode()}
+    contents |= {result: json_bytes(record), report: page.encode()}
     if is_stream(model):
         del contents[model]
     # The model again, since another run may have put its own here meanwhile.
@@ -110,6 +114,14 @@ def save(
 
 
 def _origin(selection: "Selection", file: Path, log: "Log") -> "Origin":
+    origin = file_origin(file, log)
+    hashes = origin.hashes or selection._background.origin(selection.model).hashes
+    return replace(origin, hashes=hashes)
+
+
+def file_origin(file: Path, log: "Log") -> "Origin":
+    from riskpath._results.selection import Origin
+
     decisions = [
         (
             each.about.capitalize() + (f" in {quoted(each.column)}" if each.column else ""),
@@ -117,14 +129,17 @@ def _origin(selection: "Selection", file: Path, log: "Log") -> "Origin":
         )
         for each in log.decisions
     ]
-    origin = selection._background.origin(selection.model)
-    hashes = dict(origin.hashes)
+    hashes = {"File's SHA-256": digest} if (digest := file_hash(file)) else {}
+    name = "standard input" if file == STANDARD_INPUT else file.name
+    return Origin(_command(), hashes, name, tuple(decisions))
+
+
+def file_hash(file: Path) -> str | None:
     with suppress(OSError):
         if file != STANDARD_INPUT and file.is_file():  # a pipe cannot be read twice
             with file.open("rb") as stream:
-                hashes = {"File's SHA-256": hashlib.file_digest(stream, "sha256").hexdigest()}
-    name = "standard input" if file == STANDARD_INPUT else file.name
-    return replace(origin, command=_command(), hashes=hashes, file=name, reading=tuple(decisions))
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+    return None
 
 
 def _command() -> str:
@@ -137,5 +152,5 @@ def _command() -> str:
     return shlex.join(["riskpath", *kept])
 
 
-def _json_bytes(record: dict[str, Any]) -> bytes:
+def json_bytes(record: dict[str, Any]) -> bytes:
     return (terminal.to_json(record) + "\n").encode()

@@ -11,6 +11,7 @@ from riskpath._cli.options import (
     Attempts,
     By,
     CacheFolder,
+    Check,
     Claim,
     Confidence,
     Cost,
@@ -90,6 +91,7 @@ def select(
     claim: Claim = None,
     by: By = None,
     require: Require = None,
+    check: Check = None,
     refit: Annotated[
         bool,
         typer.Option("--refit", help="With --out, also save a fit on every row, uncertified."),
@@ -189,7 +191,7 @@ def select(
         monotone=_directions(monotone or []),
         exposure=exposure,
     )
-    requested = RequestedClaims.checked(options.assurance, claim, require or None)
+    requested = RequestedClaims.checked(options.assurance, claim, require or None, check)
     if refit and out is None:
         raise RiskPathError("--refit saves a second model, so it needs --out.")
     if all_rows and (no_certify or dry_run):
@@ -236,6 +238,7 @@ def select(
         is_unproved = bool(requested.requirement and not dry_run) and not (
             selection.certificate and selection.certificate.met
         )
+        is_unproved |= bool(check) and not (selection.certificate and selection.certificate.passed)
         if out is not None and looks is not None:
             out = results_folder.sparing_a_proved_model(out) if is_unproved else out
             _save(selection, out, file, examples.log, looks, forecast=not no_forecast, json=json)

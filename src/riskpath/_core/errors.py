@@ -10,6 +10,7 @@ from riskpath._core.text import listed, quoted
 # Counts of rows, with four times as many ghost rows, stay exact in floating point.
 MOST_ROWS = 10**15
 _LARGEST = 1e100
+_MOST_CHOICES = 40
 
 
 class RiskPathError(ValueError):
@@ -30,8 +31,11 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> RiskPathError
     nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
     if nearest:
         advice = f"Did you mean {quoted(by_folded[nearest[0]])}?"
+    elif len(by_folded) <= _MOST_CHOICES:
+        advice = f"Choose from {listed(list(by_folded.values()), most=_MOST_CHOICES)}."
     else:
-        advice = f"Choose from {listed(list(by_folded.values()), most=12)}."
+        nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=5, cutoff=0)
+        advice = f"Of {len(by_folded):,}, the nearest are {listed([*map(by_folded.get, nearest)])}."
     return RiskPathError(f"There is no {kind} {quoted(name)}. {advice}")
 
 

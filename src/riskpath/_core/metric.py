@@ -92,6 +92,10 @@ class Answers:
             return np.arange(len(self))
         return np.flatnonzero(rng.random(len(self)) < self.weights)
 
+    def within(self, subgroup: int | None) -> "Answers":
+        """One subgroup's rows, or all."""
+        return self if subgroup is None else self.take(np.flatnonzero(self.subgroups == subgroup))
+
     def take(self, rows: Ints) -> "Answers":
         return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})
 
@@ -108,6 +112,9 @@ class Statistic(Protocol):
 
     def upper(self, delta: float, rng: np.random.Generator) -> tuple[float, str]:
         """A bound on the loss that fails with probability at most δ, and its method."""
+
+    def lower(self, delta: float, rng: np.random.Generator) -> float:
+        """A bound from below, which fails with probability at most δ too."""
 
     def gap(self, other: Self, delta: float, rng: np.random.Generator) -> tuple[float, float, str]:
         """An interval for this loss less another model's on the same rows, and its method."""
@@ -142,6 +149,8 @@ class Metric(ABC):
     """Whether it is about the positive class, where there is one."""
     is_estimated: ClassVar[bool] = False
     """Whether it has no bound, so that a certificate shows it as an estimate."""
+    is_two_sided: ClassVar[bool] = False
+    """Whether a claim bounds it from both sides."""
 
     terms: Terms = field(default=Terms(), compare=False)
 
@@ -171,6 +180,16 @@ class Metric(ABC):
         Otherwise a row's loss follows from its raw outputs alone, and folds are scored apart.
         """
         return self.power is None
+
+    @property
+    def underlying(self) -> "Metric":
+        """For a gap between subgroups, the metric that differs. Otherwise itself."""
+        return self
+
+    @property
+    def is_unit_free(self) -> bool:
+        """Whether it lies from 0 to 1 by its nature."""
+        return not self.needs_cap
 
     @property
     def counts_mistakes(self) -> bool:

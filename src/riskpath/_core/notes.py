@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from riskpath._core.text import quoted
 
 # The codes of the notes that put a whole result in doubt, gravest first.
-WARNINGS = ("requirement-unmet", "leak", "no-signal", "ranks-only")
+WARNINGS = (
+    "requirement-unmet",
+    "checks-unproved",
+    "leak",
+    "no-signal",
+    "ranks-only",
+    "scores-reversed",
+)
 _REMEDIES = {
     "copies": "Remove the copies.",
     "selective-labels": "Label a random sample of the rows, and use only that.",

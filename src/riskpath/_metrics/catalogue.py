@@ -1,5 +1,6 @@
 """Every metric by name. Their modules load on first use, so that `--help` needs no NumPy."""
 
+from collections.abc import Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -33,23 +34,41 @@ METRICS = LOSSES | {
     "answered-error": "shares.AnsweredError",
     "answered": "shares.Answered",
     "coverage": "shares.Coverage",
+    "flagged": "shares.Flagged",
+    "calibration": "calibration.CalibrationError",
 }
 BOUNDED_INSTEAD = {"squared": "absolute", "average-precision": "auc"}
+CERTIFIABLE = [name for name in METRICS if name not in BOUNDED_INSTEAD]
+COMPARABLE = [name for name in CERTIFIABLE if name in LOSSES]
+# With the largest difference in each between subgroups.
+BOUNDED = [*CERTIFIABLE, *(f"{name}-gap" for name in CERTIFIABLE)]
 # These read only the rows of one true class.
 ROWS_READ = {"recall": "positive", "specificity": "negative"}
 _DEFAULTS = {"classification": "error", "regression": "squared"}
 
 
-def metric_named(name: Any, kind: str = "loss") -> "Metric":
+def metric_named(name: Any, kind: str = "loss", offered: Collection[str] = METRICS) -> "Metric":
+    """An unknown name's error suggests only what is `offered` where it was given."""
+    if isinstance(name, str) and name in BOUNDED[len(CERTIFIABLE) :]:
+        from riskpath._metrics.gap import Gap
+
+        return Gap(of=metric_named(name.removesuffix("-gap")))
     if not isinstance(name, str) or name not in METRICS:
-        raise unknown_name(kind, name, METRICS)
+        is_gap = str(name).endswith("gap")
+        gaps = [each for each in offered if each.endswith("-gap")]
+        plain = [each for each in offered if each not in gaps]
+        raise unknown_name(kind, name, gaps if is_gap and gaps else plain)
     module, _, metric = METRICS[name].partition(".")
     return getattr(import_module(f"riskpath._metrics.{module}"), metric)()
 
 
-def requested_loss(name: Any, costs: "Costs | None") -> "Metric | None":
+def requested_loss(
+    name: Any, costs: "Costs | None", offered: Collection[str] = LOSSES
+) -> "Metric | None":
     """None for "auto". Costs imply the loss "cost", which needs them."""
-    loss = None if name == "auto" else metric_named(name)
+    loss = None if name == "auto" else metric_named(name, "loss", offered)
+    if loss is not None and loss.underlying is not loss:
+        raise RiskPathError(f"A gap is no loss. Ask for '{name}' with --claim or --check.")
     if costs is None and name == "cost":
         raise RiskPathError("The loss 'cost' needs the cost of a mistake: pass --cost (costs=).")
     if costs is not None and name not in ("auto", "cost"):

@@ -83,6 +83,16 @@ class Specificity(ShareOfSide):
         return truth != self.terms.positive, (said == self.terms.positive) | has_failed
 
 
+class Flagged(Share):
+    """The share of the rows that a model calls positive. Neither more nor less is better."""
+
+    name, measure = "flagged", "share flagged"
+    uses_positive, is_two_sided, more_is_better = True, True, False
+
+    def counted(self, said: Array, truth: Array) -> tuple[Bools, Bools]:
+        return np.ones(said.shape, bool), said == self.terms.positive
+
+
 class Answered(Share):
     """The share of the rows on which a model does not abstain."""
 

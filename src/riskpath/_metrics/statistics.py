@@ -1,6 +1,6 @@
 """The statistics that bound the metrics. Bounds are imported late, as predicting needs none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -37,6 +37,10 @@ class BoundedMean:
         from riskpath.bounds._betting import mean_upper
 
         return self.ceiling * mean_upper(self.losses / self.ceiling, delta, self.weights), "betting"
+
+    def lower(self, delta: float, rng: Generator) -> float:
+        mirrored = replace(self, losses=self.ceiling - self.losses)
+        return max(0.0, self.ceiling - _SAFETY * mirrored.upper(delta, rng)[0])
 
     def gap(self, other: Self, delta: float, rng: Generator) -> tuple[float, float, str]:
         from riskpath.bounds._differences import mean_gap
@@ -105,6 +109,10 @@ class Overlap:
         most, method = self.count.upper(delta * self._share(self.rows, 2), rng)
         return min(1.0, _SAFETY * most / (2 - most)), method
 
+    def lower(self, delta: float, rng: Generator) -> float:
+        least = self.count.lower(delta * self._share(self.rows, 2), rng)
+        return least / (2 - least) / _SAFETY
+
     def gap(self, other: Self, delta: float, rng: Generator) -> tuple[float, float, str]:
         from riskpath.bounds._differences import f1_gap
 
@@ -146,6 +154,10 @@ class PairedRanks:
         lower = auc_lower(scores[is_positive], scores[~is_positive], delta, rng)
         return min(1.0, _SAFETY * (1 - lower)), "paired ranks"
 
+    def lower(self, delta: float, rng: Generator) -> float:
+        turned = replace(self.answers, scores=-self.answers.outputs("scores"))
+        return 1 - replace(self, answers=turned).upper(delta, rng)[0]
+
     def gap(self, other: Self, delta: float, rng: Generator) -> tuple[float, float, str]:
         from riskpath.bounds._ranks import auc_gap_lower
 
@@ -180,6 +192,10 @@ class Average:
         mean = _SAFETY * float(np.mean([upper for upper, _ in bounds]))
         return min(1.0, mean), f"{bounds[0][1]} by class"
 
+    def lower(self, delta: float, rng: Generator) -> float:
+        bounds = [part.lower(delta / len(self.parts), rng) for part in self.parts]
+        return float(np.mean(bounds)) / _SAFETY
+
     def gap(self, other: Self, delta: float, rng: Generator) -> tuple[float, float, str]:
         pairs = zip(self.parts, other.parts, strict=True)
         gaps = [own.gap(others, delta / len(self.parts), rng) for own, others in pairs]
@@ -207,6 +223,9 @@ class Estimate:
 
     def upper(self, delta: float, rng: Generator) -> tuple[float, str]:
         return 1.0, "estimate"
+
+    def lower(self, delta: float, rng: Generator) -> float:
+        return 0.0
 
     def gap(self, other: Self, delta: float, rng: Generator) -> tuple[float, float, str]:
         return -1.0, 1.0, "estimate"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from riskpath._core.text import amount, confidence_percent, counted, percent, quoted
 from riskpath._metrics.catalogue import ROWS_READ
-from riskpath._report import metrics
+from riskpath._report import checks, metrics
 from riskpath._results.certificate import CertificateRecord, Claim, Required
 
 # These methods bound the loss from the training rows, and allow for the model's complexity.
@@ -12,8 +12,8 @@ _ON_TRAINING_ROWS = ("srm", "occam")
 # By the threshold's use: what our own model does, and what the user of another must do.
 _THRESHOLD_RULES = {
     "threshold": (
-        "It answers {positive} from a score of {value!r} up.",
-        "answer {positive} from a score of {value!r} up.",
+        "It answers {positive} from a score of {value!r} {way}.",
+        "answer {positive} from a score of {value!r} {way}.",
     ),
     "abstention": (
         "It abstains where no class scores {value!r} or more.",
@@ -37,6 +37,8 @@ class Certificate(CertificateRecord):
         confidence: The probability with which all the claims hold together.
         observed: The loss on the scored rows, which is an estimate.
         claims: The bound on each metric, for all rows and for each subgroup.
+        checks: The verdict on each check.
+        passed: Whether every check is proved, or None if there are none.
         met: Whether the requirement is proved, or None if there is none.
         assumptions: What must be true for the bounds to hold.
 
@@ -50,14 +52,29 @@ class Certificate(CertificateRecord):
     """
 
     def __str__(self) -> str:
-        return _prose(requirement(self), headline(self), _further_claims(self), baseline(self))
+        verdicts = (
+            f"{each} is {each.verdict}. {checks.finding(self, each)}" for each in self.checks
+        )
+        return _prose(
+            checks.verdict(self),
+            *verdicts,
+            requirement(self),
+            headline(self),
+            _further_claims(self),
+            baseline(self),
+        )
 
 
 def bound_phrase(claim: Claim) -> str:
     """Such as "at least 0.912". Empty for a metric that has only an estimate."""
     if claim.method == "estimate":
         return ""
-    return f"at {metrics.side(claim._metric)} {metrics.bound_text(claim._metric, claim._bound)}"
+    metric = claim._metric
+    if metric.is_two_sided:
+        return (
+            f"from {metrics.floor_text(metric, claim.lower)} to {metric.text(claim.upper, up=True)}"
+        )
+    return f"at {metrics.side(metric)} {metrics.bound_text(metric, claim._bound)}"
 
 
 def claim_limits(claim: Claim, weighted: CertificateRecord | None = None) -> str:
@@ -158,7 +175,8 @@ def requirement(certificate: CertificateRecord) -> str:
         return _prose(stated, beside)
     own, users = _THRESHOLD_RULES[required.use]
     rule = own if required.is_in_model else f"That holds only if you {users}"
-    rule = rule.format(positive=quoted(certificate.positive), value=certificate.threshold)
+    way = "down" if certificate.lower_is_positive else "up"
+    rule = rule.format(positive=quoted(certificate.positive), value=certificate.threshold, way=way)
     return _prose(stated, rule, beside)
 
 

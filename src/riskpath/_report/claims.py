@@ -111,6 +111,8 @@ def claims_footnote(certificate: CertificateRecord, table: list[MetricClaims]) -
             "Few rows give a weak bound: it needs about the rows shown to come within "
             f"{100 * HELPFUL_MARGIN:g} points of its estimate."
         )
+    if any(each.metric.underlying.name != each.metric.name for each in table):
+        sentences.append("A gap is the largest difference between two of those subgroups.")
     about = [each.metric.measure for each in table if each.metric.uses_positive]
     if about and certificate.positive is not None:
         verb = "are" if len(about) > 1 else "is"

@@ -3,11 +3,27 @@
 from dataclasses import dataclass
 from typing import Any
 
-from riskpath._core.text import confidence_percent, counted
+from riskpath._core.text import confidence_percent, counted, listed, quoted
 from riskpath._metrics.catalogue import metric_named
 from riskpath._report import metrics
 from riskpath._report.certificate import unscored, vouching
+from riskpath._report.names import short_name
 from riskpath._results.json_values import as_json
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A comparison within the subgroup `where`. The other attributes are as in `Comparison`."""
+
+    where: str | None
+    n: int
+    better: str | None
+    lower: float
+    upper: float
+    observed: float | None
+    first: float | None
+    second: float | None
+    method: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +52,8 @@ class Comparison:
         left_out: Rows that were not scored, as copies or as a model's training rows.
         doubts: Signs that the rows are not independent, which the user overruled.
         assumptions: What must be true for the bound to hold.
+        by: The column that names the subgroups.
+        subgroups: The comparison within each. All hold together with the one on all rows.
 
     Example:
         >>> truth = np.arange(100) % 2
@@ -65,13 +83,15 @@ class Comparison:
     left_out: int
     doubts: tuple[str, ...]
     assumptions: tuple[str, ...]
+    by: str | None = None
+    subgroups: tuple[Difference, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The comparison as JSON values."""
         return as_json(self) | {"kind": "bound"}
 
     def __str__(self) -> str:
-        return f"{verdict(self)} {difference(self)}"
+        return f"{verdict(self)} {difference(self)} {_exceptions(self)}".rstrip()
 
 
 def verdict(found: Comparison) -> str:
@@ -87,13 +107,10 @@ def verdict(found: Comparison) -> str:
 def difference(found: Comparison) -> str:
     """The interval, with each end rounded outwards, and the estimates behind it."""
     text = metric_named(found.loss).text
-    lower = text(-found.lower, up=True)
-    lower = lower[1:] if lower.startswith("-") else f"-{lower}"
     interval = (
         f"On {metrics.population(found.groups, found.weight_cap)}, the {_measure(found)} of "
-        f"{found.names[0]} less that of {found.names[1]} lies from {lower} to "
-        f"{text(found.upper, up=True)}{_limits(found)} (a {confidence_percent(found.confidence)} "
-        "bound)."
+        f"{found.names[0]} less that of {found.names[1]} lies {_span(found, found)}"
+        f"{_limits(found)} (a {confidence_percent(found.confidence)} bound)."
     )
     if found.first is None or found.second is None:
         return f"{interval} The scored rows are too few to estimate it."
@@ -103,6 +120,41 @@ def difference(found: Comparison) -> str:
         scores += f", or with no cap {first} and {second}"
     scores = f"On {counted(found.n, 'row')} they scored {scores} (estimates)."
     return f"{interval} {scores} {unscored(found.left_out)}".rstrip()
+
+
+def subgroup_table(found: Comparison) -> list[list[str]]:
+    text = metric_named(found.loss).text
+    rows = [["Subgroup", "Rows", "First", "Second", "Difference (bound)", "Better"]]
+    for each in found.subgroups:
+        scores = ["none" if score is None else text(score) for score in (each.first, each.second)]
+        name = f"'{short_name(each.where)}'"
+        rows.append([name, f"{each.n:,}", *scores, _span(found, each), each.better or "not proved"])
+    return rows
+
+
+def subgroup_footnote(found: Comparison) -> str:
+    return (
+        f"The estimated {_measure(found)} of {found.names[0]} and of {found.names[1]}, by "
+        f"{quoted(found.by)}. The bounds hold together with the one on all rows{_limits(found)}. "
+        f"{_exceptions(found)}"
+    ).rstrip()
+
+
+def _exceptions(found: Comparison) -> str:
+    """The subgroups in which a model is proved better that is not so on all rows."""
+    return " ".join(
+        f"For {listed(where)} in {quoted(found.by)}, {name} is proved better."
+        for side, name in zip(("first", "second"), found.names, strict=True)
+        if side != found.better
+        and (where := [each.where for each in found.subgroups if each.better == side])
+    )
+
+
+def _span(found: Comparison, interval: Comparison | Difference) -> str:
+    text = metric_named(found.loss).text
+    lower = text(-interval.lower, up=True)
+    lower = lower[1:] if lower.startswith("-") else f"-{lower}"
+    return f"from {lower} to {text(interval.upper, up=True)}"
 
 
 def _measure(found: Comparison) -> str:

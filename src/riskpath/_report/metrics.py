@@ -42,6 +42,7 @@ _PHRASES = {
     "auc": Phrases(baseline="Guessing scores {baseline} (exactly)"),
     "brier": _WITHOUT_COLUMNS,
     "log-loss": _WITHOUT_COLUMNS,
+    "calibration": _WITHOUT_COLUMNS,
     "answered": Phrases("{subject} answers at least {bound} of {rows}"),
     "coverage": Phrases("{whose} {sets} hold the truth for at least {bound} of {rows}"),
 }
@@ -57,10 +58,12 @@ def side(metric: Metric) -> str:
 
 def bound_text(metric: Metric, bound: float) -> str:
     """A bound on the metric in its usual direction, rounded the way that weakens it."""
-    if metric.more_is_better:
-        # A few millionths of a per cent say no more than zero does.
-        return metric.text(-bound if bound >= 0.001 else 0.0, up=True).removeprefix("-")
-    return metric.text(bound, up=True)
+    return floor_text(metric, bound) if metric.more_is_better else metric.text(bound, up=True)
+
+
+def floor_text(metric: Metric, bound: float) -> str:
+    """A lower bound. A few millionths of a per cent say no more than zero does."""
+    return metric.text(-bound if bound >= 0.001 else 0.0, up=True).removeprefix("-")
 
 
 def loss_name(metric: Metric) -> str:

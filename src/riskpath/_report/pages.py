@@ -8,15 +8,18 @@ import jinja2
 from markupsafe import Markup
 
 from riskpath._core import text
-from riskpath._core.notes import WARNINGS
+from riskpath._core.notes import WARNINGS, Note
 from riskpath._report import certificate as certificate_words
+from riskpath._report import checks as check_words
 from riskpath._report import claims as claim_words
+from riskpath._report import comparison as comparison_words
 from riskpath._report import forecast as forecast_words
 from riskpath._report import leaderboard, names
 from riskpath._report import selection as selection_words
 from riskpath._report.charts.curves import ROW_POINTS, draw_forecast, draw_path
 from riskpath._report.charts.diagnostics import (
     draw_calibration,
+    draw_calibration_band,
     draw_effect,
     draw_miss_histogram,
     draw_misses_by_prediction,
@@ -27,10 +30,11 @@ from riskpath._report.charts.style import chart
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
-from riskpath._results.selection import Report, SelectionRecord
+from riskpath._results.selection import Origin, Report, SelectionRecord
 
 _SERIOUS = (*WARNINGS, *selection_words.CAVEATS)
 _PICK_ROWS, _SUBGROUPS_ON_A_CARD = 4, 6
+_FULL_BIN = 20
 _SQUARE = 3.9, 3.4
 
 
@@ -47,9 +51,32 @@ def report_page(report: Report) -> str:
         forecast=forecast,
         path_charts={path.family: _path_chart(record, path.family) for path in record.best_paths},
         curve_chart=forecast and _curve_chart(forecast),
+        band_chart=_band_chart(certificate) if _has_telling_band(certificate) else None,
         calibration_chart=_calibration_chart(record),
         residual_charts=_residual_charts(record),
         effect_charts=_effect_charts(record, report.effects),
+    )
+
+
+def audit_page(
+    found: CertificateRecord | comparison_words.Comparison,
+    target: str,
+    origin: Origin,
+    versions: dict[str, str],
+    notes: Sequence[Note],
+) -> str:
+    certificate = found if isinstance(found, CertificateRecord) else None
+    return _render(
+        "audit.html",
+        found=found,
+        certificate=certificate,
+        claims=claim_words.claims_by_metric(certificate),
+        band_chart=_band_chart(certificate),
+        target=target,
+        origin=origin,
+        versions=versions,
+        warnings=[note for note in notes if note.code in WARNINGS],
+        notes=[note for note in notes if note.code not in WARNINGS],
     )
 
 
@@ -122,6 +149,23 @@ def _calibration_chart(record: SelectionRecord) -> Markup | None:
     return chart(draw, "calibration", "Stated probabilities against what came true", _SQUARE)
 
 
+def _has_telling_band(certificate: CertificateRecord | None) -> bool:
+    """Where the sealed rows fill few bins, the training rows' finer groups say more."""
+    if certificate is None or certificate.calibration_band is None:
+        return False
+    is_claimed = any(claim.metric == "calibration" for claim in certificate.claims)
+    return is_claimed or sum(rows >= _FULL_BIN for rows in certificate.calibration_band.rows) >= 5
+
+
+def _band_chart(certificate: CertificateRecord | None) -> Markup | None:
+    if certificate is None or not (band := certificate.calibration_band) or not any(band.rows):
+        return None
+    positive = certificate.positive
+    about = "the likeliest class" if positive is None else f"'{names.short_name(positive)}'"
+    draw = partial(draw_calibration_band, band=band, about=about)
+    return chart(draw, "calibration", "Stated probabilities against what came true", _SQUARE)
+
+
 def _flagging_threshold(certificate: CertificateRecord | None) -> float | None:
     """The score from which the model answers the positive class, if a requirement set one."""
     if certificate and certificate.required and certificate.required.use == "threshold":
@@ -188,7 +232,9 @@ def _templates() -> jinja2.Environment:
         text=text,
         names=names,
         rule_tables=leaderboard,
+        check_words=check_words,
         claim_words=claim_words,
+        comparison_words=comparison_words,
         selection_words=selection_words,
         certificate_words=certificate_words,
         forecast_words=forecast_words,

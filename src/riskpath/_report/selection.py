@@ -190,6 +190,10 @@ def next_step(record: SelectionRecord, certificate: CertificateRecord | None) ->
         return "Compare its predictions with the true answers as they arrive, since it may drift."
     if certificate is None:
         return "For a guarantee, test the model on rows that it has never seen (certify)."
+    if certificate.passed is False:
+        if any(check.verdict == "disproved" for check in certificate.checks):
+            return "Do not put this model to use: a check is disproved, so it takes another model."
+        return "To settle the checks, test the model on more rows that it has never seen (certify)."
     if is_weak(record, certificate):
         return (
             "The bound does not show that the model beats the baseline. To settle that, test it "

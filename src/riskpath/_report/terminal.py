@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from riskpath._core.text import aligned, amount, confidence_percent, printable, quoted
+from riskpath._report import checks
 from riskpath._report.certificate import baseline, bound_phrase, headline, requirement
 from riskpath._report.claims import (
     bound_heading,
@@ -17,7 +18,13 @@ from riskpath._report.claims import (
     need_text,
     unclaimed_recalls,
 )
-from riskpath._report.comparison import Comparison, difference, verdict
+from riskpath._report.comparison import (
+    Comparison,
+    difference,
+    subgroup_footnote,
+    subgroup_table,
+    verdict,
+)
 from riskpath._report.forecast import forecast_table, goal_entries, method_sentence
 from riskpath._report.leaderboard import bounds_footnote, family_table, leaderboard, rule_table
 from riskpath._report.names import level_text, short_name
@@ -68,7 +75,19 @@ def certificate_summary(certificate: CertificateRecord) -> str:
         *certificate_entries(certificate),
         ("Assumes", " ".join(certificate.assumptions)),
     ]
-    return joined(paragraphs(entries), claim_table(certificate), recall_table(certificate))
+    tables = claim_table(certificate), recall_table(certificate)
+    return joined(check_lines(certificate), paragraphs(entries), *tables)
+
+
+def check_lines(certificate: CertificateRecord | None) -> list[str]:
+    if certificate is None or not certificate.checks:
+        return []
+    verdict = "PASSED" if certificate.passed else "NOT PASSED", checks.verdict(certificate)
+    each = [
+        (f"  {check.verdict}", f"{check}: {checks.finding(certificate, check)}")
+        for check in certificate.checks
+    ]
+    return paragraphs([verdict, *each, ("", checks.footnote(certificate))])
 
 
 def requirement_entries(certificate: CertificateRecord | None) -> list[tuple[str, str]]:
@@ -155,6 +174,7 @@ def selection_summary(
         *([("Refit", REFIT)] if has_refit else []),
     ]
     return joined(
+        check_lines(certificate),
         paragraphs(decision),
         claim_table(certificate),
         recall_table(certificate),
@@ -263,7 +283,8 @@ def comparison_summary(found: Comparison) -> str:
         "Difference": difference(found),
         "Assumes": " ".join(found.assumptions),
     }
-    return joined(paragraphs(entries.items()))
+    table = [*aligned(subgroup_table(found)), textwrap.fill(subgroup_footnote(found), LINE_WIDTH)]
+    return joined(paragraphs(entries.items()), table if found.subgroups else [])
 
 
 def forecast_summary(forecast: ForecastRecord) -> str:

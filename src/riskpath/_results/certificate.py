@@ -11,6 +11,7 @@ from riskpath._core.metric import Metric
 from riskpath._core.table import label_key
 from riskpath._core.text import listed, round_up
 from riskpath._metrics.catalogue import metric_named
+from riskpath._results.checks import CalibrationBand, Check
 from riskpath._results.json_values import as_json
 
 HELPFUL_MARGIN = 0.05
@@ -24,7 +25,7 @@ class Claim:
         metric: The metric's name.
         where: The subgroup, or None for all rows.
         lower: On new rows, the metric lies from here to `upper`.
-        upper: The other end. One of the two is just the end of the metric's range.
+        upper: The other end. Except for `flagged` and gaps, one just ends the metric's range.
         observed: An estimate from the scored rows, or None if none of them counts.
         n: The number of scored rows that count, such as the positive ones for recall.
         method: How it was proved, or "estimate" if the metric has no bound.
@@ -132,7 +133,7 @@ class Roc:
     fail with a chance of `delta`, which is spent on top of the certificate's.
 
     Attributes:
-        thresholds: Rising scores.
+        thresholds: Rising scores; falling, with `lower_is_positive`.
         found: At each threshold, the number of positive rows that are flagged.
         alarms: At each threshold, the number of negative rows that are flagged.
         positives: The number of positive rows.
@@ -260,6 +261,8 @@ class CertificateRecord:
     threshold: float | None = None
     """What meets it: the score from which to answer `positive`, to answer at all, or to put a
     class in a set; or an interval's half-width, in units of the model's spread if it has one."""
+    lower_is_positive: bool = False
+    """Whether `positive` is answered at or below a threshold, rather than at or above it."""
     weight_cap: float | None = None
     """With sample weights: heavier rows count as this."""
     class_weights: dict[str, float] | None = None
@@ -272,6 +275,15 @@ class CertificateRecord:
     """With a cap on losses or weights, an estimate: `observed` without it."""
     roc: Roc | None = None
     """With a positive class: bounds on recall and specificity at every threshold."""
+    calibration_band: CalibrationBand | None = None
+    """With probabilities: bounds on how often they come true."""
+    checks: tuple[Check, ...] = ()
+    """The limits that were to be checked, each with its verdict."""
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether every check is proved; None if there are none."""
+        return all(each.verdict == "proved" for each in self.checks) if self.checks else None
 
     def __getitem__(self, key: str | tuple[str, Any]) -> Claim:
         """The claim on a metric, or for a pair (metric, subgroup) within that subgroup."""
@@ -280,14 +292,19 @@ class CertificateRecord:
         for claim in self.claims:
             if (claim.metric, claim.where and label_key(claim.where)) == wanted:
                 return claim
-        metrics = listed(list(dict.fromkeys(claim.metric for claim in self.claims)), most=20)
+        metrics = listed(list(dict.fromkeys(claim.metric for claim in self.claims)), most=99)
         raise KeyError(f"No claim is about {key!r}. There are claims on {metrics}.")
 
     __iter__ = None  # or Python would try the keys 0, 1, 2
 
     def to_dict(self) -> dict[str, Any]:
         """The certificate as JSON values."""
-        return as_json(self) | {"roc": self.roc and self.roc._to_dict(), "kind": "bound"}
+        return as_json(self) | {
+            "roc": self.roc and self.roc._to_dict(),
+            "calibration_band": self.calibration_band and self.calibration_band._to_dict(),
+            "passed": self.passed,
+            "kind": "bound",
+        }
 
     @property
     def _metric(self) -> Metric:

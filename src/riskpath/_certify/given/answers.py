@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from riskpath._certify.given.direction import note_direction
 from riskpath._certify.given.outputs import (
     Outputs,
     Read,
@@ -55,6 +56,8 @@ class Given:
     picked_positive: bool = False
     """Whether these rows had a say in which class is positive."""
     assumptions: tuple[str, ...] = ()
+    turned_from: int | None = None
+    """If a lower score means the positive class: what the scores were subtracted from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,8 +171,11 @@ def by_outputs(
         note_strange_predictions(read, column, log)
         answers = class_answers(column, read, found, flags_later=use == "threshold")
         _require_enough(read, answers, metrics, use, len(terms.classes))
+        note_direction(read, answers.take(labelled), terms, log)
+        origin = int(read.are_probabilities) if read.given.is_turned else None
+        stated = taken_as + empty
         given.append(
-            Given(answers, labelled, terms, loss, None, {}, found.is_picked, taken_as + empty)
+            Given(answers, labelled, terms, loss, None, {}, found.is_picked, stated, origin)
         )
     return given
 

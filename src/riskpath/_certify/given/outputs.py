@@ -44,6 +44,8 @@ class Outputs:
     """The classes that it is known to have, in the order of its scores."""
     may_be_scores: bool = False
     """Whether `predicted` is to be taken for scores if it holds no labels."""
+    is_turned: bool = False
+    """Whether a lower score, in its one column, means the positive class."""
 
     @property
     def columns(self) -> tuple[Cells, ...]:
@@ -240,7 +242,11 @@ def lone_column_assumptions(classes: Classes, reads: Sequence[Read]) -> tuple[st
         return ()
     labels = classes.target.classes
     rest = ", and all other classes count as one" if _REST in labels else ""
-    return (f"A higher score is taken to mean {quoted(labels[classes.positive])}{rest}.",)
+    lower = [read.given.scores[0].name for read in reads if read.given.is_turned]
+    meaning = f"is taken to mean {quoted(labels[classes.positive])}{rest}"
+    if len(lower) == len(reads):
+        return (f"A lower score {meaning}.",)
+    return (f"A higher score {meaning}{f'; in {listed(lower)}, a lower one' if lower else ''}.",)
 
 
 def _one_against_rest(target: Target, truth: Column, named: Label | None) -> Classes:
@@ -337,7 +343,8 @@ def _by_class(read: Read, classes: Classes) -> tuple[Floats, np.ndarray]:
         assert classes.positive is not None
         places = [int(classes.positive == 0), classes.positive]
     if given.shape[1] == 1:
-        given = np.hstack([1 - given if read.are_probabilities else -given, given])
+        other = 1 - given if read.are_probabilities else -given
+        given = np.hstack([given, other] if read.given.is_turned else [other, given])
     scores = np.full(
         (len(given), len(target.classes)), 0.0 if read.are_probabilities else -2 * _LARGEST
     )

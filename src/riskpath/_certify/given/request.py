@@ -1,5 +1,6 @@
 """The options of `certify`, `certify_predictions` and `compare`, checked once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from riskpath._core.errors import require_flag, require_positive
 from riskpath._core.metric import Metric
 from riskpath._core.randomness import checked_seed
 from riskpath._core.table import Label
-from riskpath._metrics.catalogue import requested_loss
+from riskpath._metrics.catalogue import CERTIFIABLE, requested_loss
 from riskpath._model.trained import Trained
 
 
@@ -40,6 +41,8 @@ class Request:
         attempts: Any = 1,
         claims: Any = None,
         require: Any = None,
+        checks: Any = None,
+        offered: Collection[str] = CERTIFIABLE,
     ) -> "Request":
         prices, own = (
             None if costs is None else Costs.checked(costs),
@@ -47,10 +50,10 @@ class Request:
         )
         if prices is None and own and loss in ("auto", "cost"):
             prices = own
-        if (metric := requested_loss(loss, prices)) is not None:
+        if (metric := requested_loss(loss, prices, offered)) is not None:
             require_bounded(metric)
         requested = RequestedClaims.checked(
-            Assurance.checked(confidence, attempts), claims, require
+            Assurance.checked(confidence, attempts), claims, require, checks
         )
         cap = None if cap is None else require_positive("cap", cap)
         seed, vouched = checked_seed(random_state), require_flag("independent", independent)

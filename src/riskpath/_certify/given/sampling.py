@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskpath._certify.checking import require_below_cap
 from riskpath._certify.claims import certify_rows
 from riskpath._certify.context import CertificateContext
 from riskpath._certify.given.answers import Given
+from riskpath._certify.given.direction import turned_back
 from riskpath._certify.given.draws import Draws, SideData, independent_draws
 from riskpath._certify.given.request import Request
 from riskpath._certify.groups import Subgroups, sizes_vary
@@ -43,7 +45,11 @@ def certify_given(given: Given, sides: SideData, request: Request, log: Log) -> 
     scoring, context, names = sampled(given, draws, request, log)
     budget = budget_for(given, [given.loss, *requested.metrics], request, scoring.delta_share)
     plan = plan_claims(given.loss, requested, given.terms, budget, subgroups=names, setting=setting)
+    for check in plan.checks:
+        require_below_cap(check, scoring.ready(check.metric))
     certificate = certify_rows(plan, scoring, context)
+    if given.turned_from is not None:
+        return turned_back(certificate, given.turned_from)
     return rechecked(certificate, kept, setting) if kept else certificate
 
 
@@ -104,7 +110,8 @@ def _caps(given: Given, request: Request) -> dict[str, float]:
     """The user's cap is for the loss, unless only another claim has none."""
     if request.cap is None:
         return given.caps
-    capped = [m for m in map(certifiable, [given.loss, *request.requested.claims]) if m.needs_cap]
+    asked = (certifiable(each.underlying) for each in [given.loss, *request.requested.claims])
+    capped = [each for each in asked if each.needs_cap]
     if not capped:
         raise RiskPathError("A cap is for the absolute error of numbers, not for classes.")
     lacking = [each for each in capped if each.usual_cap is None and each.name not in given.caps]

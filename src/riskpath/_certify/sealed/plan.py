@@ -39,14 +39,14 @@ def sealed_plan(
     wants_more = bool(requested.metrics or subgroups)
     if wants_more and not sealed._is_possible:
         raise RiskPathError(
-            "Requirements, further claims and subgroups are proved on sealed rows, so they cannot "
-            "go with --no-certify, --all-rows or --time (certify=, time=)."
+            "Requirements, checks, further claims and subgroups are proved on sealed rows, so "
+            "they cannot go with --no-certify, --all-rows or --time (certify=, time=)."
         )
     if unlabelled is not None and doubt is None:
         if wants_more or sealed._weight_cap is not None:
             raise RiskPathError(
                 "Unlabelled rows bound a refit's loss alone, so they cannot go with a requirement, "
-                "further claims, subgroups or weights."
+                "checks, further claims, subgroups or weights."
             )
         features = unlabelled_features(unlabelled, problem, sealed, log)
         fresh = Unlabelled(features, budget.take(DISAGREEMENT_SHARE))
@@ -54,7 +54,10 @@ def sealed_plan(
     claims = plan_claims(problem.loss, requested, problem.loss.terms, budget, subgroups=names)
     notes = list(sealed._notes)
     withheld = doubt.note(withholds=True) if doubt and not notes else None
-    if requested.requirement and (withheld or not len(sealed.positions)):
+    if withheld or not len(sealed.positions):
         reason = doubt.finding if doubt and withheld else "the table is too small for a certificate"
-        notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
+        if requested.requirement:
+            notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
+        if requested.checks:
+            notes.append(Note("checks-unproved", f"No check passes: {reason}."))
     return SealedPlan(requested.assurance, claims, subgroups, fresh, notes, withheld)

@@ -8,6 +8,7 @@ from typing import Any
 from riskpath._model.parts import require
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Claim, Disagreement, Recall, Required, Roc
+from riskpath._results.checks import CalibrationBand, Check
 from riskpath._table.readings.date_reading import ORDERS, DateReading, is_zone_name
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading
@@ -28,6 +29,8 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "claims": tuple(Claim(**tupled(claim)) for claim in stated["claims"]),
         "required": (requirement := stated.get("required")) and Required(**requirement),
         "roc": (curve := stated.get("roc")) and _roc(curve),
+        "calibration_band": (band := stated.get("calibration_band")) and _band(band),
+        "checks": tuple(Check(**check) for check in stated.get("checks", ())),
     }
     certificate = Certificate(**stated | sequences)
     texts = (certificate.loss, certificate.method, *certificate.assumptions)
@@ -40,6 +43,14 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         require(isinstance(claim.where, str | None), "a subgroup's name is not text")
     require(str(certificate).isprintable(), "the certificate cannot be stated")
     return certificate
+
+
+def _band(stated: dict[str, Any]) -> CalibrationBand:
+    band = CalibrationBand(**tupled(stated))
+    counts = zip(band.hits, band.rows, band.stated, strict=True)
+    is_sensible = all(0 <= hits <= rows for hits, rows, _ in counts) and 0 < band.delta < 1
+    require(is_sensible, "the calibration band is out of range")
+    return band
 
 
 def tupled(record: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from riskpath._core.table import Label
 from riskpath._report.charts import style
 from riskpath._report.names import short_name
 from riskpath._results.certificate import Roc
+from riskpath._results.checks import CalibrationBand
 from riskpath._results.diagnostics import Effect, IntervalWidths, Reliability, Residuals
 
 _LOOKS = (style.BLUE, "o-"), (style.VERMILION, "s--"), (style.GREEN, "^-."), (style.ORANGE, "D:")
@@ -57,7 +58,6 @@ def draw_roc(ax: Axes, roc: Roc, threshold: float | None) -> None:
 
 def draw_calibration(ax: Axes, reliability: Reliability, about: str) -> None:
     """`about` names the class that the probabilities are for."""
-    ax.plot([0, 1], [0, 1], "--", color=style.GREY, linewidth=0.9, label="perfect")
     ax.errorbar(
         reliability.stated,
         reliability.observed,
@@ -71,6 +71,23 @@ def draw_calibration(ax: Axes, reliability: Reliability, about: str) -> None:
     )
     # Where a class is rare, all of the points lie in one corner.
     top = min(1.0, max(0.1, 1.25 * max(*reliability.stated, *reliability.observed)))
+    _calibration_axes(ax, top, about)
+
+
+def draw_calibration_band(ax: Axes, band: CalibrationBand, about: str) -> None:
+    rows, width = np.array(band.rows), 1 / len(band.rows)
+    filled = np.flatnonzero(rows)
+    low, high = np.take(band.lower, filled), np.take(band.upper, filled)
+    look: dict[str, Any] = {"color": style.BLUE, "alpha": 0.2, "align": "edge", "label": "bound"}
+    ax.bar(filled * width, high - low, width, low, **look)
+    observed = np.take(band.hits, filled) / rows[filled]
+    stated = np.array(band.stated, float)[filled]
+    ax.plot(stated, observed, "o", color=style.BLUE, markersize=4, label="estimate")
+    _calibration_axes(ax, min(1.0, max(high.max(), (filled.max() + 1) * width)), about)
+
+
+def _calibration_axes(ax: Axes, top: float, about: str) -> None:
+    ax.plot([0, 1], [0, 1], "--", color=style.GREY, linewidth=0.9, label="perfect", zorder=1)
     ax.set(xlim=(-0.02 * top, 1.02 * top), ylim=(-0.02 * top, 1.02 * top))
     label = f"stated probability of {about}"
     ax.set_xlabel(label, **style.as_text(label))

@@ -1,0 +1,58 @@
+"""A certificate's checks, in sentences."""
+
+from collections import Counter
+
+from riskpath._core.text import confidence_percent, counted, quoted
+from riskpath._report import metrics
+from riskpath._report.names import in_a_row
+from riskpath._results.certificate import CertificateRecord
+from riskpath._results.checks import Check
+
+
+def verdict(certificate: CertificateRecord) -> str:
+    """Empty if there are no checks."""
+    if not (checks := certificate.checks):
+        return ""
+    if certificate.passed:
+        every = "the check is" if len(checks) == 1 else f"all {len(checks):,} checks are"
+        return f"With {confidence_percent(certificate.confidence)} confidence, {every} proved."
+    if len(checks) == 1:
+        return f"The check is {checks[0].verdict}."
+    counts = Counter(check.verdict for check in checks)
+    parts = [f"{counts[each]:,} {each}" for each in ("disproved", "undecided", "proved")]
+    return f"Checks: {in_a_row([each for each in parts if not each.startswith('0')])}."
+
+
+def finding(certificate: CertificateRecord, check: Check) -> str:
+    """The estimate behind a verdict, with its caps, and what would settle an undecided one."""
+    claim = certificate[check.metric]
+    metric = claim._metric
+    measure = metrics.full_measure(metric, certificate.positive)
+    if metric.underlying is not metric:
+        measure += f" by {quoted(certificate.by)}"
+    if check.observed is None:
+        return f"The {measure} has no estimate, as rows of some class or subgroup are lacking."
+    limits = metrics.limits(
+        metric, cap=claim.cap, weight_cap=certificate.weight_cap, by_class=certificate.class_weights
+    )
+    text = f"The {measure} is about {metric.text(check.observed)} (an estimate){limits}."
+    if claim.uncapped is not None and metric.text(claim.uncapped) != metric.text(check.observed):
+        text += f" With no cap it is about {metric.text(claim.uncapped)}."
+    if check.verdict != "undecided":
+        return text
+    if claim.cap is not None and check.level >= claim.cap:
+        return f"{text} A level at or above that cap cannot be tested."
+    if check.more_rows is None:
+        return f"{text} That is too near the level for any number of rows to be named."
+    is_met = check.observed >= check.level if check.sign == ">=" else check.observed <= check.level
+    rows = counted(int(float(f"{check.more_rows:.2g}")), "more row")
+    return f"{text} If that holds up, about {rows} would {'prove' if is_met else 'disprove'} it."
+
+
+def footnote(certificate: CertificateRecord) -> str:
+    if certificate.required and not certificate.required.is_recheck:
+        return "As these rows also set the model's threshold, the checks share the confidence."
+    return (
+        "Each check is tested at the full confidence, which a pass of all of them keeps. The "
+        "bounds share it, so a check can be proved where its bound falls just short."
+    )
