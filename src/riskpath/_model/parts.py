@@ -84,11 +84,17 @@ class Basis(Part):
     def transform(self, features: Floats) -> Floats:
         """(rows, width)"""
 
-    def blocks(self, features: Floats) -> Iterator[tuple[slice, Floats]]:
+    def blocks(
+        self, features: Floats, cells: int = _CELLS_AT_ONCE
+    ) -> Iterator[tuple[slice, Floats]]:
         """The transformed rows, a few at a time."""
-        step = max(64, _CELLS_AT_ONCE // self.width)
+        step = rows_at_once(self.width, cells)
         for rows in (slice(start, start + step) for start in range(0, len(features), step)):
             yield rows, self.transform(features[rows])
+
+
+def rows_at_once(width: int, cells: int = _CELLS_AT_ONCE) -> int:
+    return max(64, cells // width)
 
 
 def require(condition: object, what: str) -> None:

@@ -192,7 +192,7 @@ def _assembled(
     found: Sequence[tuple[Lookup, Floats]],
 ) -> tuple[DerivedFeatures, Floats]:
     inputs = DerivedFeatures(kept, *arithmetic, tuple(lookup for lookup, _ in found))
-    return inputs, np.vstack([*inputs.numbers(data.features), *(own for _, own in found)])
+    return inputs, np.vstack([inputs.numbers(data.features), *(own for _, own in found)])
 
 
 def _arithmetic(data: Dataset, most: int) -> tuple[Ints, Ints, Floats]:

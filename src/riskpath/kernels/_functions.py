@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, TypeAlias
 
@@ -16,7 +17,7 @@ from riskpath._core.arrays import Array, Floats
 from riskpath._core.cards import card
 from riskpath._core.errors import RiskPathError, require_positive, require_whole
 from riskpath._core.text import printable
-from riskpath.kernels._loops import fill_gaussian, fill_laplace
+from riskpath.kernels._loops import GaussianGram, LaplaceGram
 
 MOST_DEGREE = 50
 _MOST_FEATURE_CELLS = 100_000_000
@@ -79,6 +80,10 @@ class Kernel(ABC):
 
     @abstractmethod
     def _gram(self, left: Array, right: Array, dtype: DTypeLike) -> Array: ...
+
+    def _against(self, right: Array) -> Callable[..., Array]:
+        """`_gram` as a function of `left` and `dtype`, for which `right` is prepared once."""
+        return partial(self._gram, right=right)
 
     def _dimension(self, inputs: int) -> float:
         return math.inf
@@ -173,7 +178,7 @@ class Polynomial(Kernel):
 
 @dataclass(frozen=True)
 class _Radial(Kernel):
-    _fill: ClassVar[Any]
+    _prepared: ClassVar[type[GaussianGram | LaplaceGram]]
 
     gamma: float = 1.0
 
@@ -181,9 +186,10 @@ class _Radial(Kernel):
         require_positive("gamma", self.gamma)
 
     def _gram(self, left: Array, right: Array, dtype: DTypeLike) -> Array:
-        out = np.empty((len(left), len(right)), dtype)
-        self._fill(left, right, float(self.gamma), out)
-        return out
+        return self._against(right)(left, dtype)
+
+    def _against(self, right: Array) -> Callable[..., Array]:
+        return self._prepared(right, float(self.gamma))
 
 
 @dataclass(frozen=True)
@@ -199,7 +205,7 @@ class Gaussian(_Radial):
     """
 
     _name = "gaussian"
-    _fill = staticmethod(fill_gaussian)
+    _prepared = GaussianGram
 
 
 @dataclass(frozen=True)
@@ -215,7 +221,7 @@ class Laplace(_Radial):
     """
 
     _name = "laplace"
-    _fill = staticmethod(fill_laplace)
+    _prepared = LaplaceGram
 
 
 @dataclass(frozen=True)

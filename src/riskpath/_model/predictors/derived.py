@@ -1,7 +1,8 @@
 """Derived features: numbers, arithmetic on pairs of them, and statistics of categories."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -19,19 +20,33 @@ from riskpath._model.parts import (
     require_part,
     require_predictor,
     require_within,
+    rows_at_once,
 )
+from riskpath._numerics.jit import borrowing_kernel, for_steps
 
 _MISSING, _MIXER = -2, np.uint64(0x9E3779B97F4A7C15)
+_LARGEST_CODE = 2.0**31
+_CELLS_IN_THE_CACHE = 1 << 16
+_BUCKETS_A_KEY, _STEPS_A_CELL = 4, 10
 
 
 def cell_keys(features: Floats, columns: Ints) -> Array:
     """A 32-bit hash of each row's categories in these columns. Rare collisions only merge cells."""
-    keys = np.zeros(len(features), np.uint64)
-    for column in columns:
-        codes = np.fmax(np.minimum(features[:, column], 2**31), _MISSING) - _MISSING
-        keys = (keys ^ (keys >> np.uint64(29))) + codes.astype(np.uint64)
-        keys *= _MIXER
-    return (keys >> np.uint64(32)).astype(np.uint32)
+    keys = np.empty(len(features), np.uint64)
+    for_steps(_hash, _STEPS_A_CELL * len(keys))(features, columns, 0, len(columns), keys)
+    return keys.astype(np.uint32)
+
+
+@borrowing_kernel
+def _hash(features: Floats, columns: Ints, start: int, stop: int, keys: Array) -> None:
+    for row in range(len(keys)):
+        key = np.uint64(0)
+        for at in range(start, stop):
+            code = features[row, np.uint64(columns[np.uint64(at)])]
+            code = code if code > _MISSING else _MISSING
+            code = code if code < _LARGEST_CODE else _LARGEST_CODE
+            key = ((key ^ (key >> np.uint64(29))) + np.uint64(np.int64(code - _MISSING))) * _MIXER
+        keys[row] = key >> np.uint64(32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +62,9 @@ class Lookup(Part):
     """(statistics, cells), float16. A cell that training never saw gets zeros."""
 
     def read(self, features: Floats) -> Array:
-        keys = cell_keys(features, self.columns)
-        places = np.searchsorted(self.keys[:-1], keys)
-        return self.values.take(places, axis=1).astype(np.float64) * (self.keys[places] == keys)
+        out = np.empty((len(self.values), len(features)))
+        _Index([self]).read(features, out)
+        return out
 
     def check(self, columns: int, classes: int) -> None:
         require_array("columns", self.columns, np.int64, None)
@@ -57,6 +72,60 @@ class Lookup(Part):
         require_array("keys", self.keys, np.uint32, None)
         require(len(self.keys) and (self.keys[1:] > self.keys[:-1]).all(), "keys are out of order")
         require_array("values", self.values, np.float16, None, len(self.keys))
+
+
+class _Index:
+    """Some lookups end to end. A key's leading bits say where the search for it starts."""
+
+    def __init__(self, lookups: Sequence[Lookup]) -> None:
+        sizes = np.array([(len(each.columns), *each.values.shape) for each in lookups])
+        self.starts = np.vstack([np.zeros((1, 3), np.int64), np.cumsum(sizes, axis=0)])
+        self.columns = np.concatenate([each.columns for each in lookups])
+        keys = np.concatenate([each.keys for each in lookups]).astype(np.int64)
+        owners = np.repeat(np.arange(len(lookups)), sizes[:, 2])
+        buckets = _BUCKETS_A_KEY * sizes[owners, 2] * keys >> 32
+        buckets += _BUCKETS_A_KEY * self.starts[owners, 2]
+        counts = np.bincount(buckets, minlength=_BUCKETS_A_KEY * len(keys))
+        self.firsts = (np.cumsum(counts) - counts).astype(np.uint32)
+        # One more key ends every search, and its zeros answer for cells that training never saw.
+        self.keys = np.append(owners << 32 | keys, len(lookups) << 32)
+        self.values = np.zeros((sizes[:, 1].max(), len(self.keys)), np.float32)
+        for each, start in zip(lookups, self.starts[:, 2].tolist(), strict=False):
+            self.values[: len(each.values), start : start + len(each.keys)] = each.values
+
+    def read(self, features: Floats, out: Floats) -> None:
+        arrays = self.starts, self.columns, self.firsts, self.keys, self.values
+        look_up = for_steps(_look_up, _STEPS_A_CELL * out.size)
+        look_up(features, *arrays, np.empty(len(features), np.uint64), out)
+
+
+@borrowing_kernel
+def _look_up(
+    features: Floats,
+    starts: Ints,
+    columns: Ints,
+    firsts: Ints,
+    keys: Ints,
+    values: Array,
+    cells: Array,
+    out: Floats,
+) -> None:
+    """`starts` has each lookup's first column, statistic and key."""
+    for each in range(len(starts) - 1):
+        _hash(features, columns, starts[each, 0], starts[each + 1, 0], cells)
+        first, count = starts[each, 2], starts[each + 1, 2] - starts[each, 2]
+        for row in range(len(cells)):
+            key = np.int64(cells[row])
+            bucket = _BUCKETS_A_KEY * first + (_BUCKETS_A_KEY * count * key >> 32)
+            at, key = np.int64(firsts[np.uint64(bucket)]), each << 32 | key
+            at += keys[np.uint64(at)] < key  # mostly enough, and no branch
+            while keys[np.uint64(at)] < key:
+                at += 1
+            cells[row] = at if keys[np.uint64(at)] == key else len(keys) - 1
+        for statistic in range(starts[each + 1, 1] - starts[each, 1]):
+            output = np.uint64(starts[each, 1] + statistic)
+            for row in range(len(cells)):
+                out[output, row] = values[statistic, cells[row]]
 
 
 def _exported_lookups(lookups: tuple[Lookup, ...], features: Expression) -> Expression:
@@ -101,7 +170,7 @@ class DerivedFeatures(Basis):
     multiples: Floats
     lookups: tuple[Lookup, ...]
 
-    @property
+    @cached_property
     def width(self) -> int:
         looked_up = sum(len(each.values) for each in self.lookups)
         return len(self.kept) + len(self.ratios) + len(self.differences) + looked_up
@@ -111,16 +180,36 @@ class DerivedFeatures(Basis):
 
     def by_column(self, features: Floats) -> Floats:
         """(width, rows)"""
-        return np.vstack([*self.numbers(features), *(each.read(features) for each in self.lookups)])
+        numbers = self.numbers(features)
+        if not self.lookups:
+            return numbers
+        out = np.empty((self.width, len(features)))
+        out[: len(numbers)] = numbers
+        self._index.read(features, out[len(numbers) :])
+        return out
 
-    def numbers(self, features: Floats) -> Iterator[Floats]:
+    def numbers(self, features: Floats) -> Floats:
         """The part of `by_column` that needs no lookup."""
-        columns, (first, second) = features.T, self.differences.T
-        yield columns[self.kept]
-        with np.errstate(all="ignore"):
-            ratios = columns[self.ratios[:, 0]] / columns[self.ratios[:, 1]]
-            differences = columns[first] - self.multiples[:, None] * columns[second]
-        yield from (each.clip(-LARGEST_NUMBER, LARGEST_NUMBER) for each in (ratios, differences))
+        out, kept, ratios = features.T[self._firsts], len(self.kept), len(self.ratios)
+        if len(self._seconds):
+            paired, seconds = out[kept:], features.T[self._seconds]
+            with np.errstate(all="ignore"):
+                paired[:ratios] /= seconds[:ratios]
+                paired[ratios:] -= self.multiples[:, None] * seconds[ratios:]
+            paired.clip(-LARGEST_NUMBER, LARGEST_NUMBER, out=paired)
+        return out
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        return np.concatenate([self.kept, self.ratios[:, 0], self.differences[:, 0]])
+
+    @cached_property
+    def _seconds(self) -> Ints:
+        return np.concatenate([self.ratios[:, 1], self.differences[:, 1]])
+
+    @cached_property
+    def _index(self) -> _Index:
+        return _Index(self.lookups)
 
     def exported(self, features: Expression) -> Expression:
         first, second = map(features.take, self.ratios.T)
@@ -158,8 +247,10 @@ class OnDerivedFeatures(Part):
 
     def raw(self, features: Floats) -> Floats:
         inner = cast(Predictor, self.inner)
-        blocks = [inner.raw(design) for _, design in self.inputs.blocks(features)]
-        return np.concatenate(blocks) if blocks else inner.raw(np.empty((0, self.inputs.width)))
+        if len(features) <= (step := rows_at_once(self.inputs.width, _CELLS_IN_THE_CACHE)):
+            return inner.raw(self.inputs.by_column(features).T)
+        starts = range(0, len(features), step)
+        return np.concatenate([self.raw(features[start : start + step]) for start in starts])
 
     def exported(self, features: Expression) -> Expression:
         return self.inner.exported(self.inputs.exported(features))

@@ -1,6 +1,7 @@
 """Kernel machines: the distance that they use, their bases of centres, and one-vs-one voting."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
@@ -126,8 +127,12 @@ class KernelBasis(CentredBasis):
         kind = MERCER_KERNELS[self.name]
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
 
+    @cached_property
+    def _against_centres(self) -> Callable[..., Floats]:
+        return self._kernel._against(self.centres)
+
     def against(self, points: Floats, dtype: DTypeLike = np.float64) -> Floats:
-        gram = self._kernel._gram(points, self.centres, dtype)
+        gram = self._against_centres(points, dtype=dtype)
         return gram.clip(-_LARGEST, _LARGEST, out=gram) if self.name == "polynomial" else gram
 
     def exported(self, features: Expression) -> Expression:

@@ -19,6 +19,7 @@ from riskpath._model.parts import (
 from riskpath._model.predictors.standardizer import Standardizer
 
 _LARGEST = 1e150
+_CELLS_IN_THE_CACHE = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class LinearPredictor(Part):
 
     def raw(self, features: Floats) -> Floats:
         out = np.empty((len(features), len(self.weights)))
-        for rows, design in self.basis.blocks(features):
+        for rows, design in self.basis.blocks(features, _CELLS_IN_THE_CACHE):
             out[rows] = design @ self.weights.T + self.intercepts
         return out
 

@@ -1,6 +1,7 @@
 """A network of two hidden layers, on softly clipped numbers, waves of them, and indicators."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,6 +23,8 @@ from riskpath._model.predictors.standardizer import FARTHEST
 
 _Each = TypeVar("_Each")
 _CLIP = 3.0
+# So few that the layers stay in the cache.
+_INPUTS_AT_ONCE = 1 << 14
 WAVE_HEIGHT = 0.5
 
 
@@ -93,7 +96,8 @@ class ClippedInputs(Basis):
     def beside(self, numbers: Floats, features: Floats) -> Floats:
         """With the (numbers, rows) given."""
         values = np.hstack([numbers.T, indicators(features, self.flagged, self.flagged_values)])
-        scores = np.nan_to_num((values - self.centres) * self.scales).clip(-FARTHEST, FARTHEST)
+        scores = ((values - self.centres) * self.scales).clip(-FARTHEST, FARTHEST)
+        scores[scores != scores] = 0
         return scores / np.sqrt(1 + np.square(scores / _CLIP))
 
     def exported(self, features: Expression) -> Expression:
@@ -139,12 +143,15 @@ class MLPPredictor(Part):
             inputs.width, inputs.numbers.width, self.waves, self.units, len(self.base)
         )
 
+    @cached_property
+    def _layers(self) -> Weights[Floats]:
+        """In float64, so that an answer hardly depends on the machine or on the other rows."""
+        return unpacked(self.weights.astype(np.float64), self.shapes)
+
     def raw(self, features: Floats) -> Floats:
-        # In float64, so that an answer hardly depends on the machine or on the other rows.
-        weights = unpacked(self.weights.astype(np.float64), self.shapes)
         out = np.empty((len(features), len(self.base)))
-        for rows, inputs in self.inputs.blocks(features):
-            out[rows] = forward(weights, inputs) * self.scale + self.base
+        for rows, inputs in self.inputs.blocks(features, _INPUTS_AT_ONCE):
+            out[rows] = forward(self._layers, inputs) * self.scale + self.base
         return out
 
     def exported(self, features: Expression) -> Expression:

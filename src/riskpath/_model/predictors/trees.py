@@ -1,6 +1,7 @@
 """Sums of decision trees: one pruned tree, a forest or a boosted model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,11 @@ from riskpath._numerics.jit import borrowing_kernel, for_steps, kernel
 
 LEAF = -1
 _ROWS_AT_ONCE = 256
-_STEPS_DOWN = 30
+_STEPS_DOWN, _STEPS_TOGETHER = 30, 3
+_CODES_IN_A_MASK = 63
+# A value's rank among so many thresholds fits in a byte.
+_MOST_EDGES = 255
+_RANKED_AT_ONCE, _FEWEST_FOR_VECTORS = 1024, 8
 DEEPEST = 8
 
 
@@ -67,9 +72,11 @@ class Nodes(Part):
         self, features: Floats, roots: Ints, values: Floats, first_outputs: Ints, out: Floats
     ) -> Ints:
         """Adds the values of each tree's leaves to `out`. Returns the last tree's leaves."""
-        reached, moving = np.empty(len(features), np.int64), np.empty(_ROWS_AT_ONCE, np.int64)
+        reached = np.empty(len(features), np.int64)
+        moving = np.empty((2, _ROWS_AT_ONCE), np.uint64)
         descend = for_steps(_descend, len(features) * len(roots) * (_STEPS_DOWN + values.shape[1]))
-        descend(features, self.arrays(), roots, values, first_outputs, out, reached, moving)
+        trees = self.arrays(), self._member_masks, roots, values, first_outputs
+        descend(np.ascontiguousarray(features), *trees, out, reached, moving)
         return reached
 
     def exported_sums(
@@ -89,6 +96,15 @@ class Nodes(Part):
         sums = reached.cast(np.int64).picked(shares)
         sums = sums.apply("CumSum", np.array(1), shape=sums.shape)
         return sums.apply("Gather", np.array(-1), shape=shares.shape[1:], axis=1)
+
+    @cached_property
+    def _member_masks(self) -> Ints:
+        """For each node, its members among the smallest codes, a bit each."""
+        if not len(codes := self.members.astype(np.int64)):
+            return codes
+        bits = np.where((codes >= 0) & (codes < _CODES_IN_A_MASK), 1 << codes, 0)
+        before = np.bitwise_xor.accumulate(np.append(0, bits))
+        return before[self.member_span[:, 0]] ^ before[self.member_span[:, 1]]
 
     def check(self, columns: int, classes: int) -> None:
         require_array("column", self.column, np.int32, None)
@@ -214,39 +230,50 @@ def _add_shares(leaves: Ints, starts: Ints, codes: Ints, shares: Floats, out: Fl
 def _descend(
     features: Floats,
     nodes: NodeArrays,
+    masks: Ints,
     roots: Ints,
     values: Floats,
     outputs: Ints,
     out: Floats,
     at: Ints,
-    moving: Ints,
+    moving: Array,
 ) -> None:
-    """Moves a block of rows down together, so that no row waits on a mispredicted branch."""
+    """Moves a block of rows down together, so that no row waits on a mispredicted branch.
+
+    `moving` holds rows and their nodes. Those at a leaf stay there until the next sifting.
+    """
     column, threshold, left, missing_left, member_span, members = nodes
     for first in range(0, len(features), _ROWS_AT_ONCE):
         last = min(first + _ROWS_AT_ONCE, len(features))
         for tree in range(len(roots)):
-            root = roots[tree]
-            for each in range(first, last):
-                at[np.uint64(each)], moving[np.uint64(each - first)] = root, each
-            count = 0 if column[root] == LEAF else last - first
+            count, root = last - first, roots[tree]
+            for slot in range(count):
+                moving[0, slot], moving[1, slot] = first + slot, root
             while count:
-                still_moving = 0
+                for _ in range(_STEPS_TOGETHER):
+                    for slot in range(count):
+                        node = moving[1, slot]
+                        tested, limit = column[node], threshold[node]
+                        is_inner = tested != LEAF
+                        value = features[moving[0, slot], np.uint64(tested * is_inner)]
+                        right = value > limit
+                        if value != value:
+                            right = not missing_left[node]
+                        elif limit != limit:
+                            if len(masks) and 0 <= value < _CODES_IN_A_MASK:
+                                right = not masks[node] >> np.int64(value) & 1
+                            else:
+                                low, high = member_span[node, 0], member_span[node, 1]
+                                right = _is_absent(value, members, low, high)
+                        # In arithmetic, which the compiler does not turn into a branch.
+                        step = (left[node] + right - np.int64(node)) * is_inner
+                        moving[1, slot] = np.int64(node) + step
+                still_moving = np.uint64(0)
                 for slot in range(count):
-                    row = np.uint64(moving[slot])
-                    node = np.uint64(at[row])
-                    value = features[row, np.uint64(column[node])]
-                    right = value > threshold[node]
-                    if value != value:
-                        right = not missing_left[node]
-                    elif threshold[node] != threshold[node]:
-                        right = _is_absent(
-                            value, members, member_span[node, 0], member_span[node, 1]
-                        )
-                    child = left[node] + right
-                    at[row], moving[np.uint64(still_moving)] = child, row
-                    still_moving += column[np.uint64(child)] != LEAF
-                count = still_moving
+                    row, node = moving[0, slot], moving[1, slot]
+                    at[row], moving[0, still_moving], moving[1, still_moving] = node, row, node
+                    still_moving += np.uint64(column[node] != LEAF)
+                count = np.int64(still_moving)
             for offset in range(values.shape[1]):
                 output = np.uint64(outputs[tree] + offset)
                 for each in range(first, last):
@@ -286,17 +313,31 @@ class SymmetricTrees(Part):
 
     def stages(self, features: Floats, counts: Ints) -> Floats:
         """(counts, rows, outputs): the outputs of the first so many trees; the counts rise."""
-        out = np.empty((len(counts), len(self.base), len(features)))
-        add = for_steps(_add_trees, len(features) * self.columns.size)
-        for start in range(0, len(features), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            block = features[rows, : len(self.fills)]
-            block = np.ascontiguousarray(np.where(block == block, block, self.fills).T)
-            sums = np.zeros((len(counts), len(self.base), block.shape[1]))
-            reached = np.empty(block.shape[1], np.int64)
-            add(block, self.columns, self.thresholds, self.leaves, counts, reached, sums)
-            out[:, :, rows] = sums
-        return np.ascontiguousarray(out.transpose(0, 2, 1)) * self.scale + self.base
+        out = np.empty((len(counts), len(features), len(self.base)))
+        add, ranked = for_steps(_add_trees, len(features) * self.columns.size), self._ranked
+        for start in range(0, len(features), _RANKED_AT_ONCE):
+            block = np.ascontiguousarray(features[start : start + _RANKED_AT_ONCE].T)
+            ranks = np.zeros((len(ranked[0]) + 4, block.shape[1]), np.uint8)
+            sums = np.zeros((len(self.base), block.shape[1]))
+            add(block, self.fills, *ranked, self.leaves, counts, ranks, sums, start, out)
+        return out * self.scale + self.base
+
+    @cached_property
+    def _ranked(self) -> tuple[Ints, Floats, Ints, Array]:
+        """The same tests on bytes, of which a vector holds eight times as many.
+
+        A column's distinct thresholds are listed in order, in several lists if they are many.
+        Gives each list's column, the lists padded with infinity, and each test's list and place.
+        """
+        values, codes = np.unique(np.fmin(self.thresholds, np.inf), return_inverse=True)
+        keys = self.columns.astype(np.int64) * len(values) + codes
+        distinct, tests = np.unique(keys, return_inverse=True)
+        columns, codes = np.divmod(distinct, max(len(values), 1))
+        places = (np.arange(len(columns)) - np.searchsorted(columns, columns)) % _MOST_EDGES
+        lists, sources = np.cumsum(places == 0) - 1, columns[places == 0]
+        edges = np.full((len(sources), 4 * (places.max(initial=0) // 4 + 1)), np.inf)
+        edges[lists, places] = values[codes]
+        return sources, edges, lists.astype(np.uint32)[tests], places.astype(np.uint8)[tests]
 
     def first(self, trees: int) -> "SymmetricTrees":
         columns, thresholds = self.columns[:trees], self.thresholds[:trees]
@@ -330,26 +371,59 @@ class SymmetricTrees(Part):
 @borrowing_kernel
 def _add_trees(
     block: Floats,
-    columns: Ints,
-    thresholds: Floats,
+    fills: Floats,
+    sources: Ints,
+    edges: Floats,
+    lists: Ints,
+    places: Array,
     leaves: Array,
     counts: Ints,
-    reached: Ints,
+    ranks: Array,
     sums: Floats,
+    start: int,
+    out: Floats,
 ) -> None:
-    """`block` is (columns, rows), and `sums` (counts, outputs, rows)."""
-    rows, outputs, done = len(reached), leaves.shape[1], 0
-    for stage in range(len(counts)):
-        for output in range(outputs if stage else 0):
+    """Fills `out` from row `start` on. `block` is (columns, rows), and `sums` (outputs, rows).
+
+    `ranks` has a row for each list of edges, and four more for the leaves that are reached.
+    Edges and trees go four at a time, which spares loads and stores.
+    """
+    (outputs, rows), reached, done = sums.shape, len(sources), 0
+    for each in range(len(sources)):
+        column, fill = sources[each], fills[sources[each]]
+        for at in range(0, edges.shape[1], 4):
+            a, b = edges[each, at], edges[each, at + 1]
+            c, d = edges[each, at + 2], edges[each, at + 3]
+            if a == np.inf:
+                break
             for row in range(rows):
-                sums[stage, output, row] = sums[stage - 1, output, row]
-        for tree in range(done, counts[stage]):
-            for depth in range(columns.shape[1]):
-                column, threshold = columns[tree, depth], thresholds[tree, depth]
-                for row in range(rows):
-                    above = block[column, row] > threshold
-                    reached[row] = (2 * reached[row] if depth else 0) + above
+                value = block[column, row]
+                value = value if value == value else fill
+                ranks[each, row] += np.int64(value > a) + (value > b) + (value > c) + (value > d)
+    for stage in range(len(counts)):
+        while rows >= _FEWEST_FOR_VECTORS and done + 4 <= counts[stage]:
+            for tree in range(done, done + 4):
+                own = np.uint64(reached + tree - done)
+                for depth in range(lists.shape[1]):
+                    tested, place, kept = lists[tree, depth], places[tree, depth], 255 * (depth > 0)
+                    for row in range(rows):
+                        above = ranks[tested, row] > place
+                        ranks[own, row] = (2 * np.int64(ranks[own, row]) & kept) + above
             for output in range(outputs):
                 for row in range(rows):
-                    sums[stage, output, row] += leaves[tree, output, np.uint64(reached[row])]
+                    total = sums[output, row]
+                    for at in range(4):
+                        total += leaves[done + at, output, ranks[reached + at, row]]
+                    sums[output, row] = total
+            done += 4
+        for row in range(rows):
+            for tree in range(done, counts[stage]):
+                leaf, own = 0, np.uint64(tree)
+                for depth in range(lists.shape[1]):
+                    leaf = 2 * leaf + (ranks[lists[own, depth], row] > places[own, depth])
+                for output in range(outputs):
+                    sums[output, row] += leaves[own, output, np.uint64(leaf)]
+        for output in range(outputs):
+            for row in range(rows):
+                out[stage, np.uint64(start + row), output] = sums[output, row]
         done = counts[stage]

@@ -4,6 +4,7 @@ import datetime
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from itertools import combinations
@@ -243,11 +244,19 @@ def _frame_cells(name: str, series: "nw.Series[Any]", rows: Ints) -> Cells:
         is_rounded = is_integer and array.dtype.kind == "f" and (abs(array) >= EXACT_INTEGERS).any()
         if array.dtype != object and not is_rounded:
             return array_cells(name, array, rows, integer_typed=is_integer)
+    declared = dtype in (nw.Categorical, nw.Enum)
+    if (declared or dtype == nw.String) and series.implementation.is_pandas():
+        with suppress(TypeError):  # a cell is a container, which is refused below
+            codes, distinct = series.to_native().factorize()
+            if all(type(text) is str for text in distinct.tolist()):  # among others, 1 equals True
+                texts = [*distinct.tolist(), None]
+                cells = object_cells(name, texts, _numbered(len(texts)), declared=declared)
+                return cells._taken(codes % len(texts), rows)
     # Apart from the gaps, for whose sake pandas would turn integers into floats, in bands too.
     is_missing = series.is_null().to_numpy()
     present = iter((series.drop_nulls() if is_missing.any() else series).to_list())
-    cells = [None if is_gap else next(present) for is_gap in is_missing.tolist()]
-    return object_cells(name, cells, rows, declared=dtype in (nw.Categorical, nw.Enum))
+    values = [None if is_gap else next(present) for is_gap in is_missing.tolist()]
+    return object_cells(name, values, rows, declared=declared)
 
 
 def series_cells(name: str, series: pl.Series, rows: Ints) -> Cells:

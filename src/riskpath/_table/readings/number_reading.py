@@ -270,6 +270,11 @@ class NumberReading:
     def mark(self) -> str | None:
         return self.decimal or _OTHER_MARK.get(self.thousands or "")
 
+    @property
+    def keeps_stored_numbers(self) -> bool:
+        """Whether every cell that is stored as a number is read as it is, with no note."""
+        return not self.missing and "%" not in self.signs and self.thousands != "."
+
     def overridden(self, told: ColumnHints) -> "NumberReading":
         if not (told.decimal or told.percent or told.missing):
             return self
