@@ -221,8 +221,13 @@ def greatest(values: list[Formula], *, is_place: bool) -> Formula:
     return _applied(template, lambda *each: function(np.broadcast_arrays(*each), axis=0), *values)
 
 
-def query(answers: Mapping[str, Formula], table: str, remarks: Sequence[str], prefix: str) -> str:
+def query(
+    answers: Mapping[str, Formula], table: str, columns: Sequence[str], remarks: Sequence[str]
+) -> str:
     """A long formula that is used twice gets a name, in the first step that has all it needs."""
+    prefix = "rp_"
+    while any(name.lower().startswith(prefix) for name in (table, *columns)):
+        prefix += "_"
     order = in_order(answers.values(), lambda formula: formula.used)
     uses = Counter(each for formula in order for each in formula.used)
     steps: dict[int, list[str]] = defaultdict(list)
@@ -240,22 +245,22 @@ def query(answers: Mapping[str, Formula], table: str, remarks: Sequence[str], pr
             steps[own.step + 1].append(f"{own.sql} AS {name}")
             own = _Written(name, 0, own.step + 1, 0)
         written[formula] = own
-    if len(names) > _MOST_COLUMNS:
+    if len(columns) + len(names) > _MOST_COLUMNS:
         raise RiskPathError("This model needs more columns than a database allows. Use ONNX.")
 
     def select(columns: Sequence[str], source: str) -> str:
         return _BREAK.join(["SELECT", f",{_BREAK}".join(columns), f"FROM {source}"])
 
     source, tables = identifier(table), []
-    for step, columns in sorted(steps.items()):
-        inner, source = select(["*", *columns], f"{source} AS t"), f"{prefix}step{step}"
+    for step, added in sorted(steps.items()):
+        inner, source = select(["*", *added], f"{source} AS t"), f"{prefix}step{step}"
         # Otherwise an engine writes each named formula out again wherever it is used.
         tables.append(_BREAK.join([f"{source} AS MATERIALIZED (", inner, ")"]))
     lines = [f"-- {remark} " for remark in remarks]
     lines += ["WITH " + f",{_BREAK}".join(tables)] if tables else []
     source = _BREAK.join(["(", *lines, f"SELECT * FROM {source}", ") AS t"])
-    columns = [f"{written[each].sql} AS {identifier(name)}" for name, each in answers.items()]
-    return _indented(select(columns, source))
+    outputs = [f"{written[each].sql} AS {identifier(name)}" for name, each in answers.items()]
+    return _indented(select(outputs, source))
 
 
 class _Written(NamedTuple):

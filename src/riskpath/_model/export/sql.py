@@ -70,12 +70,8 @@ def sql_text(program: Program, table: str) -> str:
     answers = {each.name: _typed(columns[each.values][0], each) for each in program.outputs}
     statement = str(program.model.certificate or "This model has no certificate.")
     remarks = [f"riskpath model {model_hash(program.model)}", *textwrap.wrap(statement, 90)]
-    prefix = "rp_"
-    while any(
-        name.lower().startswith(prefix) for name in [table, *(i.name for i in program.inputs)]
-    ):
-        prefix += "_"
-    text = query(answers, table, list(map(printable, remarks)), prefix)
+    names = [each.name for each in program.inputs]
+    text = query(answers, table, names, list(map(printable, remarks)))
     if len(text) > _MOST_BYTES:
         raise RiskPathError(f"This model would take {len(text) / 1e6:.0f} MB of SQL. {_INSTEAD}")
     return text
