@@ -91,12 +91,13 @@ class RequestedCheck:
         observed = claim.observed
         verdict: Literal["proved", "disproved", "undecided"] = "undecided"
         more = None
-        if observed is not None and not self.is_beyond_cap(metric):
-            is_met = self.is_met_by(observed)
+        if not self.is_beyond_cap(metric):
+            # A gap has no estimate if one subgroup lacks rows, but the others may still differ.
+            is_met = observed is not None and self.is_met_by(observed)
             bound = end(is_met == self.is_floor)
             if self.is_met_by(bound) == is_met:
                 verdict = "proved" if is_met else "disproved"
-            else:
+            elif observed is not None:
                 more = _more_rows(metric, observed, bound, self.level, gathered)
         sign = ">=" if self.is_floor else "<="
         return Check(metric.name, sign, self.level, verdict, observed, more, delta)

@@ -118,6 +118,7 @@ def plan_claims(
     setting: OperatingPoint | None = None,
 ) -> Plan:
     """Divides what is left of the budget. `setting` is one that the model has already."""
+    require_subgroups(requested, subgroups)
     requirement, whole = requested.requirement, budget.left
     asked = [loss, *requested.metrics, *(requirement.companions if requirement else ())]
     metrics = list(dict.fromkeys([*map(certifiable, asked), *(m for m in asked if m.is_estimated)]))
@@ -125,7 +126,7 @@ def plan_claims(
         _require_sense(
             metric, terms, requirement.use(terms) if requirement else setting and setting.use
         )
-    metrics = [_between(m, subgroups) if isinstance(m, Gap) else m for m in metrics]
+    metrics = [replace(m, subgroups=len(subgroups)) if isinstance(m, Gap) else m for m in metrics]
     bounded = [metric for metric in metrics if not metric.is_estimated]
     repeated = [metric for metric in bounded if metric.underlying is metric]
 
@@ -146,13 +147,14 @@ def plan_claims(
     )
 
 
-def _between(gap: Gap, subgroups: tuple[str, ...]) -> Gap:
-    if len(subgroups) < 2:
+def require_subgroups(requested: RequestedClaims, subgroups: tuple[str, ...]) -> None:
+    """For a gap, or a requirement in each subgroup."""
+    gaps = [metric.name for metric in requested.claims if isinstance(metric, Gap)]
+    if gaps and len(subgroups) < 2:
         raise RiskPathError(
-            f"'{gap.name}' is a difference between subgroups. Name a column that has two or more "
+            f"'{gaps[0]}' is a difference between subgroups. Name a column that has two or more "
             "values with --by (by=)."
         )
-    return replace(gap, subgroups=len(subgroups))
 
 
 def _require_sense(metric: Metric, terms: Terms, use: object) -> None:

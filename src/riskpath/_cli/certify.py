@@ -98,6 +98,7 @@ def certify(
         claims=claim,
         require=require or None,
         checks=check,
+        by=by,
         confidence=confidence,
         attempts=attempts,
         independent=independent,

@@ -1,15 +1,17 @@
 """The largest difference in a metric between subgroups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.metric import Answers, Metric, Statistic, Terms
+
+_Bounds: TypeAlias = Sequence[Callable[[float], float]]
 
 _SHARED_TRAITS = (
     "task",
@@ -96,13 +98,14 @@ class LargestGap:
     def gap(self, other: object, delta: float, rng: Generator) -> NoReturn:
         raise TypeError("Models are compared only on a loss that can choose one.")
 
-    def _bounds(self, rng: Generator) -> tuple[list[Callable[[float], float]], ...]:
+    def _bounds(self, rng: Generator) -> tuple[_Bounds, _Bounds]:
         """Each subgroup's lower and upper bound by δ, with the same random draws at every δ."""
         seeds = rng.integers(2**63, size=len(self.parts))
-        return tuple(
+        lowers, uppers = (
             [partial(end, *each) for each in zip(self.parts, seeds, strict=True)]
             for end in (_lower, _upper)
         )
+        return lowers, uppers
 
 
 def _lower(part: Statistic, seed: Any, delta: float) -> float:

@@ -2,11 +2,15 @@
 
 from collections import Counter
 
-from riskpath._core.text import confidence_percent, counted, quoted
+from riskpath._core.text import confidence_percent, counted, listed, quoted
 from riskpath._report import metrics
 from riskpath._report.names import in_a_row
-from riskpath._results.certificate import CertificateRecord
+from riskpath._results.certificate import CertificateRecord, Claim
 from riskpath._results.checks import Check
+
+
+def heading(certificate: CertificateRecord) -> str:
+    return "Passed" if certificate.passed and certificate.met is not False else "Not passed"
 
 
 def verdict(certificate: CertificateRecord) -> str:
@@ -15,7 +19,8 @@ def verdict(certificate: CertificateRecord) -> str:
         return ""
     if certificate.passed:
         every = "the check is" if len(checks) == 1 else f"all {len(checks):,} checks are"
-        return f"With {confidence_percent(certificate.confidence)} confidence, {every} proved."
+        but = ", but the requirement is not" if certificate.met is False else ""
+        return f"With {confidence_percent(certificate.confidence)} confidence, {every} proved{but}."
     if len(checks) == 1:
         return f"The check is {checks[0].verdict}."
     counts = Counter(check.verdict for check in checks)
@@ -28,16 +33,22 @@ def finding(certificate: CertificateRecord, check: Check) -> str:
     claim = certificate[check.metric]
     metric = claim._metric
     measure = metrics.full_measure(metric, certificate.positive)
+    within: list[Claim] = []
     if metric.underlying is not metric:
         measure += f" by {quoted(certificate.by)}"
+        overall, *within = (c for c in certificate.claims if c.metric == metric.underlying.name)
     if check.observed is None:
-        return f"The {measure} has no estimate, as rows of some class or subgroup are lacking."
+        lacking = [each.where for each in within if each.observed is None]
+        where = f" in {listed(lacking)}" if lacking else ""
+        return f"The {measure} has no estimate, as the rows that it needs are lacking{where}."
     limits = metrics.limits(
         metric, cap=claim.cap, weight_cap=certificate.weight_cap, by_class=certificate.class_weights
     )
     text = f"The {measure} is about {metric.text(check.observed)} (an estimate){limits}."
     if claim.uncapped is not None and metric.text(claim.uncapped) != metric.text(check.observed):
         text += f" With no cap it is about {metric.text(claim.uncapped)}."
+    if within and overall.n > claim.n:
+        text += f" It leaves out {counted(overall.n - claim.n, 'row')} of no subgroup."
     if check.verdict != "undecided":
         return text
     if claim.cap is not None and check.level >= claim.cap:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from riskpath._certify.plan import RequestedClaims, require_bounded
+from riskpath._certify.plan import RequestedClaims, require_bounded, require_subgroups
 from riskpath._core.assurance import Assurance
 from riskpath._core.costs import Costs
 from riskpath._core.errors import require_flag, require_positive
@@ -42,6 +42,7 @@ class Request:
         claims: Any = None,
         require: Any = None,
         checks: Any = None,
+        by: Any = None,
         offered: Collection[str] = CERTIFIABLE,
     ) -> "Request":
         prices, own = (
@@ -55,6 +56,8 @@ class Request:
         requested = RequestedClaims.checked(
             Assurance.checked(confidence, attempts), claims, require, checks
         )
+        if by is None:
+            require_subgroups(requested, ())
         cap = None if cap is None else require_positive("cap", cap)
         seed, vouched = checked_seed(random_state), require_flag("independent", independent)
         return cls(metric, requested, prices, cap, positive, seed, vouched)
