@@ -47,7 +47,7 @@ class Background:
         self, record: SelectionRecord, progress: Progress | None = None
     ) -> Forecast | None:
         if self.measured is None and self.plan is not None:
-            self.measured = self.plan.by_curve((), progress, record.estimate)
+            self.measured = self.plan.by_curve((), progress, record.ladder[-1].estimate)
         return self.measured
 
     def explained(
@@ -100,6 +100,7 @@ def _call(
         "confidence": assurance.confidence,
         "attempts": assurance.attempts > 1 and assurance.attempts,
         "certify": options.certify is not True and repr(options.certify),
+        "simplest": options.simplest is not None and repr(options.simplest),
         "effort": options.effort != "normal" and repr(options.effort),
         "blend": options.blend is not None and repr(options.blend),
         "groups": data.has_own_groups and "groups",

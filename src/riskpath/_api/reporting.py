@@ -7,12 +7,13 @@ from importlib import metadata
 
 from riskpath._core.text import listed
 from riskpath._model.model import Model
+from riskpath._model.terms import AdditiveModel
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
+from riskpath._results.ladder import READABLE_SIZE
 from riskpath._results.selection import Origin, Report, SelectionRecord
 
 _PACKAGES = ("riskpath", "numpy", "scipy", "numba", "scikit-learn", "lightgbm", "polars")
-_SMALL_TREE = 20
 _COLUMNS_NAMED = 12
 _KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "text": "Text"}
 
@@ -25,7 +26,8 @@ def gathered_report(
     effects: tuple[Effect, ...],
     has_refit: bool,
 ) -> Report:
-    is_small_tree = model._trained.is_tree and record.best_single.params["leaves"] <= _SMALL_TREE
+    is_small_tree = model._trained.is_tree and record.best_single.params["leaves"] <= READABLE_SIZE
+    additive = AdditiveModel.within(model._trained)
     return Report(
         selection=record,
         certificate=model.certificate,
@@ -35,6 +37,7 @@ def gathered_report(
         versions=package_versions(),
         effects=effects,
         tree_rules=model.rules() if is_small_tree else None,
+        terms=additive.named() if additive else None,
     )
 
 

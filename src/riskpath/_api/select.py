@@ -60,6 +60,7 @@ def select(
     unlabelled: Any = None,
     effort: Effort = "normal",
     blend: bool | None = None,
+    simplest: float | str | None = None,
     groups: Any = None,
     time: Any = None,
     keep: Sequence[str] = (),
@@ -108,6 +109,9 @@ def select(
         effort: "quick", "normal" or "thorough": how many families and kernels to try.
         blend: Whether a weighted blend of the best models may win. None allows it unless you
             name the families.
+        simplest: A share, such as 0.05 or "5%". Deliver the lowest rung of the ladder whose
+            estimated loss is within that share of the best model's, and bound what it gives up,
+            as `certificate["shortfall"]`.
         groups: For each row, the patient, customer or the like that it belongs to; or the
             name of that column.
         time: Each row's date or number in time, or the name of that column. Models are then
@@ -144,6 +148,7 @@ def select(
         keep=keep,
         effort=effort,
         blend=blend,
+        simplest=simplest,
         positive=positive,
         store_rows=store_rows,
         independent=independent,
@@ -186,7 +191,15 @@ def run_selection(
     require_amounts(problem, examples.features, examples.target)
     del training  # a copy of nearly every cell
     fresh = unlabelled(problem) if unlabelled else None
-    plan = sealed_plan(problem, sealed, requested, fresh, log, withholds=options.withholds)
+    plan = sealed_plan(
+        problem,
+        sealed,
+        requested,
+        fresh,
+        log,
+        withholds=options.withholds,
+        simplest=options.simplest is not None,
+    )
     forewarn([*log.notes, *plan.notes, *problem.notes])
 
     found = search(problem.data, problem.loss, options, progress)
@@ -201,8 +214,10 @@ def run_selection(
     if options.certify == "all-rows" and not plan.withheld:
         model = certified_on_all_rows(model, problem, found.bound_by(options.rule), plan.assurance)
     elif open_sealed and len(sealed.positions) and not plan.withheld:
+        held, best = found.choice.held_out, found.passed_over
+        rival = None if best is None else finished_model(problem, best)
         model, late = certified(
-            model, problem, sealed, plan, found.choice.held_out, again, log, vouched=options.vouched
+            model, problem, sealed, plan, held, again, log, vouched=options.vouched, best=rival
         )
     if looks and model.certificate:
         model = replace(model, certificate=looks.charged(model.certificate))

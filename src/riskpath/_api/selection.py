@@ -19,6 +19,7 @@ from riskpath._model.model import Model
 from riskpath._report.certificate import Certificate
 from riskpath._report.terminal import selection_summary
 from riskpath._results.json_values import as_json
+from riskpath._results.ladder import Rung
 from riskpath._results.selection import Origin, ScoredPath, SelectionRecord
 
 if TYPE_CHECKING:
@@ -86,6 +87,11 @@ class Selection:
     def estimate(self) -> float:
         """The cross-validated loss, such as RMSE or 1 − AUC. As the best of many, it flatters."""
         return np.inf if self._record.estimate is None else self._record.estimate
+
+    @property
+    def ladder(self) -> list[Rung]:
+        """Models from simple to complex: a constant first, and the best that was found last."""
+        return list(self._record.ladder)
 
     @property
     def certificate(self) -> Certificate | None:

@@ -36,6 +36,9 @@ def predict(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add each class's estimated probability.")
     ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add what each term of an additive model adds.")
+    ] = False,
     copy: Annotated[
         list[str] | None,
         typer.Option(
@@ -53,7 +56,7 @@ def predict(
     trained = read_model(model)
     if probabilities and not trained.target.classes:
         raise RiskPathError("A regression model has no class probabilities.")
-    parts = _csv_parts(trained, file, read, probabilities, copy or [])
+    parts = _csv_parts(trained, file, read, probabilities, explain, copy or [])
     with terminal.announcing_compilation(), closing(parts):
         if out is not None:
             write_atomically({out: parts})
@@ -64,7 +67,12 @@ def predict(
 
 
 def _csv_parts(
-    model: "Trained", file: Path, read: TableReader, probabilities: bool, copied: list[str]
+    model: "Trained",
+    file: Path,
+    read: TableReader,
+    probabilities: bool,
+    explain: bool,
+    copied: list[str],
 ) -> Generator[bytes, None, None]:
     import numpy as np
 
@@ -97,7 +105,7 @@ def _csv_parts(
                     table.without(_extra(table, copies, model)), model.target
                 )
             text = csv_text(
-                predicted_columns(model, features, copies, probabilities), header=not rows
+                predicted_columns(model, features, copies, probabilities, explain), header=not rows
             )
             rows += len(features)
             yield text.encode(errors="replace")

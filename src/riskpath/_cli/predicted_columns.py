@@ -8,6 +8,7 @@ from typing import Any
 from riskpath._core.arrays import Floats
 from riskpath._core.table import Label
 from riskpath._model.outputs import output_columns
+from riskpath._model.terms import AdditiveModel
 from riskpath._model.trained import Trained
 from riskpath._table.cell_table import Cells
 from riskpath._table.readings.number_reading import CURRENCY
@@ -24,9 +25,11 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\n]|^$')
 
 
 def predicted_columns(
-    model: Trained, features: Floats, copies: list[Cells], probabilities: bool
+    model: Trained, features: Floats, copies: list[Cells], probabilities: bool, explain: bool
 ) -> dict[str, list[Any]]:
     columns = output_columns(model, features, probabilities)
+    if explain:
+        columns |= _term_columns(model, features)
     copied: dict[str, list[Any]] = {}
     taken = {*columns, *(each.name for each in copies)}
     for name, each in {each.name: each for each in copies}.items():
@@ -35,6 +38,17 @@ def predicted_columns(
         taken.add(name)
         copied[name] = each.texts.to_list()
     return copied | {name: values.tolist() for name, values in columns.items()}
+
+
+def _term_columns(model: Trained, features: Floats) -> dict[str, Floats]:
+    columns = {}
+    for name, values in AdditiveModel.of(model).contributions(features).items():
+        if values.ndim == 1:
+            columns[f"term_{name}"] = values
+        else:
+            names = (f"term_{name}_for_{label}" for label in model.target.classes)
+            columns |= zip(names, values.T, strict=True)
+    return columns
 
 
 def csv_text(columns: Mapping[str, Iterable[Label | None]], *, header: bool = True) -> str:

@@ -138,6 +138,14 @@ def select(
         ),
     ] = None,
     independent: Independent = False,
+    simplest: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Deliver the simplest model within this share, such as 5%, of the best one's "
+            "estimated loss, and bound what it gives up.",
+        ),
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
@@ -150,7 +158,12 @@ def select(
         bool, typer.Option("--details", help="Also print what each rule would pick, by family.")
     ] = False,
     show_tree: Annotated[
-        bool, typer.Option("--show-tree", help="Print a chosen tree as rules, however large.")
+        bool,
+        typer.Option(
+            "--show-model",
+            "--show-tree",
+            help="Print a chosen tree or additive model, however large.",
+        ),
     ] = False,
     out: Annotated[
         Path | None,
@@ -181,6 +194,7 @@ def select(
         certify="all-rows" if all_rows else not no_certify,
         effort=effort,
         blend=blend,
+        simplest=simplest,
         random_state=seed,
         n_jobs=jobs,
         costs=stated_costs(cost),
@@ -275,12 +289,15 @@ def _new_rows(read: TableReader, file: Path, problem: "Problem") -> "CellTable":
 
 def _text(selection: "Selection", show_tree: bool, details: bool) -> str:
     summary = selection.summary(details=details)
-    if selection.family == "tree" and (show_tree or selection.params["leaves"] <= _SMALL_TREE):
+    is_small_tree = selection.family == "tree" and selection.params["leaves"] <= _SMALL_TREE
+    if is_small_tree or (show_tree and selection.family in ("tree", "additive")):
         return f"{summary}\n\n{selection.model.rules()}"
     if selection.family == "tree":
         terminal.remark("note", "Add --show-tree to print the tree as rules.")
+    elif selection.family == "additive":
+        terminal.remark("note", "Add --show-model to print the table of each term.")
     elif show_tree:
-        terminal.remark("note", "No tree was chosen. Add --family tree to get one.")
+        terminal.remark("note", "No tree was chosen. Add --family tree or additive to print one.")
     return summary
 
 

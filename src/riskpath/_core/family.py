@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.objectives import Logistic, Objective, Softmax, SquaredLoss
 from riskpath._core.path import Path, Predictor
+from riskpath._core.text import counted
 
 # What a family may offer besides the fields of Capacity: predictions for each training row
 # that did not use that row, with no refit.
@@ -30,6 +31,19 @@ WEIGHTS = "sample weights"
 MONOTONE = "monotone constraints"
 
 Effort: TypeAlias = Literal["quick", "normal", "thorough"]
+
+
+class Size(NamedTuple):
+    """How much there is to read in a model."""
+
+    things: int
+    parts: str
+    """In words, such as "7 terms"."""
+
+    @classmethod
+    def of_sum(cls, terms: int) -> "Size":
+        """The intercept is one more thing to look at."""
+        return cls(terms + 1, counted(terms, "term"))
 
 
 @dataclass(frozen=True)
@@ -171,6 +185,10 @@ class Family(ABC):
 
     def _prepare(self, data: Dataset) -> Any:
         """Work shared by all fits. It may read no targets."""
+        return None
+
+    def _size(self, params: dict[str, Any], shape: Shape) -> Size | None:
+        """The size of the level with these `params`, if people can read it."""
         return None
 
     def _is_richest(self, level: float, shape: Shape) -> bool:

@@ -92,12 +92,19 @@ def _test(nodes: Nodes, node: int, feature: Feature) -> str:
         if not named:
             return f"{name} is missing"
         test = f"{name} is {named[0]}" if len(named) == 1 else f"{name} in {{{', '.join(named)}}}"
-    elif feature.kind == "date" and not feature.cycle and abs(threshold) < 1e7:
-        moment = np.datetime64(int(threshold * 86_400), "s")
-        test = f"{name} <= {np.datetime_as_string(moment, unit='auto')}"
     else:
-        test = f"{name} <= {repr(threshold).removesuffix('.0')}"
+        test = f"{name} <= {threshold_text(feature, threshold)}"
     return f"{test} (or missing)" if nodes.missing_left[node] else test
+
+
+def is_moment(feature: Feature, value: float) -> bool:
+    return feature.kind == "date" and not feature.cycle and abs(value) < 1e7
+
+
+def threshold_text(feature: Feature, threshold: float) -> str:
+    if is_moment(feature, threshold):
+        return str(np.datetime_as_string(np.datetime64(int(threshold * 86_400), "s"), unit="auto"))
+    return repr(threshold).removesuffix(".0")
 
 
 def _answer(values: Floats, model: Trained) -> str:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.deferred import Later
@@ -18,13 +18,18 @@ from riskpath._model.file.saving import model_bytes
 from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.parts import Part
 from riskpath._model.profile import shift_notes
+from riskpath._model.terms import AdditiveModel
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate, requirement
+from riskpath._report.terms import terms_text
 from riskpath._results.json_values import as_json
 from riskpath._results.selection import SelectionRecord
 from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.frames import as_table
 from riskpath._table.log import Log
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,10 +191,40 @@ class Model:
         return coefficients(self._trained)
 
     def rules(self) -> str:
-        """A tree model as nested if/else rules."""
+        """A tree as nested if/else rules, or an additive model as one table for each term."""
+        if additive := AdditiveModel.within(self._trained):
+            return terms_text(additive.named())
         if not self._trained.is_tree:
-            raise RiskPathError("Only a model of the tree family can be printed as rules.")
+            raise RiskPathError("Only a tree or an additive model can be printed as rules.")
         return tree_text(self._trained)
+
+    def explain(self, X: Any) -> dict[str, Floats]:
+        """What each term of an additive model adds for each row.
+
+        The terms add up to the prediction, or to its logarithm for a loss that is fitted on that
+        scale. For two classes they add up to the log-odds of `classes[1]` before calibration.
+
+        Args:
+            X: The rows, as for `predict`.
+
+        Returns:
+            By name, starting with "(intercept)": an array of shape (rows,), or of shape
+            (rows, classes) for more than two classes.
+
+        Example:
+            >>> size = np.arange(200) % 10
+            >>> model = rp.select({"size": size}, size**2 / 2, families="additive").model
+            >>> terms = model.explain({"size": [4]})
+            >>> list(terms), sum(terms.values()).round().tolist()
+            (['(intercept)', 'size'], [8.0])
+        """
+        return AdditiveModel.of(self._trained).contributions(self._features(X))
+
+    def plot(self) -> "Figure":
+        """Draw every term of an additive model, in a new Matplotlib figure."""
+        from riskpath._report.charts.terms import terms_figure
+
+        return terms_figure(AdditiveModel.of(self._trained).named())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failed or interrupted save leaves an earlier file as it was.

@@ -61,6 +61,7 @@ class Certificate(CertificateRecord):
             requirement(self),
             headline(self),
             _further_claims(self),
+            shortfall(self),
             baseline(self),
         )
 
@@ -132,6 +133,36 @@ def headline(certificate: CertificateRecord) -> str:
     )
 
 
+def shortfall(certificate: CertificateRecord) -> str:
+    """What a model that was chosen as the simplest gives up. Empty for any other."""
+    if (claim := certificate.shortfall) is None:
+        return ""
+    if claim.method == "same model":
+        return "No simpler model was near enough, so this is the best that we found."
+    metric = certificate._metric
+
+    def difference(value: float, *, up: bool = False) -> str:
+        return metric.text(value + 0.0, up=up).replace("%", " points")
+
+    gap = f"at most {difference(claim.upper, up=True)} worse than"
+    if claim.upper <= 0:
+        gap = "no worse than"
+    measure = metrics.full_measure(metric, certificate.positive)
+    rows = metrics.population(certificate.groups, certificate.weight_cap)
+    is_set = certificate.required and certificate.required.use in ("threshold", "abstention")
+    before = ", before any threshold is set" if is_set and metric.reads == "labels" else ""
+    seen = ""
+    if claim.observed is not None:
+        side = "worse" if claim.observed >= 0 else "better"
+        seen = f"On the scored rows it was {difference(abs(claim.observed))} {side} (an estimate)."
+    return _prose(
+        f"With {confidence_percent(certificate.confidence)} confidence, together with the other "
+        f"bounds, its {measure} on {rows} is {gap} that of the best model that we found{before}"
+        f"{claim_limits(certificate.claims[0], certificate)}.",
+        seen,
+    )
+
+
 def vouching(doubts: Sequence[str]) -> str:
     if not doubts:
         return ""
@@ -163,7 +194,7 @@ def requirement(certificate: CertificateRecord) -> str:
     if (required := certificate.required) is None:
         return ""
     if not certificate.met and not required.is_recheck:
-        return _shortfall(required)
+        return _unproved(required)
     claim = certificate[required.metric]
     stated = promise(certificate, "this model", claim)
     beside = "" if claim is certificate.claims[0] else uncapped(claim)
@@ -189,7 +220,7 @@ def why_unwatchable(certificate: CertificateRecord) -> str | None:
     return None
 
 
-def _shortfall(required: Required) -> str:
+def _unproved(required: Required) -> str:
     text = f"The requirement, {required}, cannot be proved."
     if required.provable is not None:
         text += f" These rows could prove about {percent(required.provable)} (an estimate)."

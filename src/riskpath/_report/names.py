@@ -6,10 +6,12 @@ from riskpath._core.text import printable
 
 # From the easiest to explain to the hardest.
 MODEL_NAMES = {
+    "constant": "one answer for every row",
     "intervals": "a rule of intervals",
     "linear": "a linear model",
     "text": "a linear model of the text",
     "tree": "a decision tree",
+    "additive": "an additive model",
     "committee": "a voting committee",
     "polynomial": "a polynomial",
     "neighbors": "nearest neighbours",

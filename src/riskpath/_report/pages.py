@@ -14,6 +14,7 @@ from riskpath._report import checks as check_words
 from riskpath._report import claims as claim_words
 from riskpath._report import comparison as comparison_words
 from riskpath._report import forecast as forecast_words
+from riskpath._report import ladder as ladder_words
 from riskpath._report import leaderboard, names
 from riskpath._report import selection as selection_words
 from riskpath._report.charts.curves import ROW_POINTS, draw_forecast, draw_path
@@ -26,15 +27,20 @@ from riskpath._report.charts.diagnostics import (
     draw_roc,
     shared_limits,
 )
+from riskpath._report.charts.ladder import draw_ladder
 from riskpath._report.charts.style import chart
+from riskpath._report.charts.terms import term_panels
+from riskpath._report.terms import terms_text
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import Origin, Report, SelectionRecord
+from riskpath._results.terms import TermSum
 
 _SERIOUS = (*WARNINGS, *selection_words.CAVEATS)
 _PICK_ROWS, _SUBGROUPS_ON_A_CARD = 4, 6
 _FULL_BIN = 20
+_MOST_TERM_CHARTS = 21
 _SQUARE = 3.9, 3.4
 
 
@@ -54,7 +60,10 @@ def report_page(report: Report) -> str:
         band_chart=_band_chart(certificate) if _has_telling_band(certificate) else None,
         calibration_chart=_calibration_chart(record),
         residual_charts=_residual_charts(record),
-        effect_charts=_effect_charts(record, report.effects),
+        effect_charts=[] if report.terms else _effect_charts(record, report.effects),
+        term_charts=_term_charts(report.terms) if report.terms else [],
+        term_lines=terms_text(report.terms).split("\n") if report.terms else [],
+        ladder_chart=_ladder_chart(record),
     )
 
 
@@ -200,6 +209,19 @@ def _effect_charts(record: SelectionRecord, effects: Sequence[Effect]) -> list[M
     ]
 
 
+def _term_charts(model: TermSum) -> list[tuple[str, Markup]]:
+    """The largest terms, each with its title."""
+    return [
+        (title, chart(draw, f"term-{place}", f"The term for {title}", (3.7, 3.1), fitted=True))
+        for place, (title, draw) in enumerate(term_panels(model)[:_MOST_TERM_CHARTS])
+    ]
+
+
+def _ladder_chart(record: SelectionRecord) -> Markup:
+    description = f"The {record.estimate_measure} against the size of the model"
+    return chart(partial(draw_ladder, record=record), "ladder", description, (6.4, 3.2))
+
+
 def _residual_charts(record: SelectionRecord) -> list[Markup]:
     residuals, intervals = record.diagnostics.residuals, record.diagnostics.intervals
     if residuals is None:
@@ -238,6 +260,7 @@ def _templates() -> jinja2.Environment:
         selection_words=selection_words,
         certificate_words=certificate_words,
         forecast_words=forecast_words,
+        ladder_words=ladder_words,
     )
     environment.filters.update(thousands="{:,}".format, share="{:.1%}".format)
     return environment

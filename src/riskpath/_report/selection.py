@@ -98,7 +98,15 @@ def estimate_phrase(
 def model_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     estimate = estimate_phrase(record, certificate, " of ")
     chosen = f"{_model(record)} to predict {quoted(record.target)}"
-    return f"We chose {chosen}, with an estimated {estimate}."
+    why = f" It is {simplest_phrase(record)}." if simplest_phrase(record) else ""
+    return f"We chose {chosen}, with an estimated {estimate}.{why}"
+
+
+def simplest_phrase(record: SelectionRecord) -> str:
+    """Empty unless the simplest model was asked for."""
+    if record.simplest is None:
+        return ""
+    return f"the simplest within {100 * record.simplest:g}% of the best one's estimated loss"
 
 
 def estimate_doubt(record: SelectionRecord, certificate: CertificateRecord | None) -> str:

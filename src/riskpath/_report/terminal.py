@@ -6,7 +6,7 @@ from typing import Any
 
 from riskpath._core.text import aligned, amount, confidence_percent, printable, quoted
 from riskpath._report import checks
-from riskpath._report.certificate import baseline, bound_phrase, headline, requirement
+from riskpath._report.certificate import baseline, bound_phrase, headline, requirement, shortfall
 from riskpath._report.claims import (
     bound_heading,
     claim_name,
@@ -26,6 +26,7 @@ from riskpath._report.comparison import (
     verdict,
 )
 from riskpath._report.forecast import forecast_table, goal_entries, method_sentence
+from riskpath._report.ladder import ladder_entries
 from riskpath._report.leaderboard import bounds_footnote, family_table, leaderboard, rule_table
 from riskpath._report.names import level_text, short_name
 from riskpath._report.selection import (
@@ -37,6 +38,7 @@ from riskpath._report.selection import (
     known_text,
     next_step,
     notes_coded,
+    simplest_phrase,
     size_sentence,
     warnings_besides,
 )
@@ -160,6 +162,7 @@ def selection_summary(
         *_note_entries(record, "WARNING", warnings_besides(certificate)),
         ("Model", _chosen(record, details)),
         claim,
+        *([("Shortfall", shortfall(certificate))] if certificate and certificate.shortfall else []),
         *_note_entries(record, "Caution", CAVEATS),
         *fixed_answer,
         ("Next", next_step(record, certificate)),
@@ -169,6 +172,7 @@ def selection_summary(
         *_positive_entries(record, certificate),
         ("Rows", _rows(record, certificate)),
         ("Estimate", _estimate(record, certificate)),
+        *ladder_entries(record),
         *([("Best single", _best_single(record, details))] if record.blend else []),
         *([] if details else [("Compared", _comparison(record))]),
         *([("Refit", REFIT)] if has_refit else []),
@@ -224,7 +228,7 @@ def _rows(record: SelectionRecord, certificate: CertificateRecord | None) -> str
 
 def _chosen(record: SelectionRecord, details: bool) -> str:
     if record.blend is None:
-        return f"{_model(record, details)}, chosen by {record.rule}"
+        return f"{_model(record, details)}, {simplest_phrase(record) or f'chosen by {record.rule}'}"
     parts = ", ".join(f"{family} {share:.0%}" for family, share in record.blend.shares().items())
     return f"a blend of {record.level} models: {parts}"
 

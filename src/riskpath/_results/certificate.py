@@ -16,6 +16,8 @@ from riskpath._results.json_values import as_json
 
 HELPFUL_MARGIN = 0.05
 
+SHORTFALL = "shortfall"
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -285,8 +287,14 @@ class CertificateRecord:
         """Whether every check is proved; None if there are none."""
         return all(each.verdict == "proved" for each in self.checks) if self.checks else None
 
+    shortfall: Claim | None = None
+    """With `simplest=`: the bound on this model's loss less that of the best one that was found.
+    It holds together with the claims."""
+
     def __getitem__(self, key: str | tuple[str, Any]) -> Claim:
         """The claim on a metric, or for a pair (metric, subgroup) within that subgroup."""
+        if key == SHORTFALL and self.shortfall:
+            return self.shortfall
         metric, where = key if isinstance(key, tuple) else (key, None)
         wanted = metric, None if where is None else label_key(where)
         for claim in self.claims:

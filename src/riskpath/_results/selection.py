@@ -12,6 +12,8 @@ from riskpath._metrics.catalogue import metric_named
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Diagnostics, Effect
 from riskpath._results.forecast import ForecastRecord
+from riskpath._results.ladder import Rung
+from riskpath._results.terms import TermSum
 
 Params = dict[str, Any]
 """What a level reports about itself, which differs from family to family."""
@@ -131,6 +133,12 @@ class SelectionRecord:
     """The loss in words, such as "error rate" or "1 − AUC"."""
     estimate_rule: str
     capped_estimate: CappedEstimate | None
+    simplest: float | None
+    """The share of the best model's loss that was allowed for a simpler one."""
+    ladder: tuple[Rung, ...]
+    """From a constant to the best model."""
+    ladder_picks: dict[str, Rung]
+    """By rule of the theory: its favourite among the readable families."""
     picks: dict[str, Pick]
     """By rule."""
     scoring_cap: float | None
@@ -179,3 +187,5 @@ class Report:
     effects: tuple[Effect, ...]
     tree_rules: str | None
     """The chosen tree, if it is small enough to read."""
+    terms: TermSum | None = None
+    """The chosen model, if it is additive."""

@@ -1,8 +1,10 @@
 """The options of `select`, checked once and before any work."""
 
+import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -15,6 +17,7 @@ from riskpath._core.metric import Metric
 from riskpath._core.randomness import checked_seed
 from riskpath._core.rule import Rule
 from riskpath._core.table import Label
+from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import loss_for, requested_loss, require_selectable
 from riskpath._model.encoding.target import TASKS
 from riskpath._select.constraints import Constraints
@@ -50,6 +53,8 @@ class Options:
     vouched: bool = False
     """Whether the user says that the rows are independent draws."""
     constraints: Constraints = field(default_factory=Constraints)
+    simplest: float | None = None
+    """The share by which a simpler model's estimated loss may exceed the best one's."""
 
     @property
     def withholds(self) -> bool:
@@ -89,6 +94,7 @@ def checked_options(
     positive: Any = None,
     store_rows: Any = None,
     independent: Any = False,
+    simplest: Any = None,
     monotone: Any = None,
     exposure: Any = None,
 ) -> Options:
@@ -116,6 +122,11 @@ def checked_options(
         raise RiskPathError(f"A blend is weighted by the cv rule; {rule.name} picks one model.")
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise RiskPathError(f"The number of jobs must be positive, or -1 for all; not {n_jobs!r}.")
+    if simplest is not None and not rule._holds_out:
+        raise RiskPathError(
+            f"--simplest (simplest=) compares held-out losses, which the {rule.name} rule has "
+            "none of. Use the rule cv, cv-1se or holdout, and leave out --all-rows."
+        )
     return Options(
         task=None if task == "auto" else task,
         families=chosen,
@@ -133,8 +144,27 @@ def checked_options(
         besides=besides,
         store_rows=store_rows if store_rows is None else bool(store_rows),
         vouched=require_flag("independent", independent),
+        simplest=None if simplest is None else _share(simplest),
         constraints=Constraints.checked(monotone, exposure, loss),
     )
+
+
+def _share(given: Any) -> float:
+    """A number from 0 to 1, or a percentage as text. A bare 5 could be either."""
+    share = math.nan
+    if isinstance(given, str):
+        with suppress(ValueError):
+            text = given.strip().replace(",", ".")
+            share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    elif isinstance(given, Real) and not isinstance(given, bool):
+        share = float(given)
+    is_percentage = isinstance(given, str) and "%" in given
+    if not 0 <= share < (math.inf if is_percentage else 1):
+        raise RiskPathError(
+            f"--simplest (simplest=) takes a share of the best loss, such as 5% or 0.05, "
+            f"not {quoted(given)}."
+        )
+    return share
 
 
 def _bounding(rule: Rule) -> Rule:

@@ -27,6 +27,7 @@ from riskpath._select.choosing import (
     scored,
 )
 from riskpath._select.finishing import Choice
+from riskpath._select.ladder import Ladder, constant_path, ladder_of
 from riskpath._select.log_scale import as_fitted, held_in_target_units, in_target_units, of_values
 from riskpath._select.options import Options
 from riskpath._select.subsets import some_rows
@@ -51,6 +52,9 @@ class SearchResult:
     estimating: Rule
     loss: Metric
     notes: list[Note]
+    ladder: Ladder
+    passed_over: Choice | None = None
+    """The best model, if a simpler one was chosen in its place."""
     unlogging: Unlogging | None = None
     """Set if the paths were fitted on logarithms. The choice is in the target's units."""
 
@@ -103,9 +107,21 @@ def search(
         choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
     else:
         choice = _single_choice(best, estimating, data)
-    found = SearchResult(choice, paths, best, blended, rules, estimating, loss, notes)
-    found = replace(found, notes=notes + _model_notes(found, data))
-    return _in_target_units(found, given)
+    constant, single = constant_path(data, loss, rules, options), None if blended else best
+    ladder = ladder_of(constant, paths, single, choice, rules, estimating, data.shape)
+    found = SearchResult(choice, paths, best, blended, rules, estimating, loss, notes, ladder)
+    found = _in_target_units(found, given)
+    if simpler := ladder.simpler(options.simplest):
+        found = replace(
+            found,
+            choice=_single_choice(simpler, estimating, data),
+            paths=[*paths, constant] if simpler.path is constant else paths,
+            best=simpler,
+            blended=None,
+            passed_over=found.choice,
+        )
+        found = _in_target_units(found, given)
+    return replace(found, notes=notes + _model_notes(found, data))
 
 
 def fit_again(found: SearchResult, options: Options, data: Dataset) -> Predictor:
@@ -186,7 +202,8 @@ def _model_notes(found: SearchResult, data: Dataset) -> list[Note]:
     notes = list(dict.fromkeys(note for each in fitted for note in each))
     plan, index = found.best.path.candidate.plan, found.best.index
     level, is_last = plan.levels[index], index == len(plan.levels) - 1
-    if index and is_last and not found.blended and not plan.family._is_richest(level, data.shape):
+    is_alone = not (found.blended or found.passed_over)
+    if index and is_last and is_alone and not plan.family._is_richest(level, data.shape):
         message = (
             f"The chosen level ({plan.family._level_name} = {level:g}) is the most complex one "
             "tried, so a richer one might do a little better."

@@ -36,6 +36,7 @@ def default_families(shape: Shape, effort: Effort, store_rows: bool = False) -> 
     kernels = _storing_rows(shape, effort) if store_rows else _storing_none(shape, effort)
     if effort == "quick":
         return Tree(), Linear(), Forest(trees=40), *kernels
+    readable = Tree(), Linear(), Additive()
     # Deep trees pay on many rows. On a table too large for the folds, `Boosting()` means them.
     wants_deep = effort == "thorough" or shape.rows > _MANY_ROWS
     deep = (Boosting(symmetric=False),) if wants_deep and not is_too_large(shape) else ()
@@ -43,11 +44,11 @@ def default_families(shape: Shape, effort: Effort, store_rows: bool = False) -> 
         repeats = 3 if shape.rows <= 2 * FEW_ROWS else 2 if shape.rows <= _MANY_ROWS else 1
         networks = Network(), MLP(repeats=repeats), MLP(units=160, folds=8 if repeats > 1 else None)
         woods = Forest(trees=200), ExtraTrees(folds=8, pairs=0), ExtraTrees(repeats=2)
-        return Tree(), Linear(), Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
+        return *readable, Polynomial(), Boosting(), *deep, *kernels, *networks, *woods
     # On few rows, kernel ridge does a network's work sooner.
     mlp = MLP(folds=3, steps=350) if is_middling(shape) else MLP()
     network = (mlp,) if shape.rows > FEW_ROWS else ()
-    return Tree(), Linear(), Boosting(), *deep, *kernels, *network, Forest(), ExtraTrees()
+    return *readable, Boosting(), *deep, *kernels, *network, Forest(), ExtraTrees()
 
 
 def _storing_none(shape: Shape, effort: Effort) -> tuple[Family, ...]:

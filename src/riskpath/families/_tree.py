@@ -11,11 +11,12 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity, Code, GrowthBound, Prunings
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
-from riskpath._core.family import REPEATABLE, Family, Fit
+from riskpath._core.family import REPEATABLE, Family, Fit, Size
 from riskpath._core.metric import Metric
 from riskpath._core.objectives import EVERY_OBJECTIVE, Objective, Poisson
 from riskpath._core.path import Path, Predictions
 from riskpath._core.tally import Tally
+from riskpath._core.text import counted
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath.families._capacity import count_cost
 from riskpath.families._levels import given_or, store_levels, whole_levels
@@ -63,6 +64,9 @@ class Tree(Family):
     def _offers(self, shape: Shape) -> set[str]:
         proved = {"growth", "code"} if shape.objective.classifies else set()
         return {"dimension", "description", "prunings", REPEATABLE} | proved
+
+    def _size(self, params: dict[str, Any], shape: Shape) -> Size:
+        return Size(params["leaves"], counted(params["leaves"], "leaf", "leaves"))
 
     def _is_richest(self, level: float, shape: Shape) -> bool:
         return level >= shape.rows

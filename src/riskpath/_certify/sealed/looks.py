@@ -56,6 +56,8 @@ class Look:
     @classmethod
     def at(cls, table: Sketch, certificate: Certificate) -> "Look":
         claims = [(each.metric, each.where, each.delta) for each in certificate.claims]
+        if lost := certificate.shortfall:  # another best model makes another claim
+            claims.append((lost.metric, repr(lost.upper), lost.delta))
         terms = repr((certificate.model_hash, certificate.data_hash, certificate.required, claims))
         return cls(table, hashlib.sha256(terms.encode()).hexdigest()[:16], certificate.delta)
 

@@ -10,6 +10,7 @@ from riskpath._certify.scoring import ScoredRows
 from riskpath._certify.sealed.plan import SealedPlan
 from riskpath._certify.sealed.refit import Fitter, certified_refit, knowing_its_table, refitted
 from riskpath._certify.sealed.rows import Opened, Sealed
+from riskpath._certify.sealed.shortfall import shortfall_claim
 from riskpath._certify.weights import capped_by_class, class_caps
 from riskpath._checks.copies import COPIES, copies_note, originals, row_identities
 from riskpath._checks.values import unlearnt_class_notes
@@ -43,10 +44,12 @@ def certified(
     log: Log,
     *,
     vouched: bool,
+    best: Trained | None,
 ) -> tuple[Trained, list[Note]]:
     """The model with its certificate, and what the sealed rows gave cause to say.
 
     `held_out` holds training rows, and the raw scores that fits without them gave them.
+    `best` is the best model that was found, if this one was chosen as simpler.
     """
     opened = sealed._open(model.encoder, model.target, plan.subgroups, log)
     notes = missing_target_notes(model.target.name, problem.without_target + opened.without_target)
@@ -75,6 +78,13 @@ def certified(
         by=plan.subgroups and plan.subgroups.column,
     )
     certificate = certify_rows(plan.claims, scoring, context)
+    if plan.shortfall_delta:
+        features, truth = opened.features[opened.scored], scoring.rows.truth
+        answers = best.answers(features, truth, len(scoring.terms.classes)) if best else None
+        claim = shortfall_claim(
+            plan.claims.claims[0].metric, scoring, answers, plan.shortfall_delta
+        )
+        certificate = replace(certificate, shortfall=claim)
     model = _delivered(model, certificate)
     model = knowing_its_table(model, problem, opened, has_seen_all=model.setting is not None)
     notes += unlearnt_class_notes(

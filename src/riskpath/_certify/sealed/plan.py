@@ -13,6 +13,9 @@ from riskpath._model.problem import Problem
 from riskpath._table.cell_table import CellTable
 from riskpath._table.log import Log
 
+# Of δ. The shortfall gets as much as the loss, unless further claims need a share too.
+_SHORTFALL_ALONE, _SHORTFALL_AMONG_OTHERS = 0.5, 0.2
+
 
 @dataclass(frozen=True, eq=False)
 class SealedPlan:
@@ -23,6 +26,8 @@ class SealedPlan:
     notes: list[Note]
     withheld: Note | None
     """Why the rows must stay sealed, and get no certificate."""
+    shortfall_delta: float
+    """For the bound on what the simplest model gives up; 0 if none was asked for."""
 
 
 def sealed_plan(
@@ -33,6 +38,7 @@ def sealed_plan(
     log: Log,
     *,
     withholds: bool,
+    simplest: bool,
 ) -> SealedPlan:
     doubt = next((each for each in problem.doubts if each.matters and withholds), None)
     budget, subgroups, fresh = Budget(requested.assurance.delta), sealed._subgroups(), None
@@ -43,13 +49,15 @@ def sealed_plan(
             "they cannot go with --no-certify, --all-rows or --time (certify=, time=)."
         )
     if unlabelled is not None and doubt is None:
-        if wants_more or sealed._weight_cap is not None:
+        if wants_more or simplest or sealed._weight_cap is not None:
             raise RiskPathError(
                 "Unlabelled rows bound a refit's loss alone, so they cannot go with a requirement, "
-                "checks, further claims, subgroups or weights."
+                "checks, further claims, subgroups, weights or --simplest."
             )
         features = unlabelled_features(unlabelled, problem, sealed, log)
         fresh = Unlabelled(features, budget.take(DISAGREEMENT_SHARE))
+    share = _SHORTFALL_AMONG_OTHERS if wants_more else _SHORTFALL_ALONE
+    shortfall_delta = budget.take(share * simplest)
     names = subgroups.names if subgroups else ()
     claims = plan_claims(problem.loss, requested, problem.loss.terms, budget, subgroups=names)
     notes = list(sealed._notes)
@@ -60,4 +68,6 @@ def sealed_plan(
             notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
         if requested.checks:
             notes.append(Note("checks-unproved", f"No check passes: {reason}."))
-    return SealedPlan(requested.assurance, claims, subgroups, fresh, notes, withheld)
+    return SealedPlan(
+        requested.assurance, claims, subgroups, fresh, notes, withheld, shortfall_delta
+    )

@@ -27,6 +27,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "recalls": tuple(Recall(**recall) for recall in stated.get("recalls", ())),
         "disagreement": (gap := stated.get("disagreement")) and Disagreement(**gap),
         "claims": tuple(Claim(**tupled(claim)) for claim in stated["claims"]),
+        "shortfall": (lost := stated.get("shortfall")) and Claim(**tupled(lost)),
         "required": (requirement := stated.get("required")) and Required(**requirement),
         "roc": (curve := stated.get("roc")) and _roc(curve),
         "calibration_band": (band := stated.get("calibration_band")) and _band(band),

@@ -102,15 +102,18 @@ def chart(
     description: str,
     size: tuple[float, float] = (3.7, 2.6),
     headroom: float = 0.0,
+    *,
+    fitted: bool = False,
 ) -> Markup:
-    """`name` must be unique in the page."""
+    """`name` must be unique in the page. `fitted` makes the margins follow the labels."""
     (width, height), (left, bottom, right, top) = size, _MARGINS
     text = io.StringIO()
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=size)
+        figure = Figure(figsize=size, layout="tight" if fitted else None)
         inner = width - left - right, height - bottom - top - headroom
-        draw(figure.add_axes((left / width, bottom / height, inner[0] / width, inner[1] / height)))
+        box = left / width, bottom / height, inner[0] / width, inner[1] / height
+        draw(figure.add_subplot() if fitted else figure.add_axes(box))
         figure.savefig(text, format="svg", transparent=True)
     return _inline(ElementTree.fromstring(text.getvalue()), name, description)
 

@@ -10,7 +10,7 @@ from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_whole
-from riskpath._core.family import MONOTONE, WEIGHTS, Family, Fit
+from riskpath._core.family import MONOTONE, WEIGHTS, Family, Fit, Size
 from riskpath._core.objectives import EVERY_OBJECTIVE, Objective
 from riskpath._core.path import Path
 from riskpath._model.predictors.additive import AdditivePredictor, Axis
@@ -70,6 +70,9 @@ class Additive(Family):
     def _takes(self) -> set[str]:
         return {WEIGHTS, MONOTONE}
 
+    def _size(self, params: dict[str, Any], shape: Shape) -> Size:
+        return Size.of_sum(params["terms"])
+
     def _offers(self, shape: Shape) -> set[str]:
         return {"dimension", "description"}
 
@@ -92,7 +95,7 @@ class Additive(Family):
             _shrink(fitting, level)
             predictors.append(fitting.predictor())
             freedom.append(fitting.freedom)
-        return _AdditivePath(fit.levels, predictors[::-1], np.array(freedom[::-1]))
+        return AdditivePath(fit.levels, predictors[::-1], np.array(freedom[::-1]))
 
 
 def _single_term(data: Dataset, column: int) -> FittedTerm:
@@ -110,7 +113,7 @@ def _shrink(fitting: Backfitting, level: int) -> None:
         fitting.sweep()
 
 
-class _AdditivePath(Path):
+class AdditivePath(Path):
     def __init__(
         self, levels: Array, predictors: Sequence[AdditivePredictor], freedom: Floats
     ) -> None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskpath._core.arrays import Array, Floats
 from riskpath._core.dataset import Dataset, Shape
-from riskpath._core.family import CAVITY, LEFT_OUT, MONOTONE, WEIGHTS, Family, Fit
+from riskpath._core.family import CAVITY, LEFT_OUT, MONOTONE, WEIGHTS, Family, Fit, Size
 from riskpath._core.objectives import Logistic, Objective, Poisson, Softmax, SquaredLoss, Tweedie
 from riskpath._core.path import Path
 from riskpath._model.predictors.standardizer import standardized_width
@@ -90,6 +90,9 @@ class Linear(Family):
 
     def _plan(self, shape: Shape) -> Array:
         return given_or(self, self._form(shape).levels)
+
+    def _size(self, params: dict[str, Any], shape: Shape) -> Size:
+        return Size.of_sum(shape.columns)
 
     def _offers(self, shape: Shape) -> set[str]:
         return set(self._form(shape).offers)

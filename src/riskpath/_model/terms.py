@@ -1,0 +1,117 @@
+"""An additive model in readable form: its named terms, and each one's share in a prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskpath._core.arrays import Floats
+from riskpath._core.errors import RiskPathError
+from riskpath._core.text import quoted
+from riskpath._model.encoding.encoder import Feature
+from riskpath._model.explaining import INTERCEPT, is_moment, threshold_text
+from riskpath._model.predictors.additive import AdditivePredictor, Axis, Term
+from riskpath._model.predictors.composite import Exponential, Exposed, Unlogging
+from riskpath._model.trained import Trained
+from riskpath._results.terms import NamedAxis, NamedTerm, TermSum
+
+EXPOSURE = "(exposure)"
+
+
+@dataclass(frozen=True, eq=False)
+class AdditiveModel:
+    """A model's additive predictor, and the steps between its sum and the prediction."""
+
+    model: Trained
+    predictor: AdditivePredictor
+    unlogging: Unlogging | None
+    exposed: Exposed | None
+
+    @classmethod
+    def within(cls, model: Trained) -> "AdditiveModel | None":
+        inner: object = model.predictor
+        unlogging = exposed = None
+        if isinstance(inner, Exposed):
+            exposed, inner = inner, inner.inner
+        if isinstance(inner, Exponential):
+            unlogging, inner = inner.unlogging, inner.inner
+        if not isinstance(inner, AdditivePredictor):
+            return None
+        return cls(model, inner, unlogging, exposed)
+
+    @classmethod
+    def of(cls, model: Trained) -> "AdditiveModel":
+        if (found := cls.within(model)) is None:
+            raise RiskPathError(
+                "Only a model of the additive family is a sum of terms. To get one, select with "
+                "--family additive (families='additive')."
+            )
+        return found
+
+    def named(self) -> TermSum:
+        classes, features = self.model.target.classes, self.model.encoder.features
+        terms = (
+            _named_term(name, term, features)
+            for name, term in zip(self._names(), self.predictor.terms, strict=True)
+        )
+        outputs = tuple(map(str, classes)) if len(classes) > 2 else ()
+        return TermSum(*self._total(), outputs, self._intercepts(), tuple(terms))
+
+    def contributions(self, features: Floats) -> dict[str, Floats]:
+        """Each of shape (rows,), or (rows, classes) if each class has a sum of its own."""
+        found = {INTERCEPT: np.tile(self._intercepts(), (len(features), 1))}
+        found |= zip(
+            self._names(), (term.at(features) for term in self.predictor.terms), strict=True
+        )
+        if self.exposed:
+            with np.errstate(divide="ignore"):
+                found[EXPOSURE] = np.log(features[:, [self.exposed.column]] / self.exposed.unit)
+        return {name: each[:, 0] if each.shape[1] == 1 else each for name, each in found.items()}
+
+    def _intercepts(self) -> Floats:
+        return self.predictor.intercepts + (self.unlogging.offset if self.unlogging else 0)
+
+    def _names(self) -> list[str]:
+        names = dict.fromkeys([INTERCEPT, EXPOSURE])
+        for term in self.predictor.terms:
+            name = " & ".join(self.model.encoder.features[axis.column].title for axis in term.axes)
+            while name in names:  # a column may be called anything
+                name += "'"
+            names[name] = None
+        return list(names)[2:]
+
+    def _total(self) -> tuple[str, str]:
+        target = self.model.target
+        if len(target.classes) > 2:
+            return "each class's log-probability, up to a constant and before calibration", "score"
+        if target.classes:
+            return f"the log-odds of {quoted(target.classes[1])}, before calibration", "log-odds"
+        total = f"the predicted {quoted(target.name)}"
+        if self.unlogging is None:
+            floor = "" if target.floor is None else f", which is never below {target.floor:g}"
+            return total + floor, "prediction"
+        if self.exposed:
+            column = self.model.encoder.features[self.exposed.column].name
+            total += f" where {quoted(column)} is {self.exposed.unit!r}"
+        total = f"the natural logarithm of {'1 plus ' * self.unlogging.shift}{total}"
+        limit = f"a sum above {self.unlogging.highest!r} counts as that"
+        return f"{total}; {limit}", "logarithm"
+
+
+def _named_term(name: str, term: Term, features: tuple[Feature, ...]) -> NamedTerm:
+    """Its cells in reading order, in which other and missing values come last."""
+    values = term.values
+    for at, axis in enumerate(term.axes):
+        order = [*range(2, axis.size), 1, 0] if axis.categories else [*range(1, axis.size), 0]
+        values = values.take(order, axis=at)
+    axes = tuple(_named_axis(axis, features[axis.column]) for axis in term.axes)
+    return NamedTerm(name, axes, values)
+
+
+def _named_axis(axis: Axis, feature: Feature) -> NamedAxis:
+    if axis.categories:
+        labels = [*map(repr, feature.labels[: axis.categories]), "other"]
+        return NamedAxis(feature.title, (*labels, "missing"), None, is_date=False)
+    edges = [threshold_text(feature, edge) for edge in axis.edges.tolist()]
+    labels = [*(f"<= {edge}" for edge in edges), f"> {edges[-1]}" if edges else "any"]
+    is_date = is_moment(feature, np.abs(axis.edges).max(initial=0))
+    return NamedAxis(feature.title, (*labels, "missing"), axis.edges, is_date)

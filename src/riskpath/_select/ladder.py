@@ -1,0 +1,125 @@
+"""The ladder: the readable models that lead from a constant to the best one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from riskpath._core.arrays import Array
+from riskpath._core.dataset import Dataset, Shape
+from riskpath._core.metric import Metric
+from riskpath._core.rule import Rule, Scores
+from riskpath._model.parts import Part
+from riskpath._results.ladder import READABLE_SIZE, Rung, lowest_within
+from riskpath._select.blending import Member
+from riskpath._select.choosing import Scored, favourite, plan_candidates, scored
+from riskpath._select.finishing import Choice
+from riskpath._select.options import Options
+from riskpath.families._constant import Constant
+from riskpath.rules._held_out import CrossValidation
+
+
+@dataclass(frozen=True)
+class Ladder:
+    rungs: tuple[Rung, ...]
+    """From simple to complex. The last is the best model."""
+    members: tuple[Member, ...]
+    """The model on each rung but the last."""
+    picks: dict[str, Rung]
+    """By rule of the theory: its favourite among the readable families."""
+
+    def simpler(self, share: float | None) -> Member | None:
+        """The lowest model within that share of the best one's loss, unless it is the best."""
+        return None if share is None else (*self.members, None)[lowest_within(self.rungs, share)]
+
+
+def constant_path(data: Dataset, loss: Metric, rules: list[Rule], options: Options) -> Scored:
+    """It is fitted and scored as any family is, so that it can be delivered like one."""
+    rules = [rule for rule in rules if rule._holds_out] or [CrossValidation()]
+    own = replace(options, families=(Constant(median=loss.power == 1),), rule=rules[0], n_jobs=1)
+    candidates, _ = plan_candidates(data, loss, rules, own)
+    return scored(candidates[:1], data, loss, rules, own, None)[0]
+
+
+def ladder_of(
+    constant: Scored,
+    paths: Sequence[Scored],
+    best: Member | None,
+    choice: Choice,
+    rules: Sequence[Rule],
+    estimating: Rule,
+    shape: Shape,
+) -> Ladder:
+    """`best` is the single model that `choice` holds, or None for a blend."""
+    steps = [step for path in (constant, *paths) for step in _steps(path, estimating, shape)]
+    top = best and _rung(best, estimating, shape)
+    if not top:
+        family = best.path.candidate.plan.family.name if best else "blend"
+        size = max(_numbers_held(choice), 1 + max(rung.size for rung, _ in steps))
+        top = Rung(family, size, choice.estimate, "")
+    # Of two models of one size, that of the earlier family is the simpler.
+    order = list(dict.fromkeys([*(rung.family for rung, _ in steps), top.family]))
+
+    def simplicity(rung: Rung) -> tuple[int, int]:
+        return rung.size, order.index(rung.family)
+
+    steps = [step for step in steps if simplicity(step[0]) < simplicity(top)]
+    steps.sort(key=lambda step: (*simplicity(step[0]), step[0].estimate))
+    kept = [steps[at] for at in _worth_showing([rung for rung, _ in steps])]
+    rungs, members = zip(*kept, strict=True)
+    return Ladder((*rungs, top), members, _picks(paths, rules, estimating, shape))
+
+
+def _steps(path: Scored, estimating: Rule, shape: Shape) -> list[tuple[Rung, Member]]:
+    """One level of each size: the estimating rule's pick, or else the simplest."""
+    steps: dict[int, tuple[Rung, Member]] = {}
+    for index in (_scores(path, estimating).pick, *range(len(path.candidate.plan.levels))):
+        if rung := _rung(member := Member(path, index, 1.0), estimating, shape):
+            steps.setdefault(rung.size, (rung, member))
+    return list(steps.values())
+
+
+def _scores(path: Scored, estimating: Rule) -> Scores:
+    """The constant is scored on held-out rows, whatever the rule."""
+    return path.scores.get(estimating.name) or next(iter(path.scores.values()))
+
+
+def _rung(member: Member, estimating: Rule, shape: Shape) -> Rung | None:
+    """None if nobody could read the model."""
+    path, family = member.path, member.path.candidate.plan.family
+    if (size := family._size(path.measured.path.params(member.index), shape)) is None:
+        return None
+    estimate = float(_scores(path, estimating).values[member.index])
+    return Rung(family.name, size.things, estimate, size.parts)
+
+
+def _worth_showing(rungs: list[Rung]) -> list[int]:
+    """Those that beat every simpler one, and each family's best of a readable size."""
+    kept, least = {0}, rungs[0].estimate
+    for at, rung in enumerate(rungs):
+        if rung.estimate < least and rung.size > 1:
+            kept.add(at)
+            least = rung.estimate
+    for family in {rung.family for rung in rungs}:
+        own = [at for at, rung in enumerate(rungs) if rung.family == family and rung.size > 1]
+        small = [at for at in own if rungs[at].size <= READABLE_SIZE] or own[:1]
+        kept |= set(sorted(small, key=lambda at: rungs[at].estimate)[:1])
+    return sorted(kept)
+
+
+def _picks(
+    paths: Sequence[Scored], rules: Sequence[Rule], estimating: Rule, shape: Shape
+) -> dict[str, Rung]:
+    readable = [path for path in paths if _rung(Member(path, 0, 1.0), estimating, shape)]
+    picks = {}
+    for rule in rules:
+        if not rule._holds_out and (path := favourite(readable, rule, estimating)):
+            picks[rule.name] = _rung(
+                Member(path, path.scores[rule.name].pick, 1.0), estimating, shape
+            )
+    return {name: rung for name, rung in picks.items() if rung}
+
+
+def _numbers_held(choice: Choice) -> int:
+    arrays: dict[str, Array] = {}
+    cast(Part, choice.predictor).flatten("", arrays)
+    return sum(each.size for each in arrays.values())
