@@ -2,13 +2,16 @@
 
 import os
 import textwrap
+import threading
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from riskpath._certify.monitor import LabelledBatch, Scorer, State, Watched, feed
+from riskpath._certify.monitor import ORIGINS, LabelledBatch, Scorer, State, Watched, feed
 from riskpath._certify.monitor_file import read_state, state_bytes
+from riskpath._certify.tracking.tracker import Tracked
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_share
 from riskpath._core.files import final_place, require_writable, sole_use_of, write_atomically
@@ -16,8 +19,15 @@ from riskpath._core.notes import warn_of
 from riskpath._core.text import amount, confidence_percent, counted, percent, printable
 from riskpath._metrics.catalogue import metric_named
 from riskpath._model.model import Model
+from riskpath._model.operating_point import UNBOUNDED
+from riskpath._model.trained import Trained
+from riskpath._report.tracking import required
+from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
+
+# Threads that answer and threads that count take turns. A lock of its own would not pickle.
+_TURN = threading.RLock()
 
 
 class Monitor:
@@ -42,15 +52,25 @@ class Monitor:
         confidence = require_share("confidence", confidence)
         self._state = State(confidence, None, (Watched.start(None, limit, cap, 1 - confidence),))
         self._model: tuple[Model, Scorer] | None = None
-        self._on_disk: dict[Path, State] = {}
+        self._on_disk: dict[Path, bytes] = {}
         self._has_capped = False
 
     @classmethod
-    def of(cls, model: Model, *, confidence: float = 0.95) -> Self:
-        """A monitor of a model's certified bound on its loss, and of its requirement.
+    def of(
+        cls,
+        model: Model,
+        *,
+        limit: float | None = None,
+        id: str | None = None,
+        confidence: float = 0.95,
+    ) -> Self:
+        """A monitor of a model's loss, and of its requirement.
 
         Args:
-            model: A certified model. Its certificate's δ adds to the chance of a false alarm.
+            model: The model. Its certificate's δ, if any, adds to the chance of a false alarm.
+            limit: The worst expected loss that is acceptable. By default it is the certified
+                bound, or for a model selected with `time=`, a limit from its backtest.
+            id: The column that tells each row from all others, however alike they are.
             confidence: The probability of no false alarm on any statistic, if all limits hold.
 
         Returns:
@@ -64,7 +84,7 @@ class Monitor:
             >>> watch.rows, watch.alarm_row
             (100, None)
         """
-        monitor, scorer = cls(limit=0.5, confidence=confidence), _scorer(model)
+        monitor, scorer = cls(limit=0.5, confidence=confidence), _scorer(model, limit, id)
         monitor._state = scorer.start(monitor._state.confidence, log := Log())
         monitor._model = model, scorer
         warn_of(log.notes)
@@ -82,10 +102,11 @@ class Monitor:
             The monitor as it was saved. `save` has an example.
         """
         monitor = cls(limit=0.5)
-        monitor._state = monitor._on_disk[final_place(Path(path))] = read_state(Path(path))
+        monitor._state = state = read_state(Path(path))
+        monitor._on_disk[final_place(Path(path))] = state_bytes(state)
         if model is not None:
-            monitor._model = model, (scorer := _scorer(model))
-            monitor._state = scorer.resume(monitor._state, f"'{printable(path)}'")
+            scorer = _scorer(model).continuing(state, name := f"'{printable(path)}'")
+            monitor._model, monitor._state = (model, scorer), scorer.resume(state, name)
         return monitor
 
     @property
@@ -103,6 +124,29 @@ class Monitor:
         """The limit on the loss, or on the requirement's misses if only that is watched."""
         return self._state.watched[0].limit
 
+    @property
+    def model(self) -> Model:
+        """The model, with the setting now in force if it was selected with `time=` and `require=`.
+
+        The monitor then records the answers that it gives, to count their misses later. Read it
+        anew after each `observe`.
+        """
+        (model, scorer), tracked = self._held_model(), self._state.tracked
+        if scorer.tracker is None or tracked is None:
+            return model
+        serving = scorer.tracker.serving(tracked)
+        return Model(serving, partial(self._answering, serving))
+
+    @property
+    def misses(self) -> int | None:
+        """Of a requirement that tracks, among the rows labelled so far; None if there is none."""
+        return tracked.misses if (tracked := self._state.tracked) else None
+
+    @property
+    def allowed(self) -> float | None:
+        """The most `misses` that the requirement's mistake bound permits by now."""
+        return tracked.allowed if (tracked := self._state.tracked) else None
+
     def update(self, losses: Any) -> None:
         """Count a batch of losses. Those that were evidently fed before are left out.
 
@@ -112,7 +156,8 @@ class Monitor:
         values, cap, log = _checked_losses(losses), self._state.watched[0].cap, Log()
         if is_capped := not self._has_capped and bool((values > cap).any()):
             log.note("over-cap", f"Losses above the cap count as {cap:g}, now and from now on.")
-        self._count(LabelledBatch.of_losses(values), log)
+        with _TURN:
+            self._count(LabelledBatch.of_losses(values), log)
         self._has_capped |= is_capped
 
     def observe(self, X: Any, y: Any) -> None:
@@ -122,13 +167,12 @@ class Monitor:
             X: The rows, in any order. Those that were fed before are left out.
             y: Their true answers. Rows with none are left out, and may be fed again with one.
         """
-        if self._model is None:
-            advice = "load(path, model=model)" if self._state.source else "of(model)"
-            raise RiskPathError(f"This monitor holds no model. Use Monitor.{advice}, or update.")
+        (model, scorer), log = self._held_model(), Log()
         require_one_order(X=X, y=y)
-        (model, scorer), log = self._model, Log()
         table = model._table(X)
-        self._count(scorer.batch([(table, as_cells(y, "y", len(table.rows), beside=X))], log), log)
+        parts = [(table, as_cells(y, "y", len(table.rows), beside=X))]
+        with _TURN:
+            self._count(scorer.batch(self._state, parts, log), log)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the state. A failed or interrupted save leaves an earlier file as it was.
@@ -142,15 +186,15 @@ class Monitor:
             <riskpath monitor: limit 0.1, 0 rows, no alarm>
         """
         require_writable(file := Path(path))
-        with sole_use_of(file):
+        with sole_use_of(file), _TURN:
             known = self._on_disk.get(place := final_place(file))
-            if known is not None and file.is_file() and read_state(file) != known:
+            if known is not None and file.is_file() and state_bytes(read_state(file)) != known:
                 raise RiskPathError(
                     f"Another run has saved to '{printable(path)}' meanwhile, and its rows would "
                     "be lost. Load the monitor again and feed it your batches again."
                 )
-            write_atomically({file: state_bytes(self._state)})
-        self._on_disk[place] = self._state
+            write_atomically({file: (content := state_bytes(self._state))})
+            self._on_disk[place] = content
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON values. `watched` has each statistic's limit and `alarm_row`."""
@@ -163,19 +207,34 @@ class Monitor:
         alarm = "no alarm" if self.alarm_row is None else f"alarm at row {self.alarm_row:,}"
         return f"<riskpath monitor: limit {self.limit:g}, {self.rows:,} rows, {alarm}>"
 
+    def _held_model(self) -> tuple[Model, Scorer]:
+        if self._model is None:
+            advice = "load(path, model=model)" if self._state.source else "of(model)"
+            raise RiskPathError(f"This monitor holds no model. Use Monitor.{advice}, or update.")
+        return self._model
+
+    def _answering(self, serving: Trained, table: CellTable, features: Floats) -> Trained:
+        """Records these rows' answers. A model that was handed out earlier falls back too."""
+        scorer = self._held_model()[1]
+        with _TURN:
+            if scorer.tracker and (tracked := self._state.tracked) and tracked.falls_back:
+                serving = scorer.tracker.serving(tracked)
+            self._state = scorer.answered(self._state, table, features, serving)
+        return serving
+
     def _count(self, batch: LabelledBatch, log: Log) -> None:
         state, _ = feed(self._state, batch, log)
         warn_of(log.notes)  # where warnings are errors, the batch must not have been counted
         self._state = state
 
 
-def _scorer(model: Any) -> Scorer:
+def _scorer(model: Any, limit: Any = None, id_column: Any = None) -> Scorer:
     if not isinstance(model, Model):
         raise RiskPathError(
             "A monitor needs a riskpath model, such as s.model or rp.load(path). For any other, "
             "use Monitor(limit=...) and update it with your own losses."
         )
-    return Scorer(model._trained)
+    return Scorer.of(model._trained, limit, id_column)
 
 
 def _checked_losses(losses: Any) -> Floats:
@@ -206,12 +265,31 @@ def monitor_record(state: State) -> dict[str, Any]:
         "alarm_row": state.alarm_row,
         "rows": state.rows,
         "model_hash": state.source and state.source.model_hash,
+        "limit_origin": state.source.origin if state.source else "user",
         "confidence": state.confidence,
         "limit_delta": state.source and state.source.delta,
         "false_alarm": {"upper": _false_alarm(state), "kind": "bound"},
         "selective_labels": state.has_selective_labels,
         "watched": watched,
+        "tracked": state.tracked and _tracked_record(state.tracked),
     }
+
+
+def _tracked_record(tracked: Tracked) -> dict[str, Any]:
+    names = ("metric", "level", "rows", "misses", "allowed", "unrecorded", "falls_back")
+    setting = None if tracked.value == UNBOUNDED else tracked.value
+    more = {"waiting": len(tracked.ledger.keys), "setting": setting}
+    return {name: getattr(tracked, name) for name in names} | more
+
+
+def _tracked_sentence(tracked: Tracked) -> str:
+    share = metric_named(tracked.metric).known(tracked.misses / max(tracked.rows, 1))
+    so_far = f", which makes it {percent(share)} so far" if tracked.rows else ""
+    return (
+        f"For {required(tracked.metric, tracked.level)}: {counted(tracked.misses, 'miss', 'misses')}"
+        f" in {counted(tracked.rows, 'row')}{so_far}. The mistake bound allows "
+        f"{int(tracked.allowed):,}. Answers that wait for a label: {len(tracked.ledger.keys):,}."
+    )
 
 
 def batch_record(state: State, before: State) -> dict[str, Any]:
@@ -229,7 +307,7 @@ def monitor_summary(state: State, before: State | None = None) -> str:
         cap = f", counting no row as more than {each.cap:,.12g}," if each.cap != 1 else ""
         past, side = ("below", "least") if metric and metric.more_is_better else ("above", "most")
         limit = text(each.limit, up=True) if metric else f"{each.limit:g}"
-        origin = " (the certified bound)" if metric else ""
+        origin = f" ({ORIGINS[state.source.origin]})" if state.source else ""
         if state.source and each.metric != state.source.loss:
             limit, origin = f"{100 * known(each.limit):.10g}%", " (the requirement)"
         measures.append(f"the {measure}{cap} is within the limit")
@@ -241,11 +319,12 @@ def monitor_summary(state: State, before: State | None = None) -> str:
         lines.append(("Limit", f"The {measure}{cap} should be at {side} {limit}{origin}."))
         for label, since in [
             ("So far", None),
-            *([("LabelledBatch", before.watched[at])] if before else []),
+            *([("Batch", before.watched[at])] if before else []),
         ]:
             if (mean := each.mean(since)) is not None:
                 rows = counted(each.watch.rows - (since.watch.rows if since else 0), "row")
                 lines.append((label, f"{text(known(mean))} on {rows} (an estimate)."))
+    lines += [("Tracked", _tracked_sentence(state.tracked))] if state.tracked else []
     verdict = " ".join(verdicts) or f"No alarm. That does not prove that {' or '.join(measures)}."
     if state.has_selective_labels:
         verdict += " This is only about rows that get a label, which have differed from the rest."
@@ -253,7 +332,7 @@ def monitor_summary(state: State, before: State | None = None) -> str:
         percent(round(x, 15), up=True) for x in (1 - state.confidence, _false_alarm(state))
     )
     risk = f"The chance of ever raising a false alarm is at most {own} (a bound)."
-    if state.source:
+    if state.source and state.source.delta:
         risk += f" The certificate can fail too, which adds its δ: at most {both} in all."
     return "\n".join(
         textwrap.fill(line, 80, initial_indent=label.ljust(10), subsequent_indent=" " * 10)

@@ -12,7 +12,22 @@ import numpy as np
 from riskpath._certify.given.answers import OwnRows
 from riskpath._certify.given.draws import SideData, screened
 from riskpath._certify.groups import group_hashes, group_numbers, one_per_group, require_groups
-from riskpath._certify.repeats import Memory, coincidence, extended, fresh_rows, row_keys, unpacked
+from riskpath._certify.repeats import (
+    Memory,
+    coincidence,
+    extended,
+    fresh_names,
+    fresh_rows,
+    row_keys,
+    unpacked,
+)
+from riskpath._certify.tracking.tracker import (
+    LabelledRows,
+    Tracked,
+    Tracker,
+    as_selected,
+    feature_keys,
+)
 from riskpath._checks.copies import rare_rows, row_identities
 from riskpath._checks.values import unlearnt_class_notes
 from riskpath._core.arrays import Array, Bools, Floats, Ints
@@ -21,13 +36,14 @@ from riskpath._core.metric import Answers, Metric
 from riskpath._core.randomness import stream
 from riskpath._core.table import Label
 from riskpath._core.text import counted, listed, quoted
-from riskpath._metrics.catalogue import metric_named
+from riskpath._metrics.catalogue import certifiable, metric_named
 from riskpath._metrics.shares import Share
 from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
 from riskpath._model.encoding.target import MOST_CLASSES, Target, missing_target_notes
 from riskpath._model.file.saving import model_hash
 from riskpath._model.trained import Trained
-from riskpath._report.certificate import why_unwatchable
+from riskpath._report.certificate import Certificate, why_unwatchable
+from riskpath._report.tracking import UNRECORDED, fallback_warning
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.log import Log
 from riskpath.bounds._watch import Watch, advance
@@ -35,6 +51,7 @@ from riskpath.bounds._watch import Watch, advance
 _INSTEAD = "In Python, rp.Monitor(limit=...) takes a limit and losses of your own."
 # Where two rows' features are less likely than this to be equal, they tell the rows apart.
 _NEEDS_IDENTIFIER = 1e-15
+ORIGINS = {"certificate": "the certified bound", "backtest": "from the backtest", "user": "yours"}
 
 
 @dataclass(frozen=True)
@@ -70,11 +87,14 @@ class Watched:
 
 @dataclass(frozen=True)
 class Source:
-    """The certificate that the limits were taken from."""
+    """The model that is watched, and where the limit on its loss came from."""
 
     model_hash: str
     loss: str
     delta: float
+    """The certificate's; 0 where no limit rests on one."""
+    origin: str
+    """One of `ORIGINS`."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +109,8 @@ class State:
     groups: bytes = b""
     """The keys of the latest groups that were counted, where the model has a group column."""
     has_selective_labels: bool = False
+    id_column: str | None = None
+    tracked: Tracked | None = None
 
     @property
     def alarm_row(self) -> int | None:
@@ -111,6 +133,9 @@ class LabelledBatch:
     """An estimate of the chance that two fresh rows have the same features."""
     remembers_groups: bool = False
     has_selective_labels: bool = False
+    is_named: bool = False
+    """Whether the second keys are of IDs that the user named, and so decide alone."""
+    tracked: tuple[Tracker, LabelledRows] | None = None
 
     @classmethod
     def of_losses(cls, losses: Floats) -> "LabelledBatch":
@@ -123,7 +148,17 @@ class LabelledBatch:
 def feed(state: State, batch: LabelledBatch, log: Log) -> tuple[State, int]:
     """The state after this batch, and the number of its rows that were fed before."""
     keys = batch.keys * batch.is_usable
-    is_fresh, memory = fresh_rows(state.memory, batch.hashes, keys, batch.coincidence)
+    if batch.is_named:
+        is_fresh, memory = fresh_names(state.memory, batch.hashes, batch.keys, batch.coincidence)
+    else:
+        is_fresh, memory = fresh_rows(state.memory, batch.hashes, keys, batch.coincidence)
+    if batch.tracked and (before := state.tracked):
+        tracker, labelled = batch.tracked
+        state = replace(state, tracked=(after := tracker.counted(before, labelled, is_fresh)))
+        if count := after.unrecorded - before.unrecorded:
+            log.note("unrecorded-answers", UNRECORDED.format(rows=counted(count, "row")))
+        if after.falls_back:
+            log.note("fallback", fallback_warning(after.metric, tracker.setting.use))
     if repeated := int(np.count_nonzero(~is_fresh)):
         message = f"Left out {repeated:,} of {counted(len(is_fresh), 'row')} that were fed before."
         log.note("repeated-batch", message)
@@ -170,11 +205,67 @@ class Scorer:
     """Turns a model's labelled rows into batches, and says which of its claims are watched."""
 
     model: Trained
+    limit: float | None = None
+    """On the loss, in place of the model's own."""
+    id_column: str | None = None
+
+    @classmethod
+    def of(cls, model: Trained, limit: Any = None, id_column: Any = None) -> "Scorer":
+        """`limit` is in the metric's usual direction, as an AUC is."""
+        if not isinstance(id_column, str | None):
+            raise RiskPathError(f"id must be the name of a column, not {id_column!r}.")
+        scorer = cls(as_selected(model), None, id_column)
+        if limit is None:
+            return scorer
+        return replace(scorer, limit=scorer._loss.known(require_positive("limit", limit)))
+
+    def continuing(self, state: State, name: str) -> "Scorer":
+        """With the saved state's limit and ID column, where none is given now."""
+        saved = state.watched[0].limit if state.source and state.source.origin == "user" else None
+        if self.limit not in (None, saved):
+            raise RiskPathError(
+                f"The monitor {name} was started with another limit, which its evidence is about. "
+                "Leave out the limit, or name a new state."
+            )
+        if state.id_column and self.id_column not in (None, state.id_column):
+            raise RiskPathError(f"The monitor {name} knows rows by {quoted(state.id_column)}.")
+        return replace(self, limit=saved, id_column=self.id_column or state.id_column)
+
+    @cached_property
+    def tracker(self) -> Tracker | None:
+        return Tracker(self.model) if self.model.tracking else None
 
     def start(self, confidence: float, log: Log) -> State:
         """A new state, whose statistics share the chance of a false alarm equally."""
-        if (certificate := self.model.certificate) is None:
-            raise RiskPathError(f"This model has no certificate to take a limit from. {_INSTEAD}")
+        if certificate := self.model.certificate:
+            self._require_watchable(certificate, log)
+        elif not self._limits:
+            raise RiskPathError(
+                "This model has no certificate to take a limit from. Give one with --limit "
+                f"(limit=). {_INSTEAD}"
+            )
+        delta = (1 - confidence) / len(self._limits)
+        watched = tuple(Watched.start(name, *terms, delta) for name, terms in self._limits.items())
+        origin = "user" if self.limit is not None else "certificate" if certificate else "backtest"
+        rests = certificate if certificate and (self.limit is None or certificate.met) else None
+        own = replace(self.model, setting=None) if self.tracker else self.model
+        source = Source(model_hash(own), self._loss.name, rests.delta if rests else 0.0, origin)
+        tracked = self.tracker.start() if self.tracker else None
+        return State(confidence, source, watched, id_column=self.id_column, tracked=tracked)
+
+    def answered(self, state: State, table: CellTable, features: Floats, serving: Trained) -> State:
+        """With the answers that this model, as a monitor handed it out, gives to these rows."""
+        assert state.tracked and self.tracker and self.model.tracking
+        answers = self.tracker.answers(serving, features, serving.raw(features))
+        ledger, twins = state.tracked.ledger, self.model.tracking.twins
+        keys = self._feature_keys(features)
+        if self.id_column is not None and table.find(self.id_column) is not None:
+            names = self._names(table)
+            ledger, keys, twins = ledger.renamed(keys, names, twins), names, 0.0
+        ledger = ledger.answered(keys, answers, twins)
+        return replace(state, tracked=replace(state.tracked, ledger=ledger))
+
+    def _require_watchable(self, certificate: Certificate, log: Log) -> None:
         obstacle = why_unwatchable(certificate)
         group = self.model.side_columns.get("groups", "groups")  # as an array is called
         if certificate.groups and group == "groups" and group not in self.model.encoder.offered:
@@ -195,10 +286,6 @@ class Scorer:
             measures = " and the ".join(metric_named(name).measure for name in limits)
             message = f"not the certificate's claims on {' or on '.join(about)}."
             log.note("unwatched-claims", f"The monitor watches only the {measures}, {message}")
-        delta = (1 - confidence) / len(limits)
-        watched = tuple(Watched.start(name, *terms, delta) for name, terms in limits.items())
-        source = Source(model_hash(self.model), certificate.loss, certificate.delta)
-        return State(confidence, source, watched)
 
     def resume(self, state: State, name: str) -> State:
         """A saved state of this model, with any of the model's statistics that it lacks."""
@@ -211,15 +298,19 @@ class Scorer:
                 f"The monitor {name} belongs to another model or certificate. Give each its own "
                 "state."
             )
+        if self.tracker:
+            self.tracker.require_fitting(state.tracked, name)
         # New tests may share only in what the old ones have not yet spent: see the proof.
         unspent = sum(each.watch.delta * each.watch.unspent for each in state.watched)
         deltas = [each.watch.delta * (had / len(wanted)) for each in state.watched]
         deltas += [unspent / len(wanted)] * (len(wanted) - had)
         watched = zip(state.watched + own.watched[had:], deltas, strict=True)
         shared = tuple(replace(w, watch=replace(w.watch, delta=delta)) for w, delta in watched)
-        return replace(state, watched=shared)
+        return replace(state, watched=shared, id_column=self.id_column)
 
-    def batch(self, parts: Iterable[tuple[CellTable, Cells]], log: Log) -> LabelledBatch:
+    def batch(
+        self, state: State, parts: Iterable[tuple[CellTable, Cells]], log: Log
+    ) -> LabelledBatch:
         """From the parts of one table, each with its true answers."""
         scored, unlabelled, name = [], 0, self.model.target.name
         for table, truth in (each for each in parts if len(each[0].rows)):
@@ -228,7 +319,7 @@ class Scorer:
             if not column.missing().all():
                 own = OwnRows(self.model, features, column, np.zeros(len(features), bool))
                 others = table.of(each for each in table.columns if each.name != name)
-                scored.append(self._part(own, others, truth, log))
+                scored.append(self._part(own, others, truth, state.tracked, log))
         log.notes += missing_target_notes(name, unlabelled)
         log.notes += [UNCHECKED] * (self.model.fingerprints is None)
         if not scored:
@@ -241,10 +332,14 @@ class Scorer:
         firsts = np.unique(joined["hashes"][rows], return_index=True)[1]
         joined["is_usable"][np.delete(rows, firsts)] = False
         is_selective = any(each.has_selective_labels for each in batches)
+        if self.tracker:
+            parts_rows = (vars(each.tracked[1]).values() for each in batches if each.tracked)
+            tracked = LabelledRows(*map(np.hstack, zip(*parts_rows, strict=True)))
+            joined["tracked"] = self.tracker, tracked
         return replace(batches[0], **joined, has_selective_labels=is_selective)
 
     def _part(
-        self, own: OwnRows, table: CellTable, truth: Cells, log: Log
+        self, own: OwnRows, table: CellTable, truth: Cells, tracked: Tracked | None, log: Log
     ) -> tuple[LabelledBatch, Bools]:
         """Its labelled rows, and which of them a fresh row would hardly ever equal."""
         model, known = self.model, self.model.fingerprints
@@ -255,12 +350,15 @@ class Scorer:
         target = model.target.covering(own.truth)
         codes = target.encode(own.truth).clip(0 if target.classes else -np.inf)
         _check_classes(truth.name, model, target, codes[rows], log)
-        answers = model.answers(own.features, codes, len(target.classes))
+        # A setting that tracks trades loss for its requirement, so the loss is judged without it.
+        judged = replace(model, setting=None) if self.tracker else model
+        answers = judged.answers(own.features, codes, len(target.classes))
         metrics = (self._metric(name, target.classes) for name in self._limits)
         losses = np.array([_losses(metric, answers.take(rows)) for metric in metrics])
 
         groups, cells = 0 * hashes, None
-        if name := model.side_columns.get("groups"):
+        name = model.side_columns.get("groups")
+        if name := name if name and (model.certificate or table.find(name) is not None) else None:
             require_groups(cells := table.column(name), group_numbers(cells, log), rows)
             groups = group_hashes(cells)[rows]
             is_seen |= known.of_training_groups(groups) if known else False
@@ -278,25 +376,53 @@ class Scorer:
             log.note(doubt.code, message, doubt.column)
 
         keys, chance = np.array([0 * hashes] * 2), coincidence(features, known)
-        keys[0] = row_keys(row_hashes(features, 0 * rows), hashes, self._secret)
-        if chance > _NEEDS_IDENTIFIER and (identifier := self._identifier(table, truth)):
+        keys[0] = row_keys(feature_keys(features), hashes, self._secret)
+        if self.id_column is not None:
+            keys[1] = self._names(table.take(rows))
+        elif chance > _NEEDS_IDENTIFIER and (identifier := self._identifier(table, truth)):
             keys[1] = row_keys(group_hashes(identifier)[rows], hashes, self._secret)
         groups = row_keys(groups, groups, self._secret) * (groups != 0)
         is_usable = np.isin(rows, usable)
         batch = LabelledBatch(
             losses, hashes, keys, groups, is_usable, chance, bool(name), bool(doubt)
         )
+        batch = replace(batch, is_named=self.id_column is not None)
+        if self.tracker and tracked:
+            plain = self._feature_keys(features)
+            both = np.array([keys[1] if batch.is_named else plain, plain])
+            labelled = self.tracker.rows(tracked, both, features, model.raw(features), codes[rows])
+            batch = replace(batch, tracked=(self.tracker, labelled))
         return batch, rare_rows(row_identities(features, model.encoder), targets)
+
+    def _feature_keys(self, features: Floats) -> Ints:
+        return row_keys(hashes := feature_keys(features), hashes, self._secret)
+
+    def _names(self, table: CellTable) -> Ints:
+        """The keys of the rows' IDs."""
+        cells = table.column(self.id_column or "")
+        for row in cells.rows[(cells.texts.fill_null("").str.strip_chars() == "").to_numpy()][:1]:
+            raise RiskPathError(f"Row {row:,} has no ID in {quoted(cells.name)}; each needs one.")
+        return row_keys(hashes := group_hashes(cells), hashes, self._secret)
+
+    @cached_property
+    def _loss(self) -> Metric:
+        """The certificate's. Else the model's own, or what the backtest offers in its place."""
+        model = self.model
+        names = [model.certificate.loss] if model.certificate else [*model.loss_limits]
+        own = certifiable(metric_named(model.selection.get("loss", "error")))
+        metrics = [self._metric(name, model.target.classes) for name in names or [own.name]]
+        return next((each for each in metrics if each.is_mean_of_rows), metrics[0])
 
     @cached_property
     def _limits(self) -> dict[str, tuple[float, float]]:
         """The limit and the cap on each watched metric's loss."""
-        certificate, limits = self.model.certificate, {}
-        assert certificate is not None
-        loss = self._metric(certificate.loss, self.model.target.classes)
-        if loss.is_mean_of_rows and certificate.upper < loss.ceiling:
-            limits[loss.name] = certificate.upper, loss.ceiling
-        if (required := certificate.required) and certificate.met:
+        certificate, loss, limits = self.model.certificate, self._loss, {}
+        own = certificate.upper if certificate else self.model.loss_limits.get(loss.name, math.inf)
+        if self.limit is not None and not loss.is_mean_of_rows:
+            raise RiskPathError(f"A monitor cannot watch a limit on {loss.measure}. {_INSTEAD}")
+        if self.limit is not None or (loss.is_mean_of_rows and own < loss.ceiling):
+            limits[loss.name] = own if self.limit is None else self.limit, loss.ceiling
+        if certificate and (required := certificate.required) and certificate.met:
             limits[required.metric] = metric_named(required.metric).known(required.level), 1.0
         return limits
 
@@ -310,6 +436,8 @@ class Scorer:
     def _metric(self, name: str, classes: tuple[Label, ...]) -> Metric:
         certificate = self.model.certificate
         cap = certificate.cap if certificate and name == certificate.loss else None
+        if certificate is None:
+            cap = self.model.caps.get(name, metric_named(name).usual_cap)
         return metric_named(name).on(replace(self.model.terms(classes), cap=cap))
 
     def _identifier(self, table: CellTable, truth: Cells) -> Cells | None:

@@ -3,24 +3,32 @@
 import hashlib
 import json
 from base64 import b64decode, b64encode
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from riskpath._certify.monitor import Source, State, Watched
+from riskpath._certify.monitor import ORIGINS, Scorer, Source, State, Watched
 from riskpath._certify.repeats import MOST_BATCHES, BatchHash, Memory, unpacked
-from riskpath._core.errors import RiskPathError, require_share, require_whole
-from riskpath._core.files import opened
+from riskpath._certify.tracking.ledger import Ledger
+from riskpath._certify.tracking.steering import CENTRE_HALF_LIVES, Steering
+from riskpath._certify.tracking.tracker import Tracked
+from riskpath._core.arrays import Array
+from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
+from riskpath._core.files import is_stream, opened, sole_use_of
 from riskpath._core.text import printable
 from riskpath._metrics.catalogue import metric_named
+from riskpath._table.log import Log
 from riskpath.bounds._watch import Watch
 
 FORMAT_VERSION = 2
 _FORMAT = "riskpath-monitor"
-_LARGEST = 1 << 23
+_LARGEST = 1 << 28
 _MOST_ROWS = 2**63
+_CONFIDENCE = 0.95
 
 
 class _UnreadableError(Exception):
@@ -28,11 +36,13 @@ class _UnreadableError(Exception):
 
 
 def state_bytes(state: State) -> bytes:
+    source = state.source and asdict(state.source)
     record = {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
         "confidence": state.confidence,
-        "certificate": state.source and asdict(state.source),
+        "limit_origin": source.pop("origin") if source else "user",
+        "certificate": source,
         "rows": state.rows,
         "watched": [
             {key: getattr(each, key) for key in ("metric", "limit", "cap", "total", "alarm_row")}
@@ -47,6 +57,8 @@ def state_bytes(state: State) -> bytes:
         "keys": [b64encode(each).decode() for each in state.memory.keys],
         "groups": b64encode(state.groups).decode(),
         "selective_labels": state.has_selective_labels,
+        "id_column": state.id_column,
+        "tracked": state.tracked and _flattened(state.tracked),
     }
     return (json.dumps(record | {"checksum": _checksum(record)}, allow_nan=False) + "\n").encode()
 
@@ -61,6 +73,23 @@ def read_state(path: Path) -> State:
     except (ValueError, TypeError, LookupError, ArithmeticError):
         reason = "it is inconsistent"
     raise RiskPathError(f"Cannot open the monitor '{printable(path)}': {reason}.")
+
+
+@contextmanager
+def held_state(path: Path, scorer: Scorer, log: Log) -> Iterator[tuple[Scorer, State]]:
+    """A command's state, which no other run touches meanwhile. A new one if there is no file."""
+    if is_stream(path):
+        raise RiskPathError("--state must name an ordinary file, which the next run can read.")
+    name = f"'{printable(path)}'"
+    if not path.exists():
+        scorer.start(_CONFIDENCE, Log())  # a model that cannot be watched must leave no folder
+    with sole_use_of(path):
+        saved = read_state(path) if path.exists() else None
+        scorer = scorer.continuing(saved, name) if saved else scorer
+        new = scorer.start(_CONFIDENCE, log)
+        if saved is None:
+            log.note("new-monitor", f"Started a new monitor in {name}.")
+        yield scorer, scorer.resume(saved, name) if saved else new
 
 
 def _checksum(record: dict[str, Any]) -> str:
@@ -94,13 +123,15 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         "row_wealth": record["wealth"],
     }
     unknown = {"edges": [], "keys": ["", ""], "groups": "", "selective_labels": False}
+    unknown |= {"limit_origin": "certificate", "id_column": None, "tracked": None}
     return record | unknown | {"watched": [watched]}
 
 
 def _restore(record: dict[str, Any]) -> State:
-    source = None if record["certificate"] is None else Source(**record["certificate"])
-    if source is not None:
-        require_share("delta", source.delta)
+    stated = record["certificate"]
+    source = None if stated is None else Source(**stated, origin=record["limit_origin"])
+    if source is not None and not (0 <= source.delta < 1 and source.origin in ORIGINS):
+        raise ValueError
     rows = require_whole("rows", record["rows"], least=0, most=_MOST_ROWS)
     watched = tuple(_watched(each, rows) for each in record["watched"])
     batches = tuple(
@@ -114,7 +145,52 @@ def _restore(record: dict[str, Any]) -> State:
         raise ValueError
     memory = Memory(batches, edges, (by_features, by_identifier))
     confidence = require_share("confidence", record["confidence"])
-    return State(confidence, source, watched, rows, memory, groups, record["selective_labels"] == 1)
+    state = State(
+        confidence, source, watched, rows, memory, groups, record["selective_labels"] == 1
+    )
+    if not isinstance(id_column := record["id_column"], str | None):
+        raise TypeError
+    tracked = None if record["tracked"] is None else _tracked(record["tracked"])
+    return replace(state, id_column=id_column, tracked=tracked)
+
+
+def _flattened(value: Any) -> Any:
+    """Records as objects, and arrays as their shape and their 64-bit words in Base64."""
+    if isinstance(value, np.ndarray):
+        words = value.astype(value.dtype.newbyteorder("<")).tobytes()
+        return {"shape": value.shape, "words": b64encode(words).decode()}
+    return {k: _flattened(v) for k, v in vars(value).items()} if is_dataclass(value) else value
+
+
+def _array(record: dict[str, Any], dtype: str, *shape: int | None) -> Array:
+    """None in `shape` allows any length."""
+    array = np.frombuffer(b64decode(record["words"]), dtype).reshape(record["shape"])
+    if any(wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True)):
+        raise ValueError
+    return array
+
+
+def _tracked(record: dict[str, Any]) -> Tracked:
+    held, rule = record["ledger"], record["steering"]
+    keys = _array(held["keys"], "<u8", None)
+    ledger = Ledger(
+        keys,
+        _array(held["answers"], "<f8", len(keys), None),
+        _array(held["backlogs"], "<i8", len(keys)),
+        _array(held["settled"], "<u8", None),
+        require_whole("backlog", held["backlog"], least=0, most=_MOST_ROWS),
+    )
+    steering = Steering(
+        _array(rule["recent"], "<f8", 3, None),
+        _array(rule["offsets"], "<f8", 2, None),
+        _array(rule["contest"], "<f8", len(CENTRE_HALF_LIVES)),
+        _finite(rule["debt"]),
+        require_positive("patience", rule["patience"]),
+    )
+    names = ("rows", "misses", "unknown", "unrecorded")
+    counts = (require_whole(name, record[name], least=0, most=_MOST_ROWS) for name in names)
+    metric, level = metric_named(record["metric"]).name, require_share("level", record["level"])
+    return Tracked(metric, level, steering, ledger, float(record["value"]), *counts)
 
 
 def _watched(record: dict[str, Any], all_rows: int) -> Watched:

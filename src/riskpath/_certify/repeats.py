@@ -85,12 +85,28 @@ def fresh_rows(memory: Memory, hashes: Ints, keys: Ints, chance: float) -> tuple
     if is_coarse and (is_fresh | in_batches).all():
         for step, edge in zip((1, -1), memory.edges, strict=False):
             is_fresh[::step][_from_edge(hashes[::step], *edge)] = False
+    return is_fresh, _remembering(memory, hashes, keys, chance, is_fresh)
+
+
+def fresh_names(memory: Memory, hashes: Ints, keys: Ints, chance: float) -> tuple[Bools, Memory]:
+    """As `fresh_rows`, where the second keys are IDs, of which no two rows share one."""
+    is_fresh = np.zeros(len(hashes), bool)
+    is_fresh[np.unique(keys[1], return_index=True)[1]] = True
+    is_fresh &= ~np.isin(keys[1] >> _CHECK_BITS, unpacked(memory.keys[1]) >> _CHECK_BITS)
+    if len(hashes) > MOST_KEYS or not memory.keys[1]:  # then some IDs are not remembered
+        is_fresh &= fresh_rows(memory, hashes, keys, chance)[0]
+    return is_fresh, _remembering(memory, hashes, keys, chance, is_fresh)
+
+
+def _remembering(
+    memory: Memory, hashes: Ints, keys: Ints, chance: float, is_fresh: Bools
+) -> Memory:
     if not is_fresh.any():
-        return is_fresh, memory
+        return memory
     batch = _batch_hash(hashes, chance)
     batches = (batch,) * (max(batch.surprises) >= _LEAST_SURPRISE) + memory.batches
     by_features, by_identifier = map(extended, memory.keys, (k[is_fresh & (k != 0)] for k in keys))
-    return is_fresh, Memory(batches[:MOST_BATCHES], _edges(hashes), (by_features, by_identifier))
+    return Memory(batches[:MOST_BATCHES], _edges(hashes), (by_features, by_identifier))
 
 
 def _overlap(keys: Ints, remembered: Ints, chance: float) -> Bools:

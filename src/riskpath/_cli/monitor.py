@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.options import ModelFile, TableFile, Truth
+from riskpath._cli.options import IdColumn, ModelFile, TableFile, Truth
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
-from riskpath._core.files import is_stream, require_writable, sole_use_of, write_atomically
-from riskpath._core.text import printable, quoted
+from riskpath._core.files import require_writable, write_atomically
+from riskpath._core.text import quoted
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from riskpath._table.log import Log
 
 _ALARM = 3
-_CONFIDENCE = 0.95
 
 
 @reads_table
@@ -32,31 +31,31 @@ def monitor(
     state: Annotated[
         Path, typer.Option(metavar="FILE", help="What earlier batches showed; made if absent.")
     ],
+    limit: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", help="The worst acceptable loss, in place of the certificate or backtest."
+        ),
+    ] = None,
+    id_column: IdColumn = None,
     json: terminal.JsonFlag = False,
     *,
     read: TableReader,
 ) -> None:
-    """Test a model's certificate on new labelled rows; exit with 3 on an alarm."""
+    """Watch a model's loss and requirement on new labelled rows; exit with 3 on an alarm."""
     from dataclasses import asdict
 
     from riskpath._api.monitor import batch_record, monitor_record, monitor_summary
     from riskpath._certify.monitor import Scorer, feed
-    from riskpath._certify.monitor_file import read_state, state_bytes
+    from riskpath._certify.monitor_file import held_state, state_bytes
     from riskpath._model.model import load
     from riskpath._table.streaming import PartsLog
 
     require_writable(state, inputs=[model, file])
-    if is_stream(state):
-        raise RiskPathError("--state must name an ordinary file, which the next run can read.")
-    scorer, log, name = Scorer(load(model)._trained), PartsLog(), f"'{printable(state)}'"
-    before = scorer.start(_CONFIDENCE, log)
-    with sole_use_of(state), terminal.announcing_compilation():
-        if state.exists():
-            before = scorer.resume(read_state(state), name)
-        else:
-            log.note("new-monitor", f"Started a new monitor in {name}.")
+    scorer, log = Scorer.of(load(model)._trained, limit, id_column), PartsLog()
+    with held_state(state, scorer, log) as (scorer, before), terminal.announcing_compilation():
         with closing(_labelled_parts(scorer.model, file, target, read, log)) as parts:
-            after, repeated = feed(before, scorer.batch(parts, log), log)
+            after, repeated = feed(before, scorer.batch(before, parts, log), log)
         write_atomically({state: state_bytes(after)})
     terminal.show_notes(log.notes)
     if json:
