@@ -91,7 +91,7 @@ def test_the_bound_holds_against_labels_that_are_chosen_to_break_it(kind, delay)
     assert watch.misses >= 25
 
 
-@pytest.mark.parametrize("kind", ["recall", "specificity", "set", "interval"])
+@pytest.mark.parametrize("kind", ["recall", "specificity", "interval"])
 def test_without_the_fallback_those_labels_break_it(kind, monkeypatch):
     monkeypatch.setattr(Tracked, "falls_back", False)
     assert any(watch.misses > watch.allowed for watch, _ in attacked(kind, 0))

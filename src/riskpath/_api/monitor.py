@@ -285,9 +285,10 @@ def _tracked_record(tracked: Tracked) -> dict[str, Any]:
 def _tracked_sentence(tracked: Tracked) -> str:
     share = metric_named(tracked.metric).known(tracked.misses / max(tracked.rows, 1))
     so_far = f", which makes it {percent(share)} so far" if tracked.rows else ""
+    misses = counted(tracked.misses, "miss", "misses")
     return (
-        f"For {required(tracked.metric, tracked.level)}: {counted(tracked.misses, 'miss', 'misses')}"
-        f" in {counted(tracked.rows, 'row')}{so_far}. The mistake bound allows "
+        f"For {required(tracked.metric, tracked.level)}: {misses} in "
+        f"{counted(tracked.rows, 'row')}{so_far}. The mistake bound allows "
         f"{int(tracked.allowed):,}. Answers that wait for a label: {len(tracked.ledger.keys):,}."
     )
 

@@ -14,6 +14,7 @@ from riskpath._certify.sealed.looks import Looks
 from riskpath._certify.sealed.opening import ALL_COPIES, certified, on_all_rows
 from riskpath._certify.sealed.plan import sealed_plan
 from riskpath._certify.sealed.sealing import seal
+from riskpath._certify.tracking.backtest import backtested
 from riskpath._core.errors import RiskPathError
 from riskpath._core.family import Effort, Family
 from riskpath._core.notes import Note, warn_of
@@ -95,7 +96,8 @@ def select(
             the claims hold together.
         by: The name of a column, or a label for each row: repeat the claims within each value.
         require: "recall>=0.9", or the like with "precision>=", "specificity>=", "coverage>=" or
-            "answered-error<=". The sealed rows set a threshold or a width that proves it.
+            "answered-error<=". The sealed rows set a threshold or a width that proves it. With
+            `time`, it adjusts as labels arrive instead: see `Monitor.model`.
         checks: Such as "auc>=0.8". The certificate has `passed` only if it proves them all.
         refit: Also fit the chosen recipe on every row, as `refit`, which has no certificate.
         confidence: The probability with which the certificate holds.
@@ -209,6 +211,7 @@ def run_selection(
         model = replace(
             model, spread=fit_spread(problem, found.choice, requirement.level, options.seed)
         )
+    model, tracking = backtested(model, problem, found.choice.held_out, requirement)
 
     late = missing_target_notes(problem.target.name, problem.without_target)
     if options.certify == "all-rows" and not plan.withheld:
@@ -231,7 +234,7 @@ def run_selection(
         notes += signal_notes(problem, found, sets_threshold=sets_threshold)
     counts = len(examples.target.rows), len(sealed.positions)
     withheld = ALL_COPIES if ALL_COPIES in late else plan.withheld
-    record = selection_record(problem, model, *counts, found, options, notes, withheld)
+    record = selection_record(problem, model, *counts, found, options, notes, withheld, tracking)
     background = Background.of(problem, options, found.paths, requested, examples, refit)
     delivered = partial(Model._of, record=record, store_rows=options.store_rows is not False)
     second = None if whole is None else delivered(whole)

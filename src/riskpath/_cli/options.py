@@ -74,6 +74,10 @@ Cost = Annotated[
     ),
 ]
 Truth = Annotated[str, typer.Option(metavar="COL", help="The column of true answers.")]
+IdColumn = Annotated[
+    str | None,
+    typer.Option("--id", metavar="COL", help="The column that names each row; the state keeps it."),
+]
 Cap = Annotated[
     float | None,
     typer.Option(metavar="X", help="For numbers: the most that one miss can count for."),

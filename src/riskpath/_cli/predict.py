@@ -1,22 +1,24 @@
 """`riskpath predict`."""
 
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.options import ModelFile, TableFile
+from riskpath._cli.options import IdColumn, ModelFile, TableFile
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
-from riskpath._core.files import require_writable, write_atomically
+from riskpath._core.files import final_place, require_writable, write_atomically
 from riskpath._core.text import quoted
 
 if TYPE_CHECKING:
+    from riskpath._core.arrays import Floats
     from riskpath._model.encoding.encoder import Encoder
     from riskpath._model.trained import Trained
     from riskpath._table.cell_table import Cells, CellTable
@@ -45,6 +47,13 @@ def predict(
             metavar="COL", help="Copy this column, such as an ID, to the output. Repeatable."
         ),
     ] = None,
+    state: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Use this monitor's setting, and record the answers in it."
+        ),
+    ] = None,
+    id_column: IdColumn = None,
     *,
     read: TableReader,
 ) -> None:
@@ -52,11 +61,24 @@ def predict(
     from riskpath._model.file.loading import read_model
 
     if out is not None:
-        require_writable(out, inputs=[model, file])
+        require_writable(out, inputs=[model, file, *filter(None, [state])])
     trained = read_model(model)
     if probabilities and not trained.target.classes:
         raise RiskPathError("A regression model has no class probabilities.")
-    parts = _csv_parts(trained, file, read, probabilities, explain, copy or [])
+    if id_column is not None and state is None:
+        raise RiskPathError("--id needs --state. To write an ID to the output, use --copy.")
+    csv_parts = partial(_csv_parts, file, read, probabilities, explain, copy or [])
+    if state is not None and trained.tracking:
+        require_writable(state, inputs=[model, file])
+        if out is not None and final_place(out) == final_place(state):
+            raise RiskPathError("--out and --state must name different files.")
+        parts = _recorded_parts(trained, state, id_column, csv_parts)
+    else:
+        if state is not None:
+            terminal.remark("note", "--state is ignored: no requirement of this model tracks.")
+        elif trained.tracking:
+            terminal.remark("note", "Without --state, the requirement's bound does not apply.")
+        parts = csv_parts(trained)
     with terminal.announcing_compilation(), closing(parts):
         if out is not None:
             write_atomically({out: parts})
@@ -66,13 +88,44 @@ def predict(
             terminal.require_delivered()
 
 
-def _csv_parts(
+def _recorded_parts(
     model: "Trained",
+    path: Path,
+    id_column: str | None,
+    csv_parts: Callable[..., Generator[bytes, None, None]],
+) -> Generator[bytes, None, None]:
+    """No answer leaves before the state holds it, so a killed run has given none off the record."""
+    from riskpath._certify.monitor import Scorer
+    from riskpath._certify.monitor_file import held_state, state_bytes
+    from riskpath._report.tracking import fallback_warning
+    from riskpath._table.log import Log
+
+    with held_state(path, Scorer.of(model, None, id_column), log := Log()) as (scorer, state):
+        assert scorer.tracker and state.tracked
+        serving = scorer.tracker.serving(state.tracked)
+        if state.tracked.falls_back:
+            log.note("fallback", fallback_warning(state.tracked.metric, scorer.tracker.setting.use))
+
+        def record(table: "CellTable", features: "Floats") -> None:
+            nonlocal state
+            if id_column is not None:
+                table.place(id_column)
+            state = scorer.answered(state, table, features, serving)
+
+        parts = list(csv_parts(serving, record))
+        write_atomically({path: state_bytes(state)})
+    terminal.show_notes(log.notes)
+    yield from parts
+
+
+def _csv_parts(
     file: Path,
     read: TableReader,
     probabilities: bool,
     explain: bool,
     copied: list[str],
+    model: "Trained",
+    record: "Callable[[CellTable, Floats], None]" = lambda table, features: None,
 ) -> Generator[bytes, None, None]:
     import numpy as np
 
@@ -100,6 +153,7 @@ def _csv_parts(
                 log.note(note.code, note.message, note.column)
             is_empty &= np.isnan(features).all(axis=0)
             shifts.add(features)
+            record(table, features)
             if not rows:
                 layout = encoder.layout_notes(
                     table.without(_extra(table, copies, model)), model.target

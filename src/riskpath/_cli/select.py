@@ -249,7 +249,7 @@ def select(
         if out is None or not json:  # printed first, so that a failure to save does not lose it
             text = None if json else _text(selection, show_tree, details)
             print(text or terminal.to_json(selection.to_dict()), flush=True)
-        is_unproved = bool(requested.requirement and not dry_run) and not (
+        is_unproved = bool(requested.requirement and not (dry_run or time)) and not (
             selection.certificate and selection.certificate.met
         )
         is_unproved |= bool(check) and not (selection.certificate and selection.certificate.passed)

@@ -1,6 +1,7 @@
 """The model that users hold."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -53,6 +54,8 @@ class Model:
     """
 
     _trained: Trained
+    _monitor: Callable[[CellTable, Floats], Trained] | None = None
+    """Records the answers to these rows, and says which model is to give them."""
 
     @classmethod
     def _of(cls, trained: Trained, record: SelectionRecord, *, store_rows: bool) -> "Model":
@@ -99,7 +102,8 @@ class Model:
             >>> model.predict({"size": [2, 8]}).tolist()
             [False, True]
         """
-        return self._trained.target.decode(self._trained.decide(self._features(X)))
+        trained, features = self._answering(X, "threshold", "abstention")
+        return trained.target.decode(trained.decide(features))
 
     def predict_proba(self, X: Any) -> Floats:
         """Estimated probabilities, one column for each of `classes`.
@@ -140,8 +144,8 @@ class Model:
             True
         """
         self._require_setting("interval", "intervals", "regression")
-        features = self._features(X)
-        return self._trained.interval(features, self._trained.decide(features))
+        trained, features = self._answering(X, "interval")
+        return trained.interval(features, trained.decide(features))
 
     def predict_set(self, X: Any) -> Bools:
         """Prediction sets, from a classifier selected with `require="coverage>=..."`.
@@ -158,8 +162,9 @@ class Model:
             >>> s.model.predict_set({"size": [8]}).tolist()
             [[False, True]]
         """
-        setting = self._require_setting("set", "sets of classes", "classifier")
-        return setting.sets(self._trained.scores(self._trained.raw(self._features(X))))
+        self._require_setting("set", "sets of classes", "classifier")
+        trained, features = self._answering(X, "set")
+        return cast(OperatingPoint, trained.setting).sets(trained.scores(trained.raw(features)))
 
     def notes(self, X: Any) -> list[Note]:
         """How these rows differ from the training table: cells, categories, columns, shifts.
@@ -265,9 +270,9 @@ class Model:
         family = self._trained.selection.get("family")
         return f"<riskpath model: {family}, {self.task}, {len(self.columns)} columns>"
 
-    def _require_setting(self, use: str, noun: str, kind: str) -> OperatingPoint:
+    def _require_setting(self, use: str, noun: str, kind: str) -> None:
         if (setting := self._trained.setting) is not None and setting.use == use:
-            return setting
+            return
         certificate = self.certificate
         if certificate and certificate.required and certificate.required.use == use:
             raise RiskPathError(f"This model has no {noun}. {requirement(certificate)}")
@@ -279,10 +284,16 @@ class Model:
         return as_table(X, width=len(self._trained.encoder.offered))
 
     def _features(self, X: Any) -> Floats:
-        features = self._trained.features(self._table(X), log := Log())
+        return self._answering(X)[1]
+
+    def _answering(self, X: Any, *uses: str) -> tuple[Trained, Floats]:
+        """The model that answers, and its input. `uses` are the settings that the answer shows."""
+        features = self._trained.features(table := self._table(X), log := Log())
         log.notes += shift_notes(self._trained.profile, self._trained.encoder.columns, features)
         warn_of(log.notes)
-        return features
+        if self._monitor and (setting := self._trained.setting) and setting.use in uses:
+            return self._monitor(table, features), features
+        return self._trained, features
 
 
 def _stored_record(record: SelectionRecord) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The one number that sealed rows may set: a threshold, an abstention, or the size of a set."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,9 @@ import numpy as np
 from riskpath._core.arrays import Array, Bools, Floats
 from riskpath._core.metric import ABSTAINED, Answers
 from riskpath._model.parts import Part, require
+
+UNBOUNDED = sys.float_info.max
+"""The width of an interval that is the whole line."""
 
 
 @dataclass(frozen=True, eq=False)

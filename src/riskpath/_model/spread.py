@@ -39,7 +39,7 @@ class Spread(Part):
 
         Both steps round upwards. Rounding is monotone, so `interval` cannot then fall short.
         """
-        below, above = self._reaches(features, predicted)
+        below, above = self.reaches(features, predicted)
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             miss = np.nextafter(np.abs(truth - predicted), np.inf)
             scores = np.nextafter(miss / np.where(truth < predicted, below, above), np.inf)
@@ -47,7 +47,7 @@ class Spread(Part):
 
     def interval(self, features: Floats, predicted: Floats, width: float) -> tuple[Floats, Floats]:
         """(low, high), which hold the prediction; the whole line where that is not finite."""
-        below, above = self._reaches(features, predicted)
+        below, above = self.reaches(features, predicted)
         width, is_known = max(width, 0.0), np.isfinite(predicted)
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             low, high = predicted - width * below, predicted + width * above
@@ -71,7 +71,7 @@ class Spread(Part):
             if trees is not None:
                 require_part(trees, TreeEnsemble, columns + 1, 0)
 
-    def _reaches(self, features: Floats, predicted: Floats) -> Floats:
+    def reaches(self, features: Floats, predicted: Floats) -> Floats:
         """(2, rows)"""
         logs = np.zeros((2, len(predicted)))
         if self.size or self.below or self.above:

@@ -18,11 +18,12 @@ from riskpath._model.calibration import Calibration, CostMatrix, favouring
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
 from riskpath._model.encoding.target import Target
-from riskpath._model.operating_point import OperatingPoint, class_conformity
+from riskpath._model.operating_point import UNBOUNDED, OperatingPoint, class_conformity
 from riskpath._model.predictors.composite import Exposed
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.profile import InputProfile
 from riskpath._model.spread import Spread
+from riskpath._model.tracking import Recentred, Tracking
 from riskpath._report.certificate import Certificate
 from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import Log
@@ -50,6 +51,9 @@ class Trained:
     positive: int | None = None
     spread: Spread | None = None
     setting: OperatingPoint | None = None
+    tracking: Tracking | None = field(default=None, kw_only=True)
+    loss_limits: dict[str, float] = field(default_factory=dict, kw_only=True)
+    """For rows in time order: by metric, the limit that the backtest suggests to a monitor."""
     side_columns: dict[str, str] = field(default_factory=dict)
     """The names of the "groups", "weights" and "time" that it was selected with."""
     other_caps: dict[str, float] = field(default_factory=dict)
@@ -60,7 +64,8 @@ class Trained:
     @property
     def exposed(self) -> Exposed | None:
         """The predictor, if it is proportional to an exposure."""
-        return self.predictor if isinstance(self.predictor, Exposed) else None
+        own = self.predictor.inner if isinstance(self.predictor, Recentred) else self.predictor
+        return own if isinstance(own, Exposed) else None
 
     @property
     def is_tree(self) -> bool:
@@ -134,6 +139,8 @@ class Trained:
 
     def interval(self, features: Floats, predicted: Floats) -> tuple[Floats, Floats]:
         assert self.setting is not None
+        if self.setting.value == UNBOUNDED:
+            return np.full(len(predicted), -np.inf), np.full(len(predicted), np.inf)
         low, high = self._spread.interval(self._ordinary(features), predicted, self.setting.value)
         slack = np.ldexp(np.abs(low) + np.abs(high), -_SCORE_BITS)  # for the same reason
         floor = -np.inf if self.target.floor is None else self.target.floor

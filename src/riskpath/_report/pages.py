@@ -17,6 +17,7 @@ from riskpath._report import forecast as forecast_words
 from riskpath._report import ladder as ladder_words
 from riskpath._report import leaderboard, names
 from riskpath._report import selection as selection_words
+from riskpath._report import tracking as tracking_words
 from riskpath._report.charts.curves import ROW_POINTS, draw_forecast, draw_path
 from riskpath._report.charts.diagnostics import (
     draw_calibration,
@@ -258,6 +259,7 @@ def _templates() -> jinja2.Environment:
         claim_words=claim_words,
         comparison_words=comparison_words,
         selection_words=selection_words,
+        tracking_words=tracking_words,
         certificate_words=certificate_words,
         forecast_words=forecast_words,
         ladder_words=ladder_words,

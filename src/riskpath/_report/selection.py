@@ -5,6 +5,7 @@ from riskpath._core.text import amount, counted, quoted
 from riskpath._report.certificate import promise, uncapped, vouching, why_unwatchable
 from riskpath._report.metrics import limits
 from riskpath._report.names import MODEL_NAMES, in_a_row, level_text
+from riskpath._report.tracking import IN_USE
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.selection import Blend, SelectionRecord
 
@@ -56,10 +57,11 @@ def known_text(record: SelectionRecord, loss: float | None) -> str:
 
 def before_setting(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     """Says so where a requirement changed the answers after the estimate was made."""
-    if not (certificate and certificate.required and certificate.met):
+    required = certificate.required if certificate and certificate.met else record.tracking
+    if required is None:
         return ""
     changes = {"threshold": ", before its threshold was set", "abstention": ", answering every row"}
-    return changes.get(certificate.required.use, "") if record.metric.reads == "labels" else ""
+    return changes.get(required.use, "") if record.metric.reads == "labels" else ""
 
 
 def size_sentence(record: SelectionRecord) -> str:
@@ -177,6 +179,8 @@ def guarantee_sentence(record: SelectionRecord, certificate: CertificateRecord |
     }
     notes = notes_coded(record, tuple(reasons))
     reason = reasons[notes[0].code] if notes else "it was not tested on sealed rows"
+    if record.tracking:
+        return f"Its loss has no bound, because {reason}. Its requirement has the one above."
     return f"It comes with no guarantee, because {reason}."
 
 
@@ -194,6 +198,8 @@ def next_step(record: SelectionRecord, certificate: CertificateRecord | None) ->
             "When the table and the options are settled, run again without --dry-run (dry_run=) "
             "to get the certificate."
         )
+    if record.tracking:
+        return IN_USE
     if certificate is None and record.forward_in_time:
         return "Compare its predictions with the true answers as they arrive, since it may drift."
     if certificate is None:

@@ -42,6 +42,7 @@ from riskpath._report.selection import (
     size_sentence,
     warnings_besides,
 )
+from riskpath._report.tracking import tracking_entries
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.selection import SelectionRecord
@@ -158,6 +159,7 @@ def selection_summary(
     decision = [
         *([("WITHHELD", printable(record.withheld))] if record.withheld else []),
         *requirement_entries(certificate),
+        *tracking_entries(record),
         *([("Sets" if record.classes else "Intervals", size)] if size else []),
         *_note_entries(record, "WARNING", warnings_besides(certificate)),
         ("Model", _chosen(record, details)),

@@ -14,6 +14,7 @@ from riskpath._results.diagnostics import Diagnostics, Effect
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.ladder import Rung
 from riskpath._results.terms import TermSum
+from riskpath._results.tracking import TrackingRecord
 
 Params = dict[str, Any]
 """What a level reports about itself, which differs from family to family."""
@@ -146,6 +147,8 @@ class SelectionRecord:
     paths: dict[str, ScoredPath]
     """A family's best path goes by the family's name, and its others by their labels."""
     notes: tuple[Note, ...]
+    tracking: TrackingRecord | None = None
+    """The requirement, where the rows are in time order."""
     diagnostics: Deferred[Diagnostics] = Deferred()
 
     @property

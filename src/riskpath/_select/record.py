@@ -26,6 +26,7 @@ from riskpath._results.selection import (
     SelectionRecord,
     Single,
 )
+from riskpath._results.tracking import TrackingRecord
 from riskpath._select.blending import Member
 from riskpath._select.choosing import Scored, favourite
 from riskpath._select.diagnostics import diagnostics
@@ -43,6 +44,7 @@ def selection_record(
     options: Options,
     notes: Sequence[Note],
     withheld: Note | None,
+    tracking: TrackingRecord | None,
 ) -> SelectionRecord:
     deciding = options.rule
     paths, rules, estimating = found.paths, found.rules, found.estimating
@@ -91,6 +93,7 @@ def selection_record(
         scoring_cap=scoring_cap(problem.data) if bounds_misses else None,
         paths={keys[path.candidate.plan.label]: _path(path, problem.loss) for path in paths},
         notes=tuple(gravest_first(notes)),
+        tracking=tracking,
         diagnostics=Later(partial(diagnostics, problem, found.choice, model, options.seed)),
     )
 

@@ -1,6 +1,6 @@
 """What a selection's sealed rows are to prove. It is checked and settled before any fitting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from riskpath._certify.groups import Subgroups
 from riskpath._certify.plan import Budget, Plan, RequestedClaims, plan_claims
@@ -42,11 +42,13 @@ def sealed_plan(
 ) -> SealedPlan:
     doubt = next((each for each in problem.doubts if each.matters and withholds), None)
     budget, subgroups, fresh = Budget(requested.assurance.delta), sealed._subgroups(), None
-    wants_more = bool(requested.metrics or subgroups)
+    proved = requested if problem.data.times is None else replace(requested, requirement=None)
+    wants_more = bool(proved.metrics or subgroups)
     if wants_more and not sealed._is_possible:
         raise RiskPathError(
             "Requirements, checks, further claims and subgroups are proved on sealed rows, so "
-            "they cannot go with --no-certify, --all-rows or --time (certify=, time=)."
+            "they cannot go with --no-certify or --all-rows (certify=). With --time (time=), only "
+            "a requirement is possible."
         )
     if unlabelled is not None and doubt is None:
         if wants_more or simplest or sealed._weight_cap is not None:
@@ -64,7 +66,7 @@ def sealed_plan(
     withheld = doubt.note(withholds=True) if doubt and not notes else None
     if withheld or not len(sealed.positions):
         reason = doubt.finding if doubt and withheld else "the table is too small for a certificate"
-        if requested.requirement:
+        if proved.requirement:
             notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
         if requested.checks:
             notes.append(Note("checks-unproved", f"No check passes: {reason}."))

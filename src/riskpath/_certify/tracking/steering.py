@@ -98,7 +98,7 @@ class Steering:
         return float(self.centres()[self.contest.argmin()])
 
     def recentred(self, errors: Floats, slots: Ints, most: float) -> tuple["Steering", Floats]:
-        """After rows with these errors, which count up to `most`; and what offsets leave of them."""
+        """After these errors, which count up to `most`; and what the offsets leave of them."""
         (offsets, weights), left = self.offsets.copy(), errors - self.offsets[0, slots].sum(axis=0)
         is_known: Bools = np.isfinite(left)
         if not (rows := int(is_known.sum())):

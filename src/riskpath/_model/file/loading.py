@@ -39,6 +39,7 @@ from riskpath._model.predictors import (
 )
 from riskpath._model.profile import InputProfile
 from riskpath._model.spread import Spread
+from riskpath._model.tracking import USES, Recentred, Tracking
 from riskpath._model.trained import Trained
 
 _SomePart = TypeVar("_SomePart", bound=Part)
@@ -63,6 +64,8 @@ _OTHER_PARTS = (
     StatedCost,
     Spread,
     OperatingPoint,
+    Tracking,
+    Recentred,
 )
 _PARTS: dict[str, type[Part]] = {
     each.kind: each
@@ -116,6 +119,8 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
         spread=_optional_part(Spread, record, arrays, *shape),
         setting=_optional_part(OperatingPoint, record, arrays, *shape),
         profile=_optional_part(InputProfile, record, arrays, len(encoder.columns), 0),
+        tracking=_optional_part(Tracking, record, arrays, *shape),
+        loss_limits={name: float(each) for name, each in record.get("loss_limits", {}).items()},
         side_columns=dict(record["side_columns"]),
         other_caps=dict(record.get("other_caps", {})),
         former_hashes=dict(record["former_hashes"]),
@@ -131,6 +136,9 @@ def _restore(record: dict[str, Any], arrays: dict[str, Array]) -> Trained:
     )
     is_class = type(model.positive) is int and 0 <= model.positive < len(target.classes)
     require(model.positive is None or is_class, "the positive class is unknown")
+    if model.tracking:
+        uses = USES[model.tracking.metric]
+        require(model.setting and model.setting.use in uses, "the requirement has no setting")
     if (costs := model.costs) is not None:
         require(costs.among(target.classes) == costs, "the costs are about other classes")
     if certificate is not None:
@@ -146,7 +154,7 @@ def _optional_part(
     classes: int,
 ) -> _SomePart | None:
     """A part that a model may lack, kept under the name of its kind."""
-    if record[part.kind] is None:
+    if record.get(part.kind) is None:
         return None
     restored = _restore_part(record[part.kind], arrays)
     require_part(restored, part, columns, classes)

@@ -23,6 +23,7 @@ def model_bytes(model: Trained) -> bytes:
         "other_caps": model.other_caps,
         "positive": model.positive,
         "side_columns": model.side_columns,
+        "loss_limits": model.loss_limits,
         "former_hashes": model.former_hashes,
         "fingerprints": model.fingerprints and model.fingerprints.flatten("fingerprints", arrays),
         "certificate": model.certificate and asdict(model.certificate),
@@ -61,4 +62,6 @@ def _function(model: Trained) -> tuple[dict[str, Any], dict[str, Array]]:
         "spread": model.spread and model.spread.flatten("spread", arrays),
         "calibration": model.calibration and model.calibration.flatten("calibration", arrays),
     }
+    if model.tracking:
+        record["tracking"] = model.tracking.flatten("tracking", arrays)
     return record, arrays
