@@ -1,8 +1,10 @@
 """The main job: seal rows, choose a model on the rest, and certify exactly that model."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 from riskpath._api.background import Background
@@ -13,6 +15,7 @@ from riskpath._certify.plan import RequestedClaims
 from riskpath._certify.sealed.looks import Looks
 from riskpath._certify.sealed.opening import ALL_COPIES, certified, on_all_rows
 from riskpath._certify.sealed.plan import sealed_plan
+from riskpath._certify.sealed.rival import Rival
 from riskpath._certify.sealed.sealing import seal
 from riskpath._certify.tracking.backtest import backtested
 from riskpath._core.errors import RiskPathError
@@ -21,8 +24,11 @@ from riskpath._core.notes import Note, warn_of
 from riskpath._core.rule import Rule
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._model.encoding.target import missing_target_notes
+from riskpath._model.file.loading import read_model
 from riskpath._model.model import Model
 from riskpath._model.problem import Problem
+from riskpath._model.trained import Trained
+from riskpath._report.comparison import advice
 from riskpath._select.constraints import require_amounts
 from riskpath._select.finishing import finished_model
 from riskpath._select.options import Options, checked_options
@@ -53,6 +59,7 @@ def select(
     by: Any = None,
     require: str | None = None,
     checks: str | Sequence[str] = (),
+    against: Model | str | os.PathLike[str] | None = None,
     refit: bool = False,
     confidence: float = 0.95,
     attempts: int = 1,
@@ -99,6 +106,8 @@ def select(
             "answered-error<=". The sealed rows set a threshold or a width that proves it. With
             `time`, it adjusts as labels arrive instead: see `Monitor.model`.
         checks: Such as "auc>=0.8". The certificate has `passed` only if it proves them all.
+        against: An older model, or its file. `comparison` then says whether to replace it, from
+            the sealed rows that it has never seen.
         refit: Also fit the chosen recipe on every row, as `refit`, which has no certificate.
         confidence: The probability with which the certificate holds.
         attempts: How many runs you plan to choose among by their certificates.
@@ -163,11 +172,28 @@ def select(
     fresh = None if unlabelled is None else lambda _: as_table(unlabelled)
     requested = RequestedClaims.checked(options.assurance, claims, require, checks)
     selection = run_selection(
-        examples, options, requested, unlabelled=fresh, refit=bool(refit), open_sealed=not dry_run
+        examples,
+        options,
+        requested,
+        unlabelled=fresh,
+        refit=bool(refit),
+        against=_old_model(against),
+        open_sealed=not dry_run,
     )
     withheld = [note for note in selection.notes if note.message == selection._record.withheld]
     warn_of([*examples.log.notes, *withheld])
     return selection
+
+
+def _old_model(against: Any) -> Trained | None:
+    if isinstance(against, str | os.PathLike):
+        return read_model(Path(against))
+    if against is not None and not isinstance(against, Model):
+        raise RiskPathError(
+            "against must be a riskpath model, such as s.model, or its file. Set any other model "
+            "against the new one with compare, on rows that neither has seen."
+        )
+    return None if against is None else against._trained
 
 
 @one_blas_thread()
@@ -178,6 +204,7 @@ def run_selection(
     *,
     unlabelled: Callable[[Problem], CellTable] | None = None,
     refit: bool = False,
+    against: Trained | None = None,
     open_sealed: bool = True,
     looks: Looks | None = None,
     progress: Progress | None = None,
@@ -202,6 +229,12 @@ def run_selection(
         withholds=options.withholds,
         simplest=options.simplest is not None,
     )
+    if against and (unlabelled or not sealed._is_possible):
+        raise RiskPathError(
+            "The old model is compared on sealed rows, so --against (against=) cannot go with "
+            "--no-certify, --all-rows, --time or --unlabelled."
+        )
+    old = Rival.checked(against, problem, sealed, vouched=options.vouched) if against else None
     forewarn([*log.notes, *plan.notes, *problem.notes])
 
     found = search(problem.data, problem.loss, options, progress)
@@ -214,16 +247,28 @@ def run_selection(
     model, tracking = backtested(model, problem, found.choice.held_out, requirement)
 
     late = missing_target_notes(problem.target.name, problem.without_target)
+    comparison = None
     if options.certify == "all-rows" and not plan.withheld:
         model = certified_on_all_rows(model, problem, found.bound_by(options.rule), plan.assurance)
     elif open_sealed and len(sealed.positions) and not plan.withheld:
         held, best = found.choice.held_out, found.passed_over
         rival = None if best is None else finished_model(problem, best)
-        model, late = certified(
-            model, problem, sealed, plan, held, again, log, vouched=options.vouched, best=rival
+        model, late, comparison = certified(
+            model,
+            problem,
+            sealed,
+            plan,
+            held,
+            again,
+            log,
+            vouched=options.vouched,
+            best=rival,
+            rival=old,
         )
     if looks and model.certificate:
         model = replace(model, certificate=looks.charged(model.certificate))
+    if comparison and model.certificate:
+        comparison = replace(comparison, confidence=model.certificate.confidence)
     whole = on_all_rows(model, problem, sealed, again) if refit and open_sealed else None
 
     notes = [*log.notes, *plan.notes, *problem.notes, *found.notes, *late]
@@ -235,7 +280,9 @@ def run_selection(
     counts = len(examples.target.rows), len(sealed.positions)
     withheld = ALL_COPIES if ALL_COPIES in late else plan.withheld
     record = selection_record(problem, model, *counts, found, options, notes, withheld, tracking)
+    if against and open_sealed:
+        record = replace(record, advice=advice(comparison, model.certificate, against.certificate))
     background = Background.of(problem, options, found.paths, requested, examples, refit)
     delivered = partial(Model._of, record=record, store_rows=options.store_rows is not False)
     second = None if whole is None else delivered(whole)
-    return Selection(delivered(model), sealed.positions, second, record, background)
+    return Selection(delivered(model), sealed.positions, second, comparison, record, background)

@@ -17,6 +17,7 @@ from riskpath._core.notes import Note
 from riskpath._forecast.result import Forecast
 from riskpath._model.model import Model
 from riskpath._report.certificate import Certificate
+from riskpath._report.comparison import Comparison
 from riskpath._report.terminal import selection_summary
 from riskpath._results.json_values import as_json
 from riskpath._results.ladder import Rung
@@ -55,6 +56,8 @@ class Selection:
     """The positions of the rows that were set aside for the certificate."""
     refit: Model | None
     """With `refit=True`: the same recipe fitted on every row. It has no certificate."""
+    comparison: Comparison | None
+    """With `against=`: this model, as the first, against the old one on sealed rows."""
     _record: SelectionRecord
     _background: Background
 
@@ -111,9 +114,10 @@ class Selection:
     def to_dict(self) -> dict[str, Any]:
         """Everything but the model, as JSON values."""
         certificate = self.certificate and self.certificate.to_dict()
+        comparison = self.comparison and self.comparison.to_dict()
         record = as_json(self._record)
         bulky = {key: record.pop(key) for key in ("notes", "picks", "paths", "diagnostics")}
-        return record | {"certificate": certificate} | bulky
+        return record | {"certificate": certificate, "comparison": comparison} | bulky
 
     def summary(self, *, details: bool = False) -> str:
         """What the command prints.

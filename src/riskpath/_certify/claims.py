@@ -12,6 +12,7 @@ from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.rates import Rates
 from riskpath._certify.requirement import Outcome, scaled
 from riskpath._certify.scoring import ScoredRows
+from riskpath._core.arrays import Ints
 from riskpath._core.metric import Answers, Metric, Statistic, Terms
 from riskpath._core.randomness import stream
 from riskpath._core.rule import TrainingBound
@@ -224,6 +225,16 @@ class _Evidence:
             return None
         setting = self.outcome and self.outcome.setting
         return metric.statistic(setting.applied(rows) if setting else rows).observed
+
+
+def settled(
+    plan: Plan, scoring: ScoredRows, metric: Metric, delta: float
+) -> tuple[Answers, Ints, float]:
+    """The rows as answered with any setting, and the places and δ for one more claim on them."""
+    evidence = _Evidence.of(plan, scoring)
+    numbered = replace(evidence.rows, truth=np.arange(len(evidence.rows)))
+    usable, delta = replace(evidence, rows=numbered).paying(metric, delta)
+    return evidence.rows, usable.truth, delta
 
 
 def averaged_labels(metric: Metric) -> tuple[str, ...]:

@@ -91,6 +91,10 @@ def select(
     claim: Claim = None,
     by: By = None,
     require: Require = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Say whether the new model should replace this one."),
+    ] = None,
     check: Check = None,
     refit: Annotated[
         bool,
@@ -182,6 +186,7 @@ def select(
     """Choose, fit and certify a model for a table."""
     from riskpath._api.select import run_selection
     from riskpath._certify.plan import RequestedClaims
+    from riskpath._model.file.loading import read_model
     from riskpath._select.options import checked_options
 
     options = checked_options(
@@ -213,7 +218,8 @@ def select(
     if out is not None and dry_run:
         raise RiskPathError("--dry-run writes nothing; leave out --out or --dry-run.")
     if out is not None:
-        results_folder.require_usable(out, [file, *filter(None, [unlabelled])])
+        results_folder.require_usable(out, [file, *filter(None, [unlabelled, against])])
+    old = None if against is None else read_model(against)
 
     with working(scheduler, cache):
         examples = read.examples(
@@ -238,6 +244,7 @@ def select(
                 options,
                 requested,
                 refit=refit,
+                against=old,
                 unlabelled=None if unlabelled is None else partial(_new_rows, read, unlabelled),
                 open_sealed=not dry_run,
                 looks=looks,

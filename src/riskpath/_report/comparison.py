@@ -8,7 +8,11 @@ from riskpath._metrics.catalogue import metric_named
 from riskpath._report import metrics
 from riskpath._report.certificate import unscored, vouching
 from riskpath._report.names import short_name
+from riskpath._results.certificate import CertificateRecord, Required
 from riskpath._results.json_values import as_json
+
+USE_NEW, _KEEP_OLD = "Use the new model.", "Keep the old model."
+_UNDECIDED = "These rows cannot tell which model to use."
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,27 @@ def verdict(found: Comparison) -> str:
         limits = f" in {_measure(found)}{limits}"
     sure = f"With {confidence_percent(found.confidence)} confidence"
     return f"{sure}, {winner} beats {loser}{limits}. {vouching(found.doubts)}".rstrip()
+
+
+def advice(
+    found: Comparison | None, new: CertificateRecord | None, old: CertificateRecord | None
+) -> tuple[str, str]:
+    """Whether to replace the old model, and why. A requirement counts before the loss does."""
+    if found is None or new is None:
+        return _UNDECIDED, "No sealed row was scored."
+    why = str(found) if found.n else "The old model has seen all the sealed rows. Add new rows."
+    if new.required and new.met != _meets(old, new.required, new.positive):
+        only = f"Only that one is proved to meet the requirement, {new.required}."
+        return USE_NEW if new.met else _KEEP_OLD, f"{only} {why}"
+    return {"first": USE_NEW, "second": _KEEP_OLD, None: _UNDECIDED}[found.better], why
+
+
+def _meets(old: CertificateRecord | None, required: Required, positive: str | None) -> bool:
+    if old is None or not old.met or old.required is None or old.required.metric != required.metric:
+        return False
+    metric = metric_named(required.metric)
+    is_same_class = old.positive == positive or not metric.uses_positive
+    return is_same_class and metric.known(old.required.level) <= metric.known(required.level)
 
 
 def difference(found: Comparison) -> str:

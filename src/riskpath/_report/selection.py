@@ -3,6 +3,7 @@
 from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import amount, counted, quoted
 from riskpath._report.certificate import promise, uncapped, vouching, why_unwatchable
+from riskpath._report.comparison import USE_NEW
 from riskpath._report.metrics import limits
 from riskpath._report.names import MODEL_NAMES, in_a_row, level_text
 from riskpath._report.tracking import IN_USE
@@ -187,6 +188,8 @@ def guarantee_sentence(record: SelectionRecord, certificate: CertificateRecord |
 def next_step(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     if record.withheld:
         return "Run again in one of the ways named above. Until then, the estimate may flatter."
+    if record.advice and record.advice[0] != USE_NEW:
+        return "Go on with the old model for now, and compare again when more rows have arrived."
     is_dry = certificate is None and record.sealed_rows and not _lacks_rows(record)
     unspent = _UNSPENT if is_dry else ""
     for codes, remedy in _REMEDIES.items():

@@ -157,6 +157,7 @@ def selection_summary(
     )
     size = size_sentence(record) if certificate and certificate.required else ""
     decision = [
+        *zip(("Verdict", "Because"), record.advice or (), strict=False),
         *([("WITHHELD", printable(record.withheld))] if record.withheld else []),
         *requirement_entries(certificate),
         *tracking_entries(record),

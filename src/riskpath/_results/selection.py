@@ -149,6 +149,8 @@ class SelectionRecord:
     notes: tuple[Note, ...]
     tracking: TrackingRecord | None = None
     """The requirement, where the rows are in time order."""
+    advice: tuple[str, str] | None = None
+    """Against an old model: which of the two to use, and why."""
     diagnostics: Deferred[Diagnostics] = Deferred()
 
     @property

@@ -16,6 +16,8 @@ class Examples:
     weights: Cells | None = None
     by: Cells | None = None
     """Each row's subgroup."""
+    dropped: tuple[Cells, ...] = ()
+    """Columns that the user keeps from the model."""
     log: Log = field(default_factory=Log)
     """What there is to say about how they were read, so far."""
 

@@ -1,11 +1,12 @@
 """Two models on the same rows."""
 
 from riskpath._certify.claims import averaged_labels, uncapped_estimate, unscored_classes
+from riskpath._certify.context import CertificateContext
 from riskpath._certify.given.answers import Given
 from riskpath._certify.given.draws import SideData, independent_draws
 from riskpath._certify.given.request import Request
 from riskpath._certify.given.sampling import budget_for, sampled
-from riskpath._certify.plan import PlannedClaim, plan_claims
+from riskpath._certify.plan import Plan, PlannedClaim, plan_claims
 from riskpath._certify.scoring import ScoredRows
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric
@@ -33,9 +34,19 @@ def compare_given(
     )
     budget = budget_for(first, [loss], request, scoring.delta_share)
     plan = plan_claims(loss, request.requested, first.terms, budget, subgroups=subgroups)
-    metric = scoring.ready(loss)
+    return compared(plan, scoring, others, context, names)
+
+
+def compared(
+    plan: Plan,
+    scoring: ScoredRows,
+    others: ScoredRows,
+    context: CertificateContext,
+    names: tuple[str, str],
+) -> Comparison:
+    metric = scoring.ready(plan.claims[0].metric)
     overall, *within = (
-        _difference(metric, scoring, others, claim, subgroups) for claim in plan.claims
+        _difference(metric, scoring, others, claim, plan.subgroups) for claim in plan.claims
     )
     positive = scoring.terms.positive
     uncapped = None
@@ -56,7 +67,7 @@ def compare_given(
         loss=metric.name,
         cap=metric.terms.cap,
         positive=None if positive is None else str(scoring.terms.classes[positive]),
-        confidence=request.requested.assurance.confidence,
+        confidence=context.assurance.confidence,
         method=overall.method,
         n=len(scoring.rows),
         groups=context.grouped,

@@ -9,6 +9,7 @@ from riskpath._certify.context import CertificateContext
 from riskpath._certify.scoring import ScoredRows
 from riskpath._certify.sealed.plan import SealedPlan
 from riskpath._certify.sealed.refit import Fitter, certified_refit, knowing_its_table, refitted
+from riskpath._certify.sealed.rival import Rival
 from riskpath._certify.sealed.rows import Opened, Sealed
 from riskpath._certify.sealed.shortfall import shortfall_claim
 from riskpath._certify.weights import capped_by_class, class_caps
@@ -26,6 +27,7 @@ from riskpath._model.operating_point import OperatingPoint
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate, requirement
+from riskpath._report.comparison import Comparison
 from riskpath._table.log import Log
 
 ALL_COPIES = Doubt("copies", "every sealed row is a copy of a training row", None).note(
@@ -45,8 +47,9 @@ def certified(
     *,
     vouched: bool,
     best: Trained | None,
-) -> tuple[Trained, list[Note]]:
-    """The model with its certificate, and what the sealed rows gave cause to say.
+    rival: Rival | None,
+) -> tuple[Trained, list[Note], Comparison | None]:
+    """The model with its certificate, what the sealed rows gave cause to say, and any comparison.
 
     `held_out` holds training rows, and the raw scores that fits without them gave them.
     `best` is the best model that was found, if this one was chosen as simpler.
@@ -54,7 +57,7 @@ def certified(
     opened = sealed._open(model.encoder, model.target, plan.subgroups, log)
     notes = missing_target_notes(model.target.name, problem.without_target + opened.without_target)
     if not len(opened.scored):
-        return model, [*notes, _NO_TARGETS]
+        return model, [*notes, _NO_TARGETS], None
     distinct = _distinct(problem, opened)
     copies = len(opened.scored) - len(distinct)
     if copies and not vouched:
@@ -62,7 +65,7 @@ def certified(
         opened = replace(opened, scored=stream(sealed._seed, "distinct").permutation(distinct))
         notes.append(copies_note(copies) if len(distinct) else ALL_COPIES)
     if not len(opened.scored):
-        return model, notes
+        return model, notes, None
     scoring, count = _scoring(model, problem, sealed, opened, held_out), len(opened.features)
     context = CertificateContext.of(
         problem,
@@ -85,6 +88,8 @@ def certified(
             plan.claims.claims[0].metric, scoring, answers, plan.shortfall_delta
         )
         certificate = replace(certificate, shortfall=claim)
+    positions = opened.positions[opened.scored]
+    comparison = rival.comparison(plan.claims, scoring, positions, context) if rival else None
     model = _delivered(model, certificate)
     model = knowing_its_table(model, problem, opened, has_seen_all=model.setting is not None)
     notes += unlearnt_class_notes(
@@ -93,9 +98,9 @@ def certified(
     if certificate.met is False:
         notes.append(Note("requirement-unmet", requirement(certificate)))
     if plan.unlabelled is None:
-        return model, notes
+        return model, notes, comparison
     model, doubts = certified_refit(model, problem, opened, plan.unlabelled, fit_again)
-    return model, notes + doubts
+    return model, notes + doubts, None
 
 
 def on_all_rows(model: Trained, problem: Problem, sealed: Sealed, fit_again: Fitter) -> Trained:

@@ -32,6 +32,8 @@ class Opened:
     """As multiples of the training rows' mean weight."""
     capped_weights: Floats | None
     subgroups: Ints | None
+    positions: Ints
+    """In the user's table."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,5 +101,13 @@ class Sealed:
             codes = subgroups.codes(self._examples.by.take(self.positions))[rows]
         lacking = len(features) - len(rows)
         return Opened(
-            features[rows], answers.take(rows), scored, varied, lacking, relative, within_cap, codes
+            features[rows],
+            answers.take(rows),
+            scored,
+            varied,
+            lacking,
+            relative,
+            within_cap,
+            codes,
+            self.positions[rows],
         )

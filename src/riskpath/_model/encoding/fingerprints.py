@@ -72,12 +72,28 @@ class Fingerprints(Part):
     def of_training_groups(self, hashes: Ints) -> Bools:
         return np.isin(_shortened(hashes, _GROUP_BITS), self.groups)
 
-    def training_rows(self, hashes: Ints, features: Floats) -> Bools:
-        """Which rows the model has seen. It is an error if they are many, or cannot be told."""
+    @property
+    def repeat_rate(self) -> float:
+        """An estimate of the share of fresh rows that equal a known one (Good and Turing)."""
+        return float(1 - np.count_nonzero(self.counts == 1) / self.counts.sum())
+
+    def matches(self, hashes: Ints, *, only_rare: bool = False) -> Bools:
         short = _shortened(hashes, self.bits)
         places = np.searchsorted(self.hashes[:-1], short)
-        is_known = self.hashes[places] == short
-        is_seen = is_known & self.rare[places]
+        return (self.hashes[places] == short) & (self.rare[places] | (not only_rare))
+
+    def is_table(self, hashes: Ints) -> bool:
+        return self.table_hash in (digest(np.sort(hashes)), digest(hashes))
+
+    def is_within(self, hashes: Ints) -> bool:
+        """Whether these rows include every known one, at least as often."""
+        short = np.sort(_shortened(hashes, self.bits))
+        found = short.searchsorted(self.hashes, "right") - short.searchsorted(self.hashes)
+        return bool((found >= self.counts).all())
+
+    def training_rows(self, hashes: Ints, features: Floats) -> Bools:
+        """Which rows the model has seen. It is an error if they are many, or cannot be told."""
+        is_known, is_seen = self.matches(hashes), self.matches(hashes, only_rare=True)
         if (
             (self.is_sample and is_seen.any())
             or (is_known.mean() > _TOO_MANY and self.recognises(hashes, features))
@@ -92,7 +108,7 @@ class Fingerprints(Part):
 
     def recognises(self, hashes: Ints, features: Floats) -> bool:
         """Whether more of these rows are training rows than chance explains."""
-        if self.table_hash in (digest(np.sort(hashes)), digest(hashes)):
+        if self.is_table(hashes):
             return True
         hashes = _shortened(hashes, self.bits)
         if self.is_sample:
