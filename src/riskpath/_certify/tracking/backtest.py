@@ -79,7 +79,8 @@ def _replayed(
     tracker, times, gap = Tracker(model), problem.data.times[held.rows], problem.data.gap
     if len(held) > _MOST_ROWS:
         spans = [span[:: len(held) // _MOST_ROWS + 1] for span in spans]
-    state, served, fallen = tracker.start(), [], 0
+    state, fallen = tracker.start(), 0
+    served: list[tuple[Floats, Array, Ints]] = []
     waiting: list[Ints] = []
 
     def rows_of(batch: Ints) -> tuple[Ints, Floats, Floats, Array]:

@@ -82,6 +82,7 @@ class Ledger:
             return False
         from scipy import special
 
+        twins = max(twins, 1 - len(distinct) / len(keys))
         return bool(special.bdtrc(known - 1, len(distinct), twins) < _BY_CHANCE)
 
     def _without(self, places: Ints) -> "Ledger":

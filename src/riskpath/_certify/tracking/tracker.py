@@ -209,7 +209,7 @@ class Tracker:
 
     def judged(self, answers: Floats, truth: Array) -> tuple[Bools, Bools]:
         """The rows that the requirement is about, and those that these answers miss."""
-        said = answers[:, 0]
+        said: Array = answers[:, 0]
         if self.setting.use == "interval":
             said = (answers[:, 0] <= truth) & (truth <= answers[:, 1])
         elif self.setting.use == "set":
