@@ -98,6 +98,7 @@ nav:
       - proofs/comparisons.md
       - proofs/certificate.md
       - proofs/monitor.md
+      - proofs/tracking.md
       - proofs/srm.md
       - proofs/margins.md
       - proofs/regression.md
