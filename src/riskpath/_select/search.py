@@ -31,6 +31,7 @@ from riskpath._select.ladder import Ladder, constant_path, ladder_of
 from riskpath._select.log_scale import as_fitted, held_in_target_units, in_target_units, of_values
 from riskpath._select.options import Options
 from riskpath._select.subsets import some_rows
+from riskpath._select.thinning import thinned
 from riskpath.rules._bounds import capped_scores
 from riskpath.rules._held_out import CrossValidation
 
@@ -99,6 +100,7 @@ def search(
         blended = None
     if blended and len(blended.members) == 1:
         best, blended = blended.members[0], None
+    blended = blended and thinned(blended, loss)
     if blended and options.effort == "thorough":
         blended = with_second_layer(blended, data, loss, options, progress)
     if blended:

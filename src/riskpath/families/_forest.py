@@ -277,4 +277,5 @@ def _mean_predictor(trees: list[NestedTree], level: int, link: Link) -> TreeEnse
         starts, codes = held.indptr.astype(np.int64), held.indices.astype(np.int32)
         return SparseTrees(nodes, roots, starts, codes, held.data, int(held.shape[1]))
     shares, base = np.concatenate(values) / len(roots), np.zeros(values[0].shape[1])
+    shares[column != LEAF] = 0  # never read, and zeros take no room in a file
     return TreeEnsemble(nodes, shares, roots, np.zeros_like(roots), base, link)

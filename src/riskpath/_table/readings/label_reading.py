@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from riskpath._core.arrays import Ints
 from riskpath._core.table import MISSING_CODE, Column, Kind, Label, label_key
 from riskpath._core.text import counted, listed, quoted
 from riskpath._table.cell_table import Cells, ColumnHints, tidy_text
@@ -28,7 +30,7 @@ _FULL_STOP = r"^([^.]+[^\W\d_])\.$"
 _INITIALS = ({"y", "n", "u"}, {"m", "f", "u", "x"}, {"t", "f"}, {"m", "w", "d"}, {"l", "r"})
 _MAY_BE_MARKER = "^(?:[^0-9A-Za-z]|[Nn])"
 _CONTEXT = 300
-_MANY, _VERY_MANY = 10_000, 100_000
+_FEW, _MANY, _VERY_MANY = 1000, 10_000, 100_000
 _OUTSIDE_CASES = ("[^-#./0-9:@_a-z]", "[^-#./0-9:@_A-Z]")
 
 
@@ -60,13 +62,24 @@ class LabelReading:
         """Cells that are none of the labels become further labels, after those."""
         distinct, labels = cells.blanked(self.missing).distinct, self.labels
         codes = distinct.codes
-        if self.missing or not distinct.texts.equals(labels):
+        if (places := self._places_of(distinct.texts)) is not None:
+            codes = distinct.spread(places, MISSING_CODE)
+        elif self.missing or not distinct.texts.equals(labels):
             final = Distinct.of(pl.concat([labels, self._respelled(distinct.texts)]))
             labels, codes = final.texts, distinct.spread(final.codes[len(labels) :], MISSING_CODE)
         if len(labels) > _VERY_MANY:
             return Column(cells.name, self.kind, codes, _ManyLabels(labels))
         typed = tuple(cells.originals.get(text, text) for text in labels.to_list())
         return Column(cells.name, self.kind, codes, typed)
+
+    def _places_of(self, texts: pl.Series) -> Ints | None:
+        """If the labels are few and every text is one of them, which is the usual case."""
+        if self.missing or not len(texts) <= len(self.labels) <= _FEW:
+            return None
+        place_of = {label: at for at, label in enumerate(self.labels.to_list())}
+        places = [place_of.get(text) for text in texts.to_list()]
+        is_plain = len(place_of) == len(self.labels) and None not in places
+        return np.array(places, np.int32) if is_plain else None
 
     @property
     def is_loose(self) -> bool:
