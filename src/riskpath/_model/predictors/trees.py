@@ -314,12 +314,13 @@ class SymmetricTrees(Part):
     def stages(self, features: Floats, counts: Ints) -> Floats:
         """(counts, rows, outputs): the outputs of the first so many trees; the counts rise."""
         out = np.empty((len(counts), len(features), len(self.base)))
+        spelled = np.empty(len(self.columns), np.uint8)
         add, ranked = for_steps(_add_trees, len(features) * self.columns.size), self._ranked
         for start in range(0, len(features), _RANKED_AT_ONCE):
             block = np.ascontiguousarray(features[start : start + _RANKED_AT_ONCE].T)
             ranks = np.zeros((len(ranked[0]) + 4, block.shape[1]), np.uint8)
             sums = np.zeros((len(self.base), block.shape[1]))
-            add(block, self.fills, *ranked, self.leaves, counts, ranks, sums, start, out)
+            add(block, self.fills, *ranked, self.leaves, counts, ranks, spelled, sums, start, out)
         return out * self.scale + self.base
 
     @cached_property
@@ -327,7 +328,8 @@ class SymmetricTrees(Part):
         """The same tests on bytes, of which a vector holds eight times as many.
 
         A column's distinct thresholds are listed in order, in several lists if they are many.
-        Gives each list's column, the lists padded with infinity, and each test's list and place.
+        Gives each list's column, the lists padded with infinity, and each test's list and place,
+        which are (depth, trees).
         """
         values, codes = np.unique(np.fmin(self.thresholds, np.inf), return_inverse=True)
         keys = self.columns.astype(np.int64) * len(values) + codes
@@ -337,6 +339,7 @@ class SymmetricTrees(Part):
         lists, sources = np.cumsum(places == 0) - 1, columns[places == 0]
         edges = np.full((len(sources), 4 * (places.max(initial=0) // 4 + 1)), np.inf)
         edges[lists, places] = values[codes]
+        tests = np.ascontiguousarray(tests.T)
         return sources, edges, lists.astype(np.uint32)[tests], places.astype(np.uint8)[tests]
 
     def first(self, trees: int) -> "SymmetricTrees":
@@ -379,6 +382,7 @@ def _add_trees(
     leaves: Array,
     counts: Ints,
     ranks: Array,
+    spelled: Array,
     sums: Floats,
     start: int,
     out: Floats,
@@ -386,7 +390,8 @@ def _add_trees(
     """Fills `out` from row `start` on. `block` is (columns, rows), and `sums` (outputs, rows).
 
     `ranks` has a row for each list of edges, and four more for the leaves that are reached.
-    Edges and trees go four at a time, which spares loads and stores.
+    Edges and trees go four at a time, which spares loads and stores. With few rows, and for the
+    trees left over, the inner loops run along the trees instead.
     """
     (outputs, rows), reached, done = sums.shape, len(sources), 0
     for each in range(len(sources)):
@@ -404,8 +409,8 @@ def _add_trees(
         while rows >= _FEWEST_FOR_VECTORS and done + 4 <= counts[stage]:
             for tree in range(done, done + 4):
                 own = np.uint64(reached + tree - done)
-                for depth in range(lists.shape[1]):
-                    tested, place, kept = lists[tree, depth], places[tree, depth], 255 * (depth > 0)
+                for depth in range(len(lists)):
+                    tested, place, kept = lists[depth, tree], places[depth, tree], 255 * (depth > 0)
                     for row in range(rows):
                         above = ranks[tested, row] > place
                         ranks[own, row] = (2 * np.int64(ranks[own, row]) & kept) + above
@@ -416,14 +421,16 @@ def _add_trees(
                         total += leaves[done + at, output, ranks[reached + at, row]]
                     sums[output, row] = total
             done += 4
+        rest = np.uint64(done), np.uint64(counts[stage])
         for row in range(rows):
-            for tree in range(done, counts[stage]):
-                leaf, own = 0, np.uint64(tree)
-                for depth in range(lists.shape[1]):
-                    leaf = 2 * leaf + (ranks[lists[own, depth], row] > places[own, depth])
-                for output in range(outputs):
-                    sums[output, row] += leaves[own, output, np.uint64(leaf)]
-        for output in range(outputs):
-            for row in range(rows):
-                out[stage, np.uint64(start + row), output] = sums[output, row]
+            for depth in range(len(lists)):
+                kept = 255 * (depth > 0)
+                for other in range(*rest):
+                    above = ranks[lists[depth, other], row] > places[depth, other]
+                    spelled[other] = (2 * np.int64(spelled[other]) & kept) + above
+            for output in range(outputs):
+                total = sums[output, row]
+                for other in range(*rest):
+                    total += leaves[other, output, spelled[other]]
+                sums[output, row] = out[stage, np.uint64(start + row), output] = total
         done = counts[stage]
