@@ -79,6 +79,8 @@ def by_peer(name, rows):
         "absolute": lambda: peer.mean_absolute_error(y, said, **weights),
         "percentage": lambda: peer.mean_absolute_percentage_error(y, said, **weights),
         "log": lambda: peer.mean_absolute_error(np.log1p(y), np.log1p(said), **weights),
+        "poisson": lambda: peer.mean_poisson_deviance(y, said, **weights),
+        "tweedie": lambda: peer.mean_tweedie_deviance(y, said, power=1.5, **weights),
         "recall": lambda: peer.recall_score(y, said, **one),
         "precision": lambda: peer.precision_score(y, said, **one),
         "specificity": lambda: peer.recall_score(y != 1, said != 1, **weights),

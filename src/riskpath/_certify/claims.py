@@ -8,6 +8,7 @@ import numpy as np
 
 from riskpath._certify.checking import RequestedCheck, calibration_band
 from riskpath._certify.context import CertificateContext
+from riskpath._certify.means import regression_fields
 from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.rates import Rates
 from riskpath._certify.requirement import Outcome, scaled
@@ -47,7 +48,7 @@ def certify_rows(
     else:
         bounds = [evidence.bound(claim, metrics[claim.metric]) for claim in plan.claims]
     loss, known = metrics[plan.claims[0].metric], scoring.known or rows
-    observed, fixed = loss.statistic(rows).observed, loss.fixed_answer(known.truth, known.weights)
+    observed, fixed = loss.statistic(rows).observed, loss.best_constant(known)
     costs = next((each.terms.costs for each in metrics.values() if isinstance(each, Cost)), None)
     setting = outcome.setting if outcome else None
     threshold = setting.value if setting and setting.use == "threshold" else None
@@ -89,6 +90,8 @@ def certify_rows(
         roc=roc,
         calibration_band=None if proved else band,
         checks=checks,
+        per_exposure=rows.exposures is not None,
+        **({} if proved else regression_fields(loss, scoring, plan.separate_delta)),
         **context.fields(about, rows, is_set=setting is not None),
     )
 

@@ -25,6 +25,8 @@ class ScoredRows:
     """How many rows had to be gathered for each one that is scored."""
     delta_share: float = 1.0
     """The share of δ that is left once the cap on the weights is paid for."""
+    selected_on: Metric | None = None
+    """The loss that one of our models was chosen by."""
 
     def ready(self, metric: Metric) -> Metric:
         name = metric.underlying.name

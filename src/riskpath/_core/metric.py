@@ -13,6 +13,7 @@ from riskpath._core.objectives import Objective, usual_objective
 from riskpath._core.table import Label
 from riskpath._core.tally import Tally
 from riskpath._core.text import amount, percent
+from riskpath._core.weights import weighted
 
 Reads: TypeAlias = Literal["labels", "scores", "values", "sets"]
 
@@ -72,6 +73,8 @@ class Answers:
     """Whether the row's set or interval holds the truth."""
     full_weights: Floats | None = None
     """The weights without their cap, for estimates."""
+    exposures: Floats | None = None
+    """Where predictions are proportional to these, a baseline's are too."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -140,6 +143,8 @@ class Metric(ABC):
     """Whether its bound is on the plain mean of `losses`, each up to `ceiling`."""
     log_shift: ClassVar[int | None] = None
     """Set if models are to be fitted on ln(target + this), as suits a loss on ratios."""
+    aims_at_mean: ClassVar[bool] = False
+    """Whether its best prediction is the mean, so that predictions add up to the true total."""
     needs_cap: ClassVar[bool] = False
     usual_cap: ClassVar[float | None] = None
     """The default cap, where the loss has no units."""
@@ -218,6 +223,14 @@ class Metric(ABC):
         counts = np.bincount(targets, weights, minlength=len(self.terms.classes))
         return int(counts.argmax() if self.prices is None else (counts @ self.prices).argmin())
 
+    def best_constant(self, known: Answers) -> float:
+        """The `fixed_answer` for these rows: with exposures, for each unit of them."""
+        if known.exposures is None:
+            return self.fixed_answer(known.truth, known.weights)
+        degree = self.power or 2 - self.objective(0).power
+        says = weighted(known.exposures**degree, known.weights)
+        return self.fixed_answer(known.truth / known.exposures, says)
+
     def baseline(self, known: Answers, rows: Answers) -> float:
         """The loss on `rows` of a model that knows only the targets of `known`."""
         observed = self.statistic(constant_answers(self, known, rows)).observed
@@ -274,8 +287,8 @@ def tally_raw(
 
 def constant_answers(metric: Metric, known: Answers, rows: Answers) -> Answers:
     """`rows`, as answered by the best constant for the targets of `known`."""
-    answer = metric.fixed_answer(known.truth, known.weights)
-    fixed = replace(rows, predicted=np.full(len(rows), answer))
+    answers = np.full(len(rows), metric.best_constant(known))
+    fixed = replace(rows, predicted=answers if rows.exposures is None else answers * rows.exposures)
     if metric.reads != "scores":
         return fixed
     counts = np.bincount(known.truth, known.weights, len(metric.terms.classes))

@@ -16,7 +16,7 @@ class PoissonDeviance(MeanLoss):
     """2·(y·ln(y/m) − y + m), for the truth y and the prediction m."""
 
     name, task, reads, measure = "poisson", "regression", "values", "mean Poisson deviance"
-    needs_cap = True
+    needs_cap = aims_at_mean = True
     fitted_by: ClassVar[Poisson] = Poisson()
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:

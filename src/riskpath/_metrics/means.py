@@ -51,10 +51,13 @@ class LogLoss(MeanLoss):
 
 
 class Squared(MeanLoss):
-    """The mean squared miss, shown as its root. A cap would hide too much of it to certify."""
+    """The mean squared miss, shown as its root.
+
+    A cap hides much of it, so a certificate's own bound is on the absolute error instead.
+    """
 
     name, task, reads, measure = "squared", "regression", "values", "RMSE"
-    power = 2
+    power, aims_at_mean = 2, True
 
     def losses(self, said: Array, truth: Array, weights: Floats | None = None) -> Floats:
         misses = said - truth

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from riskpath._core.arrays import Array
 from riskpath._core.dataset import Dataset
-from riskpath._core.metric import Metric
+from riskpath._core.metric import Answers, Metric
 from riskpath._core.notes import Doubt, Note
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
@@ -26,3 +26,10 @@ class Problem:
     """What the checks found."""
     without_target: int
     """How many training rows were left out because they have no target."""
+
+    @property
+    def known(self) -> Answers:
+        """All that a baseline may learn from."""
+        data = self.data
+        exposures = None if data.exposure is None else data.features[:, data.exposure]
+        return Answers(data.targets, weights=data.weights, exposures=exposures)

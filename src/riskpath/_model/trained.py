@@ -57,7 +57,7 @@ class Trained:
     side_columns: dict[str, str] = field(default_factory=dict)
     """The names of the "groups", "weights" and "time" that it was selected with."""
     other_caps: dict[str, float] = field(default_factory=dict)
-    """Like `cap`, for the deviances, by their names."""
+    """By name: the same for the deviances, and for a miss in the squared error."""
     former_hashes: dict[str, str] = field(default_factory=dict)
     """For a model from an older file: by its hash today, the hash that it was certified under."""
 
@@ -156,7 +156,8 @@ class Trained:
             conformity = -self._spread.scores(self._ordinary(features), predicted, truth)
             if self.target.floor is not None:
                 conformity[truth < self.target.floor] = -np.inf
-            rows = Answers(truth, predicted, conformity=conformity)
+            exposures = None if self.exposed is None else features[:, self.exposed.column]
+            rows = Answers(truth, predicted, conformity=conformity, exposures=exposures)
         return rows if self.setting is None else self.setting.applied(rows)
 
     def class_answers(self, raw: Floats, truth: Array, classes: int) -> Answers:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from riskpath._core.metric import Metric
 from riskpath._core.text import amount, confidence_percent, counted, percent, quoted
 from riskpath._metrics.catalogue import ROWS_READ
 from riskpath._report import checks, metrics
-from riskpath._results.certificate import CertificateRecord, Claim, Required
+from riskpath._results.certificate import CertificateRecord, Claim, Required, SquaredClaim
 
 # These methods bound the loss from the training rows, and allow for the model's complexity.
 _ON_TRAINING_ROWS = ("srm", "occam")
@@ -179,14 +180,38 @@ def unscored(rows: int) -> str:
 
 
 def baseline(certificate: CertificateRecord) -> str:
-    metric, answer = certificate._metric, certificate.baseline_answer
-    text = metrics.phrases(metric).baseline.format(
-        answer=quoted(answer) if isinstance(answer, str) else amount(answer),
-        baseline=metric.text(metric.known(certificate.baseline)),
-        same_cap="" if certificate.cap is None else ", with the same cap",
+    """The best constant for the bound's loss, and for the squared error if that chose the model."""
+    metric, squared = certificate._metric, certificate.squared
+    text = _constant(certificate, metric, certificate)
+    verdict = "." if certificate._beats_baseline else ", so the bound is no better than that."
+    risk = f"with a {amount(round(100 * certificate.delta, 12), up=True)}% risk of its own"
+    is_plain = certificate.upper < certificate.baseline
+    paired = ""
+    if certificate.beats_constant and not is_plain:
+        paired = f"Compared row by row, the model is proved better than that ({risk})."
+    if squared is None:
+        return _prose(text + verdict, paired)
+    own = _prose(
+        f"The model was chosen on RMSE, which is {bound_phrase(squared)}"
+        f"{claim_limits(squared, certificate)} (a further bound, {risk}).",
+        f"It scored {amount(squared.observed or 0)}.",
+        _constant(certificate, squared._metric, squared) + verdict,
     )
-    is_better = certificate.upper < certificate.baseline
-    return f"{text}{'' if is_better else ', so the bound is no better than that'}."
+    if is_plain:
+        return _prose(f"{text}.", own)
+    return _prose(own, paired, f"{text}, but the model aims at the mean.")
+
+
+def _constant(
+    certificate: CertificateRecord, metric: Metric, scored: CertificateRecord | SquaredClaim
+) -> str:
+    answer = scored.baseline_answer
+    answer = quoted(answer) if isinstance(answer, str) else amount(answer)
+    return metrics.phrases(metric).baseline.format(
+        answer=f"{answer} for each unit of exposure" if certificate.per_exposure else answer,
+        baseline=metric.text(metric.known(scored.baseline)),
+        same_cap="" if scored.cap is None else ", with the same cap",
+    )
 
 
 def requirement(certificate: CertificateRecord) -> str:

@@ -21,6 +21,9 @@ class Phrases:
 _WITHOUT_COLUMNS = Phrases(
     baseline="Ignoring every column scores about {baseline}{same_cap} (an estimate)"
 )
+_OF_THE_MEAN = Phrases(
+    baseline="Always answering the mean, {answer}, scores about {baseline}{same_cap} (an estimate)"
+)
 _PHRASES = {
     "error": Phrases(
         "{subject} is wrong on at most {bound} of {rows}",
@@ -39,6 +42,9 @@ _PHRASES = {
         "Always answering the median, {answer}, misses by about {baseline} on average{same_cap} "
         "(an estimate)",
     ),
+    "squared": _OF_THE_MEAN,
+    "poisson": _OF_THE_MEAN,
+    "tweedie": _OF_THE_MEAN,
     "auc": Phrases(baseline="Guessing scores {baseline} (exactly)"),
     "brier": _WITHOUT_COLUMNS,
     "log-loss": _WITHOUT_COLUMNS,
@@ -100,7 +106,8 @@ def limits(
     """
     caps = []
     if cap is not None:
-        loss, most = "miss" if metric.task == "regression" else "loss", cap_text(metric, cap)
+        is_miss = metric.task == "regression" and not metric.objective(0).power
+        loss, most = "miss" if is_miss else "loss", cap_text(metric, cap)
         caps.append(f"any {loss} above {most} as {most}")
     if weight_cap is not None:
         caps.append(f"weights above {weight_cap:,.6g} as {weight_cap:,.6g}")

@@ -32,6 +32,7 @@ from riskpath._report.charts.ladder import draw_ladder
 from riskpath._report.charts.style import chart
 from riskpath._report.charts.terms import term_panels
 from riskpath._report.terms import terms_text
+from riskpath._report.totals import totals_sentence
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Effect
 from riskpath._results.forecast import ForecastRecord
@@ -259,6 +260,7 @@ def _templates() -> jinja2.Environment:
         claim_words=claim_words,
         comparison_words=comparison_words,
         selection_words=selection_words,
+        totals_sentence=totals_sentence,
         tracking_words=tracking_words,
         certificate_words=certificate_words,
         forecast_words=forecast_words,

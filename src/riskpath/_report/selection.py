@@ -239,7 +239,7 @@ def is_weak(record: SelectionRecord, certificate: CertificateRecord | None) -> b
     """Whether the bound is no better than the baseline. A threshold gives up loss on purpose."""
     if certificate is None or before_setting(record, certificate):
         return False
-    return certificate.upper >= certificate.baseline
+    return not certificate._beats_baseline
 
 
 def _is_imbalanced(record: SelectionRecord, certificate: CertificateRecord | None) -> bool:

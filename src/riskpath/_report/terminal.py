@@ -42,6 +42,7 @@ from riskpath._report.selection import (
     size_sentence,
     warnings_besides,
 )
+from riskpath._report.totals import totals_sentence
 from riskpath._report.tracking import tracking_entries
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.forecast import ForecastRecord
@@ -76,6 +77,7 @@ def certificate_summary(certificate: CertificateRecord) -> str:
     entries = [
         *requirement_entries(certificate),
         *certificate_entries(certificate),
+        *_totals_entries(certificate),
         ("Assumes", " ".join(certificate.assumptions)),
     ]
     tables = claim_table(certificate), recall_table(certificate)
@@ -143,6 +145,12 @@ def certificate_entries(certificate: CertificateRecord) -> list[tuple[str, str]]
     return [("Certificate", headline(certificate)), ("Baseline", baseline(certificate))]
 
 
+def _totals_entries(
+    certificate: CertificateRecord | None, record: SelectionRecord | None = None
+) -> list[tuple[str, str]]:
+    return [("Totals", text)] if (text := totals_sentence(certificate, record)) else []
+
+
 def selection_summary(
     record: SelectionRecord,
     certificate: CertificateRecord | None,
@@ -168,6 +176,7 @@ def selection_summary(
         *([("Shortfall", shortfall(certificate))] if certificate and certificate.shortfall else []),
         *_note_entries(record, "Caution", CAVEATS),
         *fixed_answer,
+        *_totals_entries(certificate, record),
         ("Next", next_step(record, certificate)),
     ]
     grounds = [

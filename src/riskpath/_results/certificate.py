@@ -13,6 +13,7 @@ from riskpath._core.text import listed, round_up
 from riskpath._metrics.catalogue import metric_named
 from riskpath._results.checks import CalibrationBand, Check
 from riskpath._results.json_values import as_json
+from riskpath._results.totals import Totals
 
 HELPFUL_MARGIN = 0.05
 
@@ -89,6 +90,15 @@ class Claim:
         )
         evidence = self.n * now if proved < 1 else -math.log(self.delta)
         return max(self.n + 1, int(round_up(evidence / then, 2)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SquaredClaim(Claim):
+    """A bound on the RMSE, in which no miss counts for more than `cap`. Its δ is its own."""
+
+    baseline: float
+    """An estimate: the same RMSE for always answering `baseline_answer`, which is the mean."""
+    baseline_answer: float
 
 
 @dataclass(frozen=True)
@@ -290,6 +300,15 @@ class CertificateRecord:
     shortfall: Claim | None = None
     """With `simplest=`: the bound on this model's loss less that of the best one that was found.
     It holds together with the claims."""
+    squared: SquaredClaim | None = None
+    """For a model chosen on squared error. Its chance of failure is spent on top of `delta`."""
+    beats_constant: bool | None = None
+    """For a regression's sealed rows: whether a paired bound, with a δ of its own, proves the
+    capped loss that it was chosen on to be below that of the training rows' best constant."""
+    totals: Totals | None = None
+    """For a regression, an estimate: the sums of the predicted and the actual values."""
+    per_exposure: bool = False
+    """Whether the baselines' answers are rates, which each row's exposure multiplies."""
 
     def __getitem__(self, key: str | tuple[str, Any]) -> Claim:
         """The claim on a metric, or for a pair (metric, subgroup) within that subgroup."""
@@ -297,13 +316,20 @@ class CertificateRecord:
             return self.shortfall
         metric, where = key if isinstance(key, tuple) else (key, None)
         wanted = metric, None if where is None else label_key(where)
-        for claim in self.claims:
+        for claim in filter(None, [*self.claims, self.squared]):
             if (claim.metric, claim.where and label_key(claim.where)) == wanted:
                 return claim
         metrics = listed(list(dict.fromkeys(claim.metric for claim in self.claims)), most=99)
         raise KeyError(f"No claim is about {key!r}. There are claims on {metrics}.")
 
     __iter__ = None  # or Python would try the keys 0, 1, 2
+
+    @property
+    def _beats_baseline(self) -> bool:
+        """Whether any bound shows the model to be better than a constant."""
+        if self.squared and self.squared.upper < self.squared.baseline:
+            return True
+        return self.upper < self.baseline or bool(self.beats_constant)
 
     def to_dict(self) -> dict[str, Any]:
         """The certificate as JSON values."""

@@ -14,6 +14,7 @@ from riskpath._results.diagnostics import Diagnostics, Effect
 from riskpath._results.forecast import ForecastRecord
 from riskpath._results.ladder import Rung
 from riskpath._results.terms import TermSum
+from riskpath._results.totals import Totals
 from riskpath._results.tracking import TrackingRecord
 
 Params = dict[str, Any]
@@ -140,6 +141,10 @@ class SelectionRecord:
     """From a constant to the best model."""
     ladder_picks: dict[str, Rung]
     """By rule of the theory: its favourite among the readable families."""
+    totals: Totals | None
+    """For a regression, from held-out training rows."""
+    exposure: str | None
+    monotone: dict[str, str]
     picks: dict[str, Pick]
     """By rule."""
     scoring_cap: float | None

@@ -19,8 +19,6 @@ from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import Log
 
 _DIRECTIONS = {"up": 1, "down": -1}
-# These aim at the mean, so a rate that is fitted on one exposure holds for another.
-_LOSSES_OF_RATES = ("poisson", "tweedie", "squared")
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,8 @@ class Constraints:
                 )
         if not isinstance(exposure, str | None):
             raise RiskPathError("exposure must be the name of a column, which new rows need too.")
-        if exposure is not None and loss is not None and loss.name not in _LOSSES_OF_RATES:
+        # Only a mean that is fitted on one exposure holds for another.
+        if exposure is not None and loss is not None and not loss.aims_at_mean:
             raise RiskPathError(
                 f"An exposure goes with the loss poisson, tweedie or squared, not '{loss.name}'."
             )

@@ -16,6 +16,8 @@ from riskpath._model.profile import InputProfile
 from riskpath._model.trained import Trained
 
 _CAP_QUANTILE = 0.99
+# The mean of a skewed target lies in its tail. A cap that cut the tail off would favour a constant.
+_SQUARED_QUANTILE, _DEVIANCE_QUANTILE = 0.999, 0.995
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
         positive=problem.loss.terms.positive,
     )
     if not data.objective.classifies:
-        return replace(model, cap=_cap(problem, choice), other_caps=_deviance_caps(problem, choice))
+        return replace(model, cap=_cap(problem, choice), other_caps=_other_caps(problem, choice))
     if choice.held_out is None:
         return model
     held, loss = choice.held_out, problem.loss
@@ -53,8 +55,8 @@ def finished_model(problem: Problem, choice: Choice) -> Trained:
     return replace(model, calibration=fitted.calibration, cost_matrix=cost_matrix)
 
 
-def _cap(problem: Problem, choice: Choice) -> float:
-    """A round number that about 99% of the held-out absolute errors stay below."""
+def _cap(problem: Problem, choice: Choice, share: float = _CAP_QUANTILE) -> float:
+    """A round number that about this share of the held-out absolute errors stay below."""
     targets, weights = problem.data.targets, None
     if (held := choice.held_out) is not None:
         misses, weights = np.abs(held.raw[:, 0] - held.targets), held.weights
@@ -63,21 +65,22 @@ def _cap(problem: Problem, choice: Choice) -> float:
         training = max(float(np.sqrt(np.mean(misses**2))), 1e-300)
         misses *= max(1.0, choice.estimate / training)
     spread = float(np.ptp(targets))
-    cap = quantile(misses, _CAP_QUANTILE, weights)
+    cap = quantile(misses, share, weights)
     # A cap of nothing would certify nothing, however the model fared on its rare misses.
     return round_up(cap if cap > 1e-9 * spread else spread)
 
 
-def _deviance_caps(problem: Problem, choice: Choice) -> dict[str, float]:
-    """Set by the rows above 0 alone, which may be few and yet are what there is to predict."""
+def _other_caps(problem: Problem, choice: Choice) -> dict[str, float]:
+    """Only the rows above 0 set a deviance's cap: they may be few, and yet are what matters."""
+    caps = {"squared": _cap(problem, choice, _SQUARED_QUANTILE)}
     if problem.target.floor is None:
-        return {}
+        return caps
     data, held = problem.data, choice.held_out
     truth = data.targets if held is None else held.targets
     said = (choice.predictor.raw(data.features) if held is None else held.raw)[:, 0]
-    counted, caps = (truth > 0) & (said > 0), {}
+    counted = (truth > 0) & (said > 0)
     for metric in (PoissonDeviance(), TweedieDeviance()):
         losses = metric.losses(said[counted], truth[counted])
-        cap = quantile(losses, _CAP_QUANTILE, None) if len(losses) else 0
+        cap = quantile(losses, _DEVIANCE_QUANTILE, None) if len(losses) else 0
         caps[metric.name] = round_up(cap) if 1e-9 < cap < 1e100 else 1.0
     return caps

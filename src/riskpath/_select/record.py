@@ -16,6 +16,7 @@ from riskpath._metrics.catalogue import certifiable
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._report.metrics import loss_name
+from riskpath._report.totals import low_total_notes
 from riskpath._results.selection import (
     Blend,
     BlendMember,
@@ -26,6 +27,7 @@ from riskpath._results.selection import (
     SelectionRecord,
     Single,
 )
+from riskpath._results.totals import Totals
 from riskpath._results.tracking import TrackingRecord
 from riskpath._select.blending import Member
 from riskpath._select.choosing import Scored, favourite
@@ -60,6 +62,11 @@ def selection_record(
     )
     best = _single(found.best, keys, estimating)
     blend = None if found.blended is None else _blend(found, keys)
+    totals = None
+    if (held := found.choice.held_out) is not None and not problem.data.classes:
+        held = held.once()
+        totals = Totals.of(model.decisions(held.raw), held.targets, held.weights)
+    notes = [*notes, *low_total_notes(totals, problem.loss, problem.target.name)]
     return SelectionRecord(
         task=problem.target.task,
         task_inferred=options.task is None,
@@ -89,6 +96,9 @@ def selection_record(
         simplest=options.simplest,
         ladder=found.ladder.rungs,
         ladder_picks=found.ladder.picks,
+        totals=totals,
+        exposure=options.constraints.exposure,
+        monotone=dict(options.constraints.monotone),
         picks=picks,
         scoring_cap=scoring_cap(problem.data) if bounds_misses else None,
         paths={keys[path.candidate.plan.label]: _path(path, problem.loss) for path in paths},

@@ -8,7 +8,7 @@ import numpy as np
 from riskpath._checks.signal import beats_baseline, no_signal_note, ranks_only_note
 from riskpath._core.arrays import Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.metric import Answers, constant_answers, raw_losses
+from riskpath._core.metric import constant_answers, raw_losses
 from riskpath._core.notes import Note
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.text import amount, quoted
@@ -25,11 +25,11 @@ _UNEVEN = 0.6
 def signal_notes(problem: Problem, found: SearchResult, *, sets_threshold: bool) -> list[Note]:
     """A note unless the model beats the best fixed answer by more than luck would."""
     data, loss, choice = problem.data, problem.loss, found.choice
-    answer = loss.fixed_answer(data.targets, data.weights)
+    answer = loss.best_constant(problem.known)
     held = choice.held_out
     rows = np.arange(data.rows) if held is None else held.rows
     targets, weights = data.targets[rows], data.weights_of(rows)
-    nothing = constant_answers(loss, Answers(data.targets, weights=data.weights), Answers(targets))
+    nothing = constant_answers(loss, problem.known, problem.known.take(rows))
     baseline = loss.losses(nothing.outputs(loss.reads), targets, weights)
     if held is None:
         own = np.full(len(rows), choice.estimate ** (loss.power or 1))

@@ -79,6 +79,7 @@ def sampled(
     if sides.by is not None:
         subgroups = Subgroups.named_by(sides.by.take(np.sort(rows)))
         answers = replace(answers, subgroups=subgroups.codes(sides.by))
+    own_loss = given.model and given.model.selection.get("loss")
     scoring = ScoredRows(
         answers.take(rows),
         given.terms,
@@ -87,6 +88,7 @@ def sampled(
         every_row=answers.take(labelled) if varied else None,
         rows_gathered=len(labelled) / len(rows),
         delta_share=delta_share,
+        selected_on=metric_named(own_loss) if own_loss else None,
     )
     scoring = capped_by_class(scoring, answers.take(draws.rows[: len(draws.rows) - len(rows)]))
     context = CertificateContext(

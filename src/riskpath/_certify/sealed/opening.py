@@ -16,7 +16,6 @@ from riskpath._certify.weights import capped_by_class, class_caps
 from riskpath._checks.copies import COPIES, copies_note, originals, row_identities
 from riskpath._checks.values import unlearnt_class_notes
 from riskpath._core.arrays import Ints
-from riskpath._core.metric import Answers
 from riskpath._core.notes import Doubt, Note
 from riskpath._core.out_of_fold import OutOfFold
 from riskpath._core.randomness import stream
@@ -144,7 +143,7 @@ def _scoring(
     if classes and held_out is not None:
         held = held_out.once()
         practice = model.class_answers(held.raw, held.targets, classes)
-    known = Answers(data.targets, weights=data.weights)
+    known = problem.known
     scoring = ScoredRows(
         every_row.take(opened.scored),
         model.terms(target.classes),
@@ -154,6 +153,7 @@ def _scoring(
         held_out=practice,
         every_row=every_row if opened.sizes_vary else None,
         rows_gathered=(data.rows + len(every_row)) / len(opened.scored),
+        selected_on=problem.loss,
     )
     return capped_by_class(scoring, known)
 

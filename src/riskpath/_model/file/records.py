@@ -7,8 +7,9 @@ from typing import Any
 
 from riskpath._model.parts import require
 from riskpath._report.certificate import Certificate
-from riskpath._results.certificate import Claim, Disagreement, Recall, Required, Roc
+from riskpath._results.certificate import Claim, Disagreement, Recall, Required, Roc, SquaredClaim
 from riskpath._results.checks import CalibrationBand, Check
+from riskpath._results.totals import Totals
 from riskpath._table.readings.date_reading import ORDERS, DateReading, is_zone_name
 from riskpath._table.readings.label_reading import LabelReading
 from riskpath._table.readings.learning import Reading
@@ -29,6 +30,8 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
         "claims": tuple(Claim(**tupled(claim)) for claim in stated["claims"]),
         "shortfall": (lost := stated.get("shortfall")) and Claim(**tupled(lost)),
         "required": (requirement := stated.get("required")) and Required(**requirement),
+        "squared": (squared := stated.get("squared")) and SquaredClaim(**tupled(squared)),
+        "totals": (totals := stated.get("totals")) and Totals(**totals),
         "roc": (curve := stated.get("roc")) and _roc(curve),
         "calibration_band": (band := stated.get("calibration_band")) and _band(band),
         "checks": tuple(Check(**check) for check in stated.get("checks", ())),
@@ -39,7 +42,7 @@ def restore_certificate(stated: dict[str, Any]) -> Certificate:
     is_sensible = certificate.upper >= 0 and 0 < certificate.confidence < 1 and certificate.n > 0
     require(is_sensible, "the certificate's figures are out of range")
     require(all(0 <= each.lower <= 1 for each in certificate.recalls), "a recall is out of range")
-    for claim in certificate.claims:
+    for claim in filter(None, [*certificate.claims, certificate.squared]):
         require(0 <= claim.lower <= claim.upper, "a claim is out of range")
         require(isinstance(claim.where, str | None), "a subgroup's name is not text")
     require(str(certificate).isprintable(), "the certificate cannot be stated")
