@@ -66,6 +66,7 @@ nav:
   - Trust it:
       - certificates.md
       - claims.md
+      - auditing.md
       - checks.md
       - monitoring.md
   - Get data in and out:
@@ -97,6 +98,7 @@ nav:
       - proofs/thresholds.md
       - proofs/comparisons.md
       - proofs/certificate.md
+      - proofs/audits.md
       - proofs/monitor.md
       - proofs/tracking.md
       - proofs/srm.md
