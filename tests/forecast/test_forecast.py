@@ -112,6 +112,16 @@ def test_with_times_only_later_rows_are_scored():
     assert "same-period" in [note.code for note in forecast.notes]
 
 
+def test_a_forecast_asks_for_no_more_years_of_a_series():
+    X, times = np.random.default_rng(0).normal(size=(400, 2)), np.arange(400)
+    series, panel = (
+        rp.forecast(X, X[:, 0] > 0, families="linear", time=each) for each in (times, times // 10)
+    )
+    assert series.verdict == "cannot tell yet"
+    assert "3,200" not in str(series)
+    assert "3,200 training rows instead of 400 from the same period" in " ".join(str(panel).split())
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_workers_change_nothing(task):
     one, two = (rp.forecast(*mixed_frame(task), families=QUICK, n_jobs=n) for n in (1, 2))

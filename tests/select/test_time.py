@@ -35,7 +35,7 @@ def test_forward_validation_is_not_fooled_by_a_random_walk(rule):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_times_may_be_numbers_dates_or_a_column_and_prove_no_bound(task):
+def test_times_may_be_numbers_or_dates_and_prove_no_bound(task):
     X, y = mixed_frame(task, 120)
     days = np.random.default_rng(0).integers(0, 40, 120)
     dates = pd.Timestamp("2025-01-01") + pd.to_timedelta(days, "D")
@@ -43,7 +43,7 @@ def test_times_may_be_numbers_dates_or_a_column_and_prove_no_bound(task):
     first, *others = (
         rp.select(X, y, time=days, **options),
         rp.select(X, y, time=dates.astype(str), **options),
-        rp.select(X.assign(when=dates), y, time="when", **options),
+        rp.select(X, y, time=dates, **options),
     )
     assert all(other.to_dict()["paths"] == first.to_dict()["paths"] for other in others)
     assert "bound" not in {kind for path in first.paths.values() for kind in path.kinds.values()}
@@ -53,7 +53,7 @@ def test_times_may_be_numbers_dates_or_a_column_and_prove_no_bound(task):
     ("options", "message"),
     [
         ({"time": [1] * 60}, "one time"),
-        ({"time": [None, *range(59)]}, "Row 1 has no value"),
+        ({"time": [None] * 60}, "0 distinct times"),
         ({"time": ["spring", "autumn"] * 30}, "dates or numbers"),
         ({"time": [0] * 20 + [1] * 40, "groups": [0] * 60}, "one group"),
         ({"time": range(60), "rule": "srm"}, "independent"),

@@ -85,6 +85,7 @@ def _call(
         ]
         for cost in options.costs.to_list()
     }
+    is_named = examples.times is not None and examples.times.name in examples.features.names
     arguments = {
         "task": repr(problem.target.task),
         "families": _families(options),
@@ -104,7 +105,8 @@ def _call(
         "effort": options.effort != "normal" and repr(options.effort),
         "blend": options.blend is not None and repr(options.blend),
         "groups": data.has_own_groups and "groups",
-        "time": data.times is not None and "time",
+        "time": examples.times and (repr(examples.times.name) if is_named else "time"),
+        "gap": options.gap and options.gap.spelled,
         "keep": options.keep and repr(list(options.keep)),
         "store_rows": options.store_rows is not None and repr(options.store_rows),
         "independent": options.vouched,

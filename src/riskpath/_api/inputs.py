@@ -17,10 +17,10 @@ from riskpath._table.formats.frames import as_cells, as_table, require_one_order
 def examples_of(
     X: Any, y: Any, *, groups: Any = None, time: Any = None, weights: Any = None, by: Any = None
 ) -> Examples:
-    """A column that is named as `by` still serves to predict; the others do not."""
+    """A column that is named as `time` or `by` still serves to predict; the others do not."""
     require_one_order(X=X, y=y, groups=groups, time=time, weights=weights, by=by)
     table = as_table(X)
-    features = table.without(each for each in (groups, time, weights) if isinstance(each, str))
+    features = table.without(each for each in (groups, weights) if isinstance(each, str))
     return Examples(
         features,
         as_cells(y, "y", len(table.rows), beside=X),

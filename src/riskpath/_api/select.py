@@ -71,6 +71,7 @@ def select(
     simplest: float | str | None = None,
     groups: Any = None,
     time: Any = None,
+    gap: Any = None,
     keep: Sequence[str] = (),
     store_rows: bool | None = None,
     independent: bool = False,
@@ -126,7 +127,10 @@ def select(
         groups: For each row, the patient, customer or the like that it belongs to; or the
             name of that column.
         time: Each row's date or number in time, or the name of that column. Models are then
-            scored on later rows only, which gives an estimate and no certificate.
+            scored on later rows only, which gives a backtest and no certificate. A column that
+            you name is also used to predict, by its calendar and its trend.
+        gap: How long after a row's time its target arrives: a duration such as "7d", or a number
+            for numeric times. No fit is scored on a row that soon after its own.
         keep: Columns to use even if they look like identifiers.
         store_rows: Whether the model may contain training rows. None allows it only for a family
             that you name, and True for any. False also leaves out the rows' hashes and ranges.
@@ -163,6 +167,7 @@ def select(
         positive=positive,
         store_rows=store_rows,
         independent=independent,
+        gap=gap,
         monotone=monotone,
         exposure=exposure,
     )

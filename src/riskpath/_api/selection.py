@@ -19,6 +19,7 @@ from riskpath._model.model import Model
 from riskpath._report.certificate import Certificate
 from riskpath._report.comparison import Comparison
 from riskpath._report.terminal import selection_summary
+from riskpath._results.backtest import Span
 from riskpath._results.json_values import as_json
 from riskpath._results.ladder import Rung
 from riskpath._results.selection import Origin, ScoredPath, SelectionRecord
@@ -88,7 +89,10 @@ class Selection:
 
     @property
     def estimate(self) -> float:
-        """The cross-validated loss, such as RMSE or 1 − AUC. As the best of many, it flatters."""
+        """The cross-validated loss, such as RMSE or 1 − AUC. As the best of many, it flatters.
+
+        With `time=` it is the loss in the backtest, which does not.
+        """
         return np.inf if self._record.estimate is None else self._record.estimate
 
     @property
@@ -100,6 +104,11 @@ class Selection:
     def certificate(self) -> Certificate | None:
         """The bound on the model's loss. If it is None, a note says why."""
         return self.model.certificate
+
+    @property
+    def backtest(self) -> list[Span] | None:
+        """With `time=`: each span's `start`, `end`, `rows`, `loss` and `baseline`, as estimates."""
+        return None if self._record.backtest is None else list(self._record.backtest)
 
     @property
     def notes(self) -> list[Note]:

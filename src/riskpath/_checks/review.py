@@ -40,7 +40,10 @@ def review(table: Table, target: Column, rows: Ints, data: Dataset, encoder: Enc
         doubts += selective_labels(used, ~target.missing())
     for name in (doubt.column for doubt in doubts if doubt.code == "groups" and doubt.column):
         apart = _first_of_each(table.column(name).values[rows], apart)
-    notes += leak_notes(data.without_texts, apart, [each.name for each in encoder.features])
+    leaks = leak_notes(data.without_texts, apart, [each.name for each in encoder.features])
+    # The time is always known, however much it explains.
+    time = None if data.time_column is None else encoder.features[data.time_column].name
+    notes += [note for note in leaks if note.column != time]
     return Review(replace(data, groups=groups), distinct, notes, doubts)
 
 

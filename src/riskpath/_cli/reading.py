@@ -73,7 +73,7 @@ class TableReader:
     def examples(
         self, file: Path, target: str, *, drop: list[str] | None, **roles: str | None
     ) -> "Examples":
-        """`roles` names the column, if any, for other fields of Examples."""
+        """`roles` names the column, if any, for other fields of Examples. Two still predict."""
         from riskpath._table.examples import Examples
         from riskpath._table.log import Log
 
@@ -83,7 +83,7 @@ class TableReader:
             raise RiskPathError(
                 "The target cannot also be the --group, --time, --weight or --by column."
             )
-        apart = [name for role, name in roles.items() if role != "by"]  # which still predicts
+        apart = [name for role, name in roles.items() if role not in ("by", "times")]
         features = table.without([target, *apart, *(drop or [])])
         return Examples(features, table.column(target), log=log, **sides)
 

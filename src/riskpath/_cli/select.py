@@ -129,7 +129,11 @@ def select(
     group: Group = None,
     time: Annotated[
         str | None,
-        typer.Option(metavar="COL", help="Validate forward in this column's time; no certificate."),
+        typer.Option(metavar="COL", help="Predict later rows from earlier ones, with a backtest."),
+    ] = None,
+    gap: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="With --time: how late the targets arrive, such as 7d."),
     ] = None,
     drop: Drop = None,
     keep: Keep = None,
@@ -207,6 +211,7 @@ def select(
         positive=positive,
         store_rows=store_rows,
         independent=independent,
+        gap=gap,
         monotone=_directions(monotone or []),
         exposure=exposure,
     )

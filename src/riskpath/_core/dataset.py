@@ -76,6 +76,7 @@ class Dataset:
     """The column that predictions are proportional to. Families get rates and weights instead."""
     gap: float = 0.0
     """How long after its time a row's target arrives."""
+    times_are_dates: bool = False
     time_column: int | None = None
     """The column that holds the times, if new rows will bring theirs."""
 

@@ -1,7 +1,7 @@
 """Dividing rows into folds: shuffled, by group, forward in time, or both."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -130,9 +130,9 @@ class Forward(Splitter):
 
     def averaging(self, count: int, repeats: int, rng: np.random.Generator) -> list[Fold]:
         """The usual spans: shorter ones would have an unfair edge over other families'."""
-        folds = self.folds(USUAL_FOLDS, 1, int(rng.integers(2**63)))
         # Part of a table may be no longer than the gap.
-        return folds or Forward(self.times).spans()
+        splitter = self if self.spans() else replace(self, gap=0.0)
+        return splitter.folds(USUAL_FOLDS, 1, int(rng.integers(2**63)))
 
     def stopping_rows(self, folds: list[Fold], rows: Ints) -> list[tuple[int, Ints | slice]]:
         """A span's models are stopped by what is known when the next span starts."""
@@ -170,7 +170,9 @@ class Forward(Splitter):
         return [span for span in spans if len(span.train)]
 
     def _latest(self, share: float, spans: int, seed: int) -> list[Fold]:
-        return self.spans(spans, share)
+        if not (found := self.spans(spans, share)):
+            raise RiskPathError("The gap leaves no earlier rows to fit on. Give a shorter one.")
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,7 @@ def fold_fits(predictions: Predictions) -> list[FoldFit]:
 def fit_path(family: Family, fit: Fit, recency: Recency | None = None) -> Path:
     if recency is not None and AVERAGED not in family._offers(fit.data.shape):
         data, line = with_recency(fit.training(), recency)
-        path = fit_alone(family, data, fit.levels, fit.rng, as_fold=True)
+        path = fit_alone(family, data, fit.levels, fit.rng, as_fold=fit.rows is not None)
         return RecencyPath(path, line, recency)
     made = family._fit(fit)
     if isinstance(made, Path):

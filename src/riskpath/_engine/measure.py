@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from riskpath._core.arrays import Array, Bools
+from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.capacity import Capacity
 from riskpath._core.dataset import Dataset
 from riskpath._core.family import Family, Fit
-from riskpath._core.metric import Metric, tally_raw
+from riskpath._core.metric import Metric
 from riskpath._core.out_of_fold import OutOfFold
-from riskpath._core.path import Cavities, Path, Predictions
+from riskpath._core.path import Cavities, Path, Predictions, Rows
 from riskpath._core.randomness import stream
 from riskpath._core.recency import Recency
 from riskpath._core.rule import CAVITIES, WITHOUT_REFIT, Probe
@@ -53,21 +54,40 @@ class Measured:
         data = self.plan.family._seen(data)
         return OutOfFold.joined([self.predictions[each.key].at(data, index) for each in probes])
 
-    def tally_within(
+    def tallies_within(
         self, data: Dataset, loss: Metric, probes: Sequence[Probe], parts: Sequence[Bools]
     ) -> list[Tally]:
-        """The levels' tally on the held-out rows within each part, as if there were no others."""
-        data, held = self.plan.family._seen(data), []
-        for each in (self.predictions[probe.key] for probe in probes):
-            raw = each.raw(data.take(each.rows), slice(None))
-            held.append(OutOfFold.of(data, each.row_numbers(data), raw, each.path.link))
-        every = OutOfFold.joined(held)
-        return [
-            pool(loss, [rows]).tallies[0]
-            if loss.is_pooled
-            else tally_raw(loss, rows.raw, rows.link, rows.targets, rows.weights)
-            for rows in (every.take(part[every.rows]) for part in parts)
-        ]
+        """For each of these growing parts of the rows, the tally of its held-out ones alone."""
+        data, tallies = self.plan.family._seen(data), []
+        summaries: list[Summary] = []
+        for before, part in pairwise([np.zeros(data.rows, bool), *parts]):
+            for each in (self.predictions[probe.key] for probe in probes):
+                if len(places := np.flatnonzero((part & ~before)[each.row_numbers(data)])):
+                    summaries.append(summarise(_Some.of(each, data, places), data, loss))
+            first, *rest = pool(loss, summaries).tallies
+            tallies.append(sum(rest, first))
+        return tallies
+
+
+@dataclass(eq=False, kw_only=True)
+class _Some(Predictions):
+    """Those of a whole's predictions that lie at some places."""
+
+    whole: Predictions
+    whole_scored: Dataset
+    places: Ints
+
+    @classmethod
+    def of(cls, whole: Predictions, data: Dataset, places: Ints) -> Predictions:
+        rows = whole.row_numbers(data)
+        if len(places) == len(rows):
+            return whole
+        return cls(
+            whole.path, rows[places], whole=whole, whole_scored=data.take(rows), places=places
+        )
+
+    def raw(self, scored: Dataset, part: Rows) -> Floats:
+        return self.whole.raw(self.whole_scored, self.places[part])
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from riskpath._forecast.spectral import Spectral, has_spectrum, spectral_forecas
 from riskpath._model.problem import Problem
 from riskpath._report.metrics import loss_name
 from riskpath._report.names import MODEL_NAMES, level_text
-from riskpath._results.forecast import ProvedGrowth, SpectralLine
+from riskpath._results.forecast import ProvedGrowth, SpectralLine, Timing
 from riskpath._select.choosing import Scored, plan_candidates, rules_for
 from riskpath._select.log_scale import as_fitted
 from riskpath._select.options import Options
@@ -75,6 +75,7 @@ class ForecastPlan:
                 notes=[*notes, *_time_notes(data)],
                 reached=reached,
                 in_percent=loss.is_rate,
+                timing=_timing(data),
             )
             names = tuple(dict.fromkeys(each.name for each, _ in pilot.ranking))
             record = replace(record, families=names)
@@ -148,6 +149,16 @@ def _spectral_line(spectral: Spectral) -> SpectralLine:
     sizes = (spectral.point.rows[0] * 2 ** np.arange(0, 4.5, 0.5)).round().tolist()
     errors = [spectral.outlook.band.at(size)[1] for size in sizes]
     return SpectralLine(spectral.family, tuple(sizes), tuple(errors))
+
+
+def _timing(data: Dataset) -> Timing | None:
+    if data.times is None:
+        return None
+    steps = np.diff(np.sort(data.times))
+    usual = np.median(steps)
+    # Months differ in length, and weekends or holidays may have no row.
+    is_regular = usual > 0 and np.mean(np.abs(steps - usual) <= 0.11 * usual) >= 0.75
+    return "series" if is_regular else "period"
 
 
 def _time_notes(data: Dataset) -> list[Note]:

@@ -28,6 +28,7 @@ from riskpath._results.forecast import (
     Method,
     Point,
     RowsNeeded,
+    Timing,
     WorstCase,
 )
 from riskpath._results.json_values import as_json
@@ -48,6 +49,7 @@ def forecast_record(
     notes: Sequence[Note],
     reached: float | None = None,
     in_percent: bool = False,
+    timing: Timing | None = None,
 ) -> ForecastRecord:
     """`rows` is how many the user has now, and `reached` the estimate of a model chosen on them.
 
@@ -55,11 +57,12 @@ def forecast_record(
     """
     band, verdict = outlook.band, outlook.verdict
     now, ahead = _point(band, rows), _point(band, rows << VERDICT_DOUBLINGS)
-    if verdict == HELPS and ahead.high >= now.mid:
+    if timing == "series" or (verdict == HELPS and ahead.high >= now.mid):
         verdict = CANNOT_TELL
     telling = {HELPS: ahead.high, CANNOT_TELL: ahead.mid}.get(verdict, -math.inf)
     if reached is not None and reached > telling:
         reached = None
+    multiples = (1,) if timing == "series" else _USUAL_MULTIPLES
     low, mid, high = map(tuple, band.values.T.tolist())
     record = ForecastRecord(
         method=method,
@@ -72,7 +75,8 @@ def forecast_record(
         ahead=ahead,
         reached=reached,
         gain=Gain(*outlook.gain, outlook.worthwhile),
-        at=tuple(_point(band, rows * multiple) for multiple in _USUAL_MULTIPLES),
+        at=tuple(_point(band, rows * multiple) for multiple in multiples),
+        timing=timing,
         notes=(*notes, *outlook.notes),
         curve=MeasuredCurve(
             rows=tuple(curve.rows.tolist()),

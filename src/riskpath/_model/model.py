@@ -297,9 +297,10 @@ class Model:
 
 
 def _stored_record(record: SelectionRecord) -> dict[str, Any]:
-    """As plain JSON, which any later version can open. Notes and diagnostics may quote cells."""
+    """As plain JSON, which any later version can open, less the parts that may quote cells."""
+    unstored = ("notes", "diagnostics", "backtest", "ageing", "history")
     stored: dict[str, Any] = as_json(replace(record, notes=(), diagnostics=cast(Any, None)))
-    return {key: value for key, value in stored.items() if key not in ("notes", "diagnostics")}
+    return {key: value for key, value in stored.items() if key not in unstored}
 
 
 def load(path: str | os.PathLike[str]) -> Model:

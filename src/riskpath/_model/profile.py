@@ -46,6 +46,8 @@ class InputProfile(Part):
         rows = _some_rows(data.rows, _MOST_TRAINING_ROWS)
         ordered = _ordered(data.features, rows, columns)
         cuts = _cuts(ordered, columns)
+        if data.time_column is not None:  # new rows are meant to be later
+            cuts[data.time_column] = np.inf
         shares, size = _counts(ordered, cuts) / len(rows), 1.0
         if data.groups is not None:  # of the group that a random row is in
             size = float(np.sum(np.unique(data.groups, return_counts=True)[1] ** 2) / data.rows)

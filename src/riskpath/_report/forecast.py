@@ -13,7 +13,14 @@ from riskpath._results.selection import SelectionRecord
 def verdict_sentence(forecast: ForecastRecord) -> str:
     show, now, ahead = _formatter(forecast), forecast.now, forecast.ahead
     rows = f"with {ahead.rows:,} training rows instead of {now.rows:,}"
+    rows += " from the same period" if forecast.timing else ""
     measure = forecast.measure if forecast.measure[0].isdigit() else f"the {forecast.measure}"
+    if forecast.timing == "series":
+        return (
+            "We cannot tell whether more data will help: the rows are one series in time, so more "
+            f"would have to come from other times. With these {now.rows:,}, we estimate {measure} "
+            f"at {show(now.mid)}. A backtest (select --time) shows what fresh rows are worth."
+        )
     span = f"90% interval {show(ahead.low)} to {show(ahead.high)}"
     change = f"from {show(now.mid)} to {show(ahead.mid)}"
     if forecast.verdict == HELPS:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from riskpath._core import text
 from riskpath._core.notes import WARNINGS, Note
+from riskpath._report import backtest as backtest_words
 from riskpath._report import certificate as certificate_words
 from riskpath._report import checks as check_words
 from riskpath._report import claims as claim_words
@@ -18,6 +19,7 @@ from riskpath._report import ladder as ladder_words
 from riskpath._report import leaderboard, names
 from riskpath._report import selection as selection_words
 from riskpath._report import tracking as tracking_words
+from riskpath._report.charts.backtest import draw_ageing, draw_history
 from riskpath._report.charts.curves import ROW_POINTS, draw_forecast, draw_path
 from riskpath._report.charts.diagnostics import (
     draw_calibration,
@@ -61,6 +63,7 @@ def report_page(report: Report) -> str:
         curve_chart=forecast and _curve_chart(forecast),
         band_chart=_band_chart(certificate) if _has_telling_band(certificate) else None,
         calibration_chart=_calibration_chart(record),
+        backtest_charts=_backtest_charts(record),
         residual_charts=_residual_charts(record),
         effect_charts=[] if report.terms else _effect_charts(record, report.effects),
         term_charts=_term_charts(report.terms) if report.terms else [],
@@ -146,6 +149,16 @@ def _path_chart(record: SelectionRecord, key: str, *, legend: bool = False) -> M
 def _curve_chart(forecast: ForecastRecord) -> Markup:
     description = f"The {forecast.measure} against the number of training rows"
     return chart(partial(draw_forecast, forecast=forecast), "curve", description, (4.1, 3.0))
+
+
+def _backtest_charts(record: SelectionRecord) -> list[Markup]:
+    if not record.backtest:
+        return []
+    history, ageing = (partial(draw, record=record) for draw in (draw_history, draw_ageing))
+    charts = [chart(history, "history", "Predictions and the truth against time", (7.6, 2.7))]
+    if record.ageing:
+        charts.append(chart(ageing, "ageing", "The rise in the loss as a model ages"))
+    return charts
 
 
 def _calibration_chart(record: SelectionRecord) -> Markup | None:
@@ -257,6 +270,7 @@ def _templates() -> jinja2.Environment:
         names=names,
         rule_tables=leaderboard,
         check_words=check_words,
+        backtest_words=backtest_words,
         claim_words=claim_words,
         comparison_words=comparison_words,
         selection_words=selection_words,

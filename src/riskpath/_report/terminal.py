@@ -6,6 +6,7 @@ from typing import Any
 
 from riskpath._core.text import aligned, amount, confidence_percent, printable, quoted
 from riskpath._report import checks
+from riskpath._report.backtest import METHOD, backtest_entries, backtest_table
 from riskpath._report.certificate import baseline, bound_phrase, headline, requirement, shortfall
 from riskpath._report.claims import (
     bound_heading,
@@ -176,6 +177,7 @@ def selection_summary(
         *([("Shortfall", shortfall(certificate))] if certificate and certificate.shortfall else []),
         *_note_entries(record, "Caution", CAVEATS),
         *fixed_answer,
+        *backtest_entries(record),
         *_totals_entries(certificate, record),
         ("Next", next_step(record, certificate)),
     ]
@@ -194,9 +196,16 @@ def selection_summary(
         paragraphs(decision),
         claim_table(certificate),
         recall_table(certificate),
+        _backtest_table(record),
         paragraphs(grounds),
         *(_rule_tables(record) if details else []),
     )
+
+
+def _backtest_table(record: SelectionRecord) -> list[str]:
+    if not record.backtest:
+        return []
+    return [*aligned(backtest_table(record)), textwrap.fill(METHOD, LINE_WIDTH)]
 
 
 def _note_entries(

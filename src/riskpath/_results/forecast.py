@@ -7,6 +7,8 @@ from riskpath._core.notes import Note
 from riskpath._curves.goals import CertifyingPlan
 
 Method = Literal["curve", "spectrum", "extrapolation"]
+# In a "series" each step of time has one row, so the same period holds no more.
+Timing = Literal["series", "period"]
 
 
 @dataclass(frozen=True)
@@ -121,5 +123,7 @@ class ForecastRecord:
     families: tuple[str, ...] = ()
     spectrum: SpectralLine | None = None
     growth: ProvedGrowth | None = None
+    timing: Timing | None = None
+    """Set for rows in time order."""
     message: str = ""
     """The verdict in a sentence."""

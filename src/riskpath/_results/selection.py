@@ -9,6 +9,7 @@ from riskpath._core.notes import Note
 from riskpath._core.rule import ScoreKind
 from riskpath._core.table import Label
 from riskpath._metrics.catalogue import metric_named
+from riskpath._results.backtest import Ageing, History, Span
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.diagnostics import Diagnostics, Effect
 from riskpath._results.forecast import ForecastRecord
@@ -145,6 +146,9 @@ class SelectionRecord:
     """For a regression, from held-out training rows."""
     exposure: str | None
     monotone: dict[str, str]
+    backtest: tuple[Span, ...] | None = None
+    ageing: tuple[Ageing, ...] = ()
+    history: History | None = None
     picks: dict[str, Pick]
     """By rule."""
     scoring_cap: float | None

@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from riskpath._core.arrays import Floats
+from riskpath._core.arrays import Bools, Floats
 from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.out_of_fold import OutOfFold
@@ -80,13 +80,33 @@ class Blended:
         return Stacked(blend, layer.network, layer.weights, layer.offsets) if layer else blend
 
 
-def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric) -> Blended | None:
+@dataclass(frozen=True, eq=False)
+class Decision:
+    best: Member
+    """The best single model."""
+    blended: Blended | None = None
+    """The blend, if that was chosen."""
+
+    @property
+    def members(self) -> list[Member]:
+        return self.blended.members if self.blended else [self.best]
+
+    def combined(self, said: Sequence[OutOfFold]) -> OutOfFold:
+        """Its predictions from its members', before any second layer."""
+        if self.blended is None:
+            return said[0].once().unlinked()
+        held = _on_common_rows([_as_scores(each) for each in said])
+        raw = np.tensordot(self.blended.weights, np.array([each.raw for each in held]), 1)
+        return replace(held[0], raw=raw + self.blended.offsets)
+
+
+def blend_paths(
+    paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric, known: Bools | None = None
+) -> Blended | None:
     """The best blend of the paths' picks; None if their scores are infinite or say nothing."""
     picks = [path.scores[rule.name].pick for path in paths]
     held = [held_out_scores(path, rule, data, at) for path, at in zip(paths, picks, strict=True)]
-    # With times and groups, the paths' folds may not score quite the same rows.
-    rows = reduce(partial(np.intersect1d, assume_unique=True), (each.rows for each in held))
-    held = [each.take(np.searchsorted(each.rows, rows)) for each in held]
+    held = _on_common_rows(held if known is None else [h.take(known[h.rows]) for h in held])
     scores = np.array([each.raw for each in held])
     if not (np.abs(scores) < 1e140).all():
         return None
@@ -108,6 +128,12 @@ def blend_paths(paths: Sequence[Scored], rule: Rule, data: Dataset, loss: Metric
     return Blended(members, scores[kept], weights, found.offsets, held_out, estimate, gains)
 
 
+def _on_common_rows(held: list[OutOfFold]) -> list[OutOfFold]:
+    """With times and groups, the paths' folds may not score quite the same rows."""
+    rows = reduce(partial(np.intersect1d, assume_unique=True), (each.rows for each in held))
+    return [each.take(np.searchsorted(each.rows, rows)) for each in held]
+
+
 def estimated(held_out: OutOfFold, loss: Metric) -> float:
     return float(loss.shown(mean(delivered_losses(loss, held_out), held_out.weights)))
 
@@ -124,9 +150,12 @@ def is_better(blended: Blended, best: Scored, rule: Rule) -> bool:
 
 
 def held_out_scores(path: Scored, rule: Rule, data: Dataset, index: int) -> OutOfFold:
+    return _as_scores(path.measured.out_of_fold(data, path.candidate.probes[rule.name], index))
+
+
+def _as_scores(held: OutOfFold) -> OutOfFold:
     """Each row once, in the form in which a blend adds up its members."""
-    held = path.measured.out_of_fold(data, path.candidate.probes[rule.name], index).once()
-    held = held.unlinked()
+    held = held.once().unlinked()
     if held.link == "shares":
         held = replace(held, raw=logged(held.raw), link="softmax")
     link = "softmax" if held.link == "logistic" else held.link

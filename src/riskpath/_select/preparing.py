@@ -8,13 +8,13 @@ from riskpath._checks.copies import fingerprints_of
 from riskpath._checks.review import review
 from riskpath._checks.sentinels import sentinel_notes
 from riskpath._checks.values import imbalance_notes, infinite_notes, rare_class_notes, tamed
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Floats
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric, Terms
 from riskpath._core.notes import Note
 from riskpath._core.table import Column, Table
-from riskpath._core.text import counted, quoted
+from riskpath._core.text import counted
 from riskpath._metrics.catalogue import loss_for
 from riskpath._model.encoding.encoder import possible_features
 from riskpath._model.encoding.target import (
@@ -32,6 +32,7 @@ from riskpath._model.problem import Problem
 from riskpath._select.columns import fit_encoder
 from riskpath._select.log_scale import require_logarithms
 from riskpath._select.options import Options
+from riskpath._select.times import timed_rows, with_times
 from riskpath._table.cell_table import Cells, Training
 from riskpath._table.log import Log
 from riskpath._table.readings.learning import Reading, learn_readings
@@ -59,6 +60,13 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
     target, notes = _target(answers, readings[width], read[width], options, given.is_file)
     column = target.read(answers, Log())
     rows = training.order[~column.missing()[training.order]]
+    if training.times is not None:
+        rows, untimed = timed_rows(read[-1], rows)
+        notes += untimed
+        if training.times.name in given.names:  # a count of steps is no row number here
+            options = replace(options, keep=(*options.keep, training.times.name))
+    elif options.gap is not None:
+        raise RiskPathError("A gap is for rows in time order. Name their time with --time (time=).")
     constraints = options.constraints.on(given, table)
     encoder, table, column_notes = fit_encoder(given, table, readings[:width], rows, options)
     encoder = constraints.encoder(encoder)
@@ -72,11 +80,12 @@ def prepare(training: Training, options: Options, log: Log) -> Problem:
         possible_features(table),
         groups=None if training.groups is None else training.groups[rows],
         independent=training.groups is None and training.times is None,
-        times=_time_ranks(training.times, read[-1], rows) if training.times else None,
         weights=None if training.weights is None else _relative(training.weights[rows]),
         has_own_groups=training.groups is not None,
         texts=encoder.spans,
     )
+    if training.times is not None:
+        data = with_times(data, read[-1].take(rows), options.gap)
     if target.reading:
         nats = reading_nats(list(encoder.readings.values()), width, target.reading)
         data = replace(data, reading_nats=nats + (0 if target.classes else REGRESSION_NATS))
@@ -146,21 +155,3 @@ def _loss(target: Target, data: Dataset, options: Options) -> Metric:
     return loss_for(target.task, options.loss).on(
         Terms(target.classes, options.costs, positive, counts=counts)
     )
-
-
-def _time_ranks(cells: Cells, column: Column, rows: Ints) -> Ints:
-    """0, 1, 2, ... from the earliest time to the latest."""
-    name = quoted(column.name)
-    for row in np.sort(rows[column.missing()[rows]])[:1]:
-        raise RiskPathError(
-            f"Row {cells.rows[row]:,} has no value in {name}; every row needs a time."
-        )
-    if column.is_coded:
-        raise RiskPathError(
-            f"The times in {name} must be dates or numbers, but they are labels such as "
-            f"{quoted(column.labels[column.values[rows.min()]])}."
-        )
-    ranks = np.unique(column.values[rows], return_inverse=True)[1]
-    if not ranks.any():
-        raise RiskPathError(f"All rows have one time in {name}, so none is later.")
-    return ranks

@@ -48,7 +48,7 @@ def selection_record(
     withheld: Note | None,
     tracking: TrackingRecord | None,
 ) -> SelectionRecord:
-    deciding = options.rule
+    deciding, past = options.rule, found.backtest
     paths, rules, estimating = found.paths, found.rules, found.estimating
     costs, positive = problem.loss.terms.costs, problem.loss.terms.positive
     keys = _path_keys(paths, deciding, estimating)
@@ -89,7 +89,8 @@ def selection_record(
         loss=problem.loss.name,
         costs=None if costs is None else tuple(costs.to_list()),
         forward_in_time=problem.data.times is not None,
-        estimate=_number(found.choice.estimate),
+        # The backtest's had no say in the choice, so it does not flatter.
+        estimate=_number(found.choice.estimate) if not past or past.loss is None else past.loss,
         estimate_measure=loss_name(problem.loss),
         estimate_rule=estimating.name,
         capped_estimate=_capped_estimate(problem, found, model) if sealed_rows else None,
@@ -99,6 +100,9 @@ def selection_record(
         totals=totals,
         exposure=options.constraints.exposure,
         monotone=dict(options.constraints.monotone),
+        backtest=past and past.spans,
+        ageing=past.ageing if past else (),
+        history=past and past.history,
         picks=picks,
         scoring_cap=scoring_cap(problem.data) if bounds_misses else None,
         paths={keys[path.candidate.plan.label]: _path(path, problem.loss) for path in paths},

@@ -1,9 +1,11 @@
 """Plan, measure and choose, on training rows alone."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from riskpath._core.arrays import Bools
 from riskpath._core.dataset import Dataset
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import Metric
@@ -17,7 +19,15 @@ from riskpath._engine.parallel import Progress, run_jobs
 from riskpath._model.adjusting import Unlogged
 from riskpath._model.parts import Part
 from riskpath._model.predictors.composite import Unlogging
-from riskpath._select.blending import Blended, Member, blend_paths, is_better, with_second_layer
+from riskpath._select.backtest import Backtest, backtest
+from riskpath._select.blending import (
+    Blended,
+    Decision,
+    Member,
+    blend_paths,
+    is_better,
+    with_second_layer,
+)
 from riskpath._select.choosing import (
     Candidate,
     Scored,
@@ -30,6 +40,7 @@ from riskpath._select.finishing import Choice
 from riskpath._select.ladder import Ladder, constant_path, ladder_of
 from riskpath._select.log_scale import as_fitted, held_in_target_units, in_target_units, of_values
 from riskpath._select.options import Options
+from riskpath._select.recency import with_recencies
 from riskpath._select.subsets import some_rows
 from riskpath._select.thinning import thinned
 from riskpath.rules._bounds import capped_scores
@@ -56,6 +67,7 @@ class SearchResult:
     ladder: Ladder
     passed_over: Choice | None = None
     """The best model, if a simpler one was chosen in its place."""
+    backtest: Backtest | None = None
     unlogging: Unlogging | None = None
     """Set if the paths were fitted on logarithms. The choice is in the target's units."""
 
@@ -88,27 +100,14 @@ def search(
     if options.drops_early and data.rows >= _FEWEST_TO_SCOUT and not data.splitter.is_forward:
         candidates, dropped = _scout(candidates, data, loss, options, progress)
         notes += dropped
+    candidates, skipped = with_recencies(candidates, data, rules, options)
+    notes += skipped
     paths = scored(candidates, data, loss, rules, options, progress)
-    winner = favourite(paths, options.rule, estimating)
-    assert winner is not None
-    best = Member(winner, winner.scores[options.rule.name].pick, 1.0)
-
-    blended = None
-    if options.blends and len(paths) > 1:
-        blended = blend_paths(paths, estimating, data, loss)
-    if blended and not is_better(blended, winner, estimating):
-        blended = None
-    if blended and len(blended.members) == 1:
-        best, blended = blended.members[0], None
-    blended = blended and thinned(blended, loss)
+    decision = _decided(paths, estimating, data, loss, options)
+    best, blended = decision.best, decision.blended
     if blended and options.effort == "thorough":
         blended = with_second_layer(blended, data, loss, options, progress)
-    if blended:
-        members = [each.path.measured.path.predictor(each.index) for each in blended.members]
-        members = [of_values(each, data) for each in members]
-        choice = Choice(blended.predictor(members), blended.estimate, blended.held_out)
-    else:
-        choice = _single_choice(best, estimating, data)
+    choice = _choice(Decision(best, blended), estimating, data)
     constant, single = constant_path(data, loss, rules, options), None if blended else best
     ladder = ladder_of(constant, paths, single, choice, rules, estimating, data.shape)
     found = SearchResult(choice, paths, best, blended, rules, estimating, loss, notes, ladder)
@@ -123,7 +122,53 @@ def search(
             passed_over=found.choice,
         )
         found = _in_target_units(found, given)
-    return replace(found, notes=notes + _model_notes(found, data))
+    again, final = partial(_decided_on, found, data, options), Decision(found.best, found.blended)
+    replayed = backtest([*paths, constant], again, final, data, loss, options.rule)
+    return replace(found, notes=notes + _model_notes(found, data), backtest=replayed)
+
+
+def _decided(
+    paths: list[Scored],
+    estimating: Rule,
+    data: Dataset,
+    loss: Metric,
+    options: Options,
+    known: Bools | None = None,
+) -> Decision:
+    """The rule's favourite, or a blend that beats it. Only `known` rows may weigh in the blend."""
+    winner = favourite(paths, options.rule, estimating)
+    assert winner is not None
+    best = Member(winner, winner.scores[options.rule.name].pick, 1.0)
+    if not (options.blends and len(paths) > 1):
+        return Decision(best)
+    blended = blend_paths(paths, estimating, data, loss, known)
+    if not (blended and is_better(blended, winner, estimating)):
+        return Decision(best)
+    if len(blended.members) == 1:
+        return Decision(blended.members[0])
+    return Decision(best, thinned(blended, loss))
+
+
+def _decided_on(
+    found: SearchResult, data: Dataset, options: Options, paths: list[Scored], known: Bools
+) -> Decision:
+    """What `search` would have chosen, knowing only these rows. The last path is the constant."""
+    *paths, constant = paths
+    decision = _decided(paths, found.estimating, data, found.loss, options, known)
+    if options.simplest is None:
+        return decision
+    single = None if decision.blended else decision.best
+    choice = _choice(decision, found.estimating, data)
+    ladder = ladder_of(constant, paths, single, choice, [], found.estimating, data.shape)
+    return Decision(simpler) if (simpler := ladder.simpler(options.simplest)) else decision
+
+
+def _choice(decision: Decision, estimating: Rule, data: Dataset) -> Choice:
+    if (blended := decision.blended) is None:
+        return _single_choice(decision.best, estimating, data)
+    members = [each.path.measured.path.predictor(each.index) for each in blended.members]
+    predictor = blended.predictor([of_values(each, data) for each in members])
+    return Choice(predictor, blended.estimate, blended.held_out)
 
 
 def fit_again(found: SearchResult, options: Options, data: Dataset) -> Predictor:
@@ -139,7 +184,8 @@ def _refit(data: Dataset, plan: PathPlan, index: int, seed: int) -> Predictor:
     if reason := plan.family._refusal(data):
         raise RiskPathError(f"The {plan.family.name} family cannot be refitted: {reason}.")
     data, rng = plan.family._seen(data), stream(seed, plan.label, "refit")
-    return fit_alone(plan.family, data, plan.levels, rng, as_fold=True).predictor(index)
+    path = fit_alone(plan.family, data, plan.levels, rng, as_fold=True, recency=plan.recency)
+    return path.predictor(index)
 
 
 def _in_target_units(found: SearchResult, given: Dataset) -> SearchResult:

@@ -15,6 +15,7 @@ from scipy import special
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.metric import raw_losses
 from riskpath._core.randomness import stream
+from riskpath._core.splitters import Fold, Forward
 from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.problem import Problem
 from riskpath._model.spread import GREATEST_SCALE, LEAST_SCALE, Spread, spread_inputs
@@ -65,7 +66,7 @@ class _Booster:
     categories: Ints
     weights: Floats
     """With a mean of 1."""
-    folds: Ints
+    folds: list[Fold]
     seed: int
 
     def grow(self, objective: _SmoothLoss, least_leaf: int) -> _Boosted:
@@ -87,12 +88,12 @@ class _Booster:
         return _Boosted(trees, held_out)
 
     def _best_rounds(self, boosters: list[Any], objective: _SmoothLoss) -> tuple[int, Floats]:
-        """The folds grow in step. A fold's own rows weigh nothing in its trees."""
-        inside = [self.folds == fold for fold in range(len(boosters))]
-        weights = [self.weights * ~rows for rows in inside]
+        """The folds grow in step. Only a fold's training rows have weight in its trees."""
+        inside = [fold.test for fold in self.folds]
+        weights = [self.weights * np.bincount(f.train, None, len(self.inputs)) for f in self.folds]
         least, best = np.inf, (0, np.zeros(len(self.inputs)))
         for rounds in range(_MOST_ROUNDS + 1):
-            outputs = np.empty(len(self.inputs))
+            outputs = np.zeros(len(self.inputs))
             for booster, rows, weighing in zip(boosters, inside, weights, strict=True):
                 outputs[rows] = _add_tree(booster, objective, weighing)[rows]
             if (loss := float(self.weights @ objective(outputs)[0])) < least:
@@ -131,7 +132,7 @@ class _Booster:
         ).construct()
         if not any(table.feature_num_bin(at) > 1 for at in range(self.inputs.shape[1])):
             return []
-        return [lightgbm.Booster(settings, table) for _ in range(int(self.folds.max()) + 2)]
+        return [lightgbm.Booster(settings, table) for _ in range(len(self.folds) + 1)]
 
 
 def _add_tree(booster: Any, objective: _SmoothLoss, weights: Floats) -> Floats:
@@ -181,8 +182,10 @@ def fit_spread(problem: Problem, choice: Choice, share: float, seed: int) -> Spr
         return Spread.constant()
 
     residuals = _Residuals(misses / unit, weights, share)
-    members = np.unique(rows if data.groups is None else data.groups[rows], return_inverse=True)[1]
-    folds = rng.permutation(int(members.max()) + 1)[members] % _FOLDS
+    if isinstance(splitter := data.take(rows).splitter, Forward):
+        folds = splitter.spans(_FOLDS, _FOLDS / (_FOLDS + 1))
+    else:
+        folds = splitter.averaging(_FOLDS, 1, rng)
     inputs = spread_inputs(data.without_texts.features[rows], predicted)
     grower = _Booster(inputs, data.categories, weights, folds, int(rng.integers(2**31)))
 

@@ -120,7 +120,6 @@ class BlendedPredictor(Part):
     def check(self, columns: int, classes: int) -> None:
         require(isinstance(self.members, tuple) and self.members, "the blend has no members")
         for member in self.members:
-            require(not isinstance(member, BlendedPredictor), "a member has the wrong type")
             require_predictor(member, columns, classes)
         require(self.link in ("identity", "softmax"), "the link does not suit a blend")
         require_array("weights", self.weights, np.float64, len(self.members))

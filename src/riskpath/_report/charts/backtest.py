@@ -1,0 +1,45 @@
+"""Charts of a backtest: predictions and truth against time, and how a model ages."""
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+
+from riskpath._report.backtest import age_text
+from riskpath._report.charts import style
+from riskpath._report.names import short_name
+from riskpath._results.selection import SelectionRecord
+
+
+def draw_history(ax: Axes, record: SelectionRecord) -> None:
+    history = record.history
+    assert history is not None
+    times, predicted = np.array(history.times), np.array(history.predicted, float)
+    for span in record.backtest or ():
+        ax.axvline(np.array(span.start), color=style.GREY, linewidth=0.7, linestyle=":")
+    ax.plot(times, history.truth, color=style.INK, linewidth=1.1, label="actual")
+    ax.plot(times, predicted, ".-", color=style.VERMILION, linewidth=1.4, ms=4, label="predicted")
+    name = short_name(record.target, 28)
+    if history.of is not None:
+        name = f"share of '{short_name(record.classes[history.of], 20)}'"
+    ax.set_ylabel(name, **style.as_text(name))
+    style.value_ticks(ax.yaxis, is_rate=history.of is not None)
+    if times.dtype.kind == "M":
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    else:
+        ax.xaxis.set_major_formatter("{x:.12g}")
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(6))
+    ax.legend(loc="best", fontsize="small", ncols=2, framealpha=0.8, edgecolor="none")
+    style.tidy(ax)
+
+
+def draw_ageing(ax: Axes, record: SelectionRecord) -> None:
+    ages = [each.age for each in record.ageing]
+    rises = [each.loss / each.fresh_loss - 1 for each in record.ageing]
+    ax.axhline(0, color=style.GREY, linewidth=0.9, linestyle="--")
+    ax.plot([0, *ages], [0, *rises], "o-", color=style.BLUE, markersize=4)
+    ax.set_ylim(min(-0.02, 1.2 * min(rises)), max(0.1, 1.2 * max(rises)))
+    labels = (age_text(record, age).removesuffix(" units of time") for age in ages)
+    ax.set_xticks([0, *ages], ["0", *(label.replace(" ", "\n") for label in labels)])
+    ax.set_ylabel(f"rise in {record.estimate_measure}")
+    style.value_ticks(ax.yaxis, is_rate=True)
+    style.tidy(ax)
