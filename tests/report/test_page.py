@@ -13,6 +13,7 @@ from tests.samples import mixed_frame
 NASTY = ["<script>console.error(1)</script>", "$x^$ & \\frac{", "价格", '"><img src=x>']
 SECTIONS = [
     "answer",
+    "ladder",
     "learned",
     "errors",
     "scores",

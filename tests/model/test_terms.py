@@ -1,0 +1,88 @@
+"""An additive model prints, plots and explains itself exactly."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+
+import riskpath as rp
+from riskpath._cli.predicted_columns import csv_text, predicted_columns
+from tests.samples import TASKS, mixed_frame
+
+
+def crossed(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"a": rng.normal(size=rows), "b": rng.choice(["$x$", "y", "z"], rows)})
+    y = X.a * (X.b == "y") + X.a**2
+    X.loc[::9, "a"] = np.nan
+    return X, y
+
+
+def fitting(labels, value):
+    """The first of a printed table's labels that the value fits."""
+    for at, label in enumerate(labels):
+        if pd.isna(value):
+            fits = label == "missing"
+        elif isinstance(value, str):
+            fits = label in (repr(value), "other")
+        else:
+            fits = label.startswith(">") or value <= float(label.removeprefix("<= "))
+        if fits:
+            return at
+    raise AssertionError("no label fits")
+
+
+def by_hand(text, row):
+    _, intercept, *tables = text.split("\n\n")
+    total = float(intercept.split()[1])
+    for table in tables:
+        head, *lines = (re.split(r"\s{2,}", line.strip()) for line in table.splitlines())
+        down, *across = head[0].split(" & ")
+        line = lines[fitting([each[0] for each in lines], row[down])]
+        total += float(line[1 + (fitting(head[1:], row[across[0]]) if across else 0)])
+    return total
+
+
+def test_the_printed_tables_give_the_predictions():
+    model = rp.select(*crossed(500), families="additive").model
+    new = crossed(60, seed=1)[0]
+    text = model.rules()
+    assert "a & b" in text
+    sums = [by_hand(text, row) for row in new.to_dict("records")]
+    np.testing.assert_allclose(sums, model.predict(new), atol=1e-12)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_terms_add_up_and_are_all_drawn(task):
+    X, y = mixed_frame(task, 300)
+    model = rp.select(X, y, families=rp.families.Additive(levels=[3])).model
+    terms, trained = model.explain(X), model._trained
+    raw = trained.raw(features := model._features(X))
+    np.testing.assert_allclose(sum(terms.values()).reshape(raw.shape), raw, atol=1e-12)
+    written = pd.read_csv(
+        io.StringIO(csv_text(predicted_columns(trained, features, [], False, True)))
+    )
+    np.testing.assert_allclose(written.filter(like="term_").sum(axis=1), raw.sum(axis=1), atol=1e-9)
+    figure = model.plot()
+    assert {ax.get_title().split(",")[0] for ax in figure.axes} == set(terms) - {"(intercept)"}
+    pyplot.close(figure)
+
+
+def test_with_an_exposure_the_terms_add_up_to_the_logarithm():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.uniform(size=500), "years": rng.uniform(1, 5, 500)})
+    y = rng.poisson(X.years * np.exp(X.age))
+    model = rp.select(X, y, families="additive", loss="poisson", exposure="years").model
+    terms = model.explain(X)
+    assert list(terms) == ["(intercept)", "age", "(exposure)"]
+    np.testing.assert_allclose(np.exp(sum(terms.values())), model.predict(X))
+
+
+def test_other_models_are_no_sum_of_terms():
+    X, y = crossed(100)
+    model = rp.select(X, y, families="linear").model
+    with pytest.raises(rp.RiskPathError, match="--family additive"):
+        model.explain(X)
