@@ -18,6 +18,7 @@ _CLASS_DISPERSION = 0.8
 _LEAST_DISPERSION, _TINY = 1e-8, 1e-12
 # A smoother is made anew once its curvatures are off by this share.
 _STALE = 0.3
+_SETTLED = 0.5
 _LONGEST_STEP = 3.0
 # Values keep this many decimals of the target's scale, so that they can be printed exactly.
 _DECIMALS = 3
@@ -62,6 +63,15 @@ class Backfitting:
     @property
     def freedom(self) -> float:
         return len(self.intercepts) + sum(term.freedom for term in self.terms)
+
+    def settle(self, most: int) -> None:
+        """Sweeps until the fit moves by little against its own uncertainty, or so many times."""
+        for _ in range(most):
+            before = self.raw.copy()
+            self.sweep()
+            moved = np.vdot(self.curvatures, np.square(self.raw - before)) / self.dispersion
+            if moved < _SETTLED * self.freedom:
+                return
 
     def sweep(self, rate: float = 1.0) -> None:
         """Updates every term, and leaves them in falling order of evidence."""

@@ -23,7 +23,8 @@ from riskpath.families._levels import given_or, store_levels, whole_levels
 _MOST_PAIRS, _MOST_SINGLES = 10, 100
 _FEWEST_CELLS, _MOST_CELLS = 16, 128
 # Short steps at first, so that columns which say the same share the credit.
-_OPENING_RATES = 0.25, 0.5, 1.0
+_OPENING_RATES = 0.25, 0.5
+_MOST_SWEEPS, _MOST_SWEEPS_AFTER_A_DROP = 4, 2
 _MOST_CURVES_UNASKED, _MOST_SCORES_UNASKED = 500, 6_000_000
 
 
@@ -89,6 +90,7 @@ class Additive(Family):
         for rate in _OPENING_RATES:
             fitting.sweep(rate)
             fitting.keep(_MOST_SINGLES)
+        fitting.settle(_MOST_SWEEPS)
         add_pairs(fitting, data, self.pairs)
         predictors, freedom = [], []
         for level in fit.levels[::-1].tolist():
@@ -110,7 +112,7 @@ def _shrink(fitting: Backfitting, level: int) -> None:
     """Only a few terms go at once, since a term may be weak only while its twin is there."""
     while (count := len(fitting.terms)) > level:
         fitting.keep(max(level, min(count - 1, count * 7 // 10)))
-        fitting.sweep()
+        fitting.settle(_MOST_SWEEPS_AFTER_A_DROP)
 
 
 class AdditivePath(Path):

@@ -14,7 +14,7 @@ from riskpath._core.arrays import Bools, Floats
 # A prior is a ratio of signal to noise in the best-measured coordinate, and the power of their
 # precision by which the other coordinates' ratios fall. For a random walk, 2 is a cubic spline.
 _STRENGTHS = np.exp(np.arange(-1.0, 19))
-_SMOOTHNESSES = np.array([0.5, 1, 1.5, 2.2])
+_SMOOTHNESSES = np.array([0.3, 0.7, 1.2, 2, 3.5])
 # Keeps the values finite where the classes can be told apart without error.
 _LARGEST_VARIANCE = 300
 _TINY = 1e-9
