@@ -15,10 +15,12 @@ from riskpath.families._additive.smoother import Smoothed, Smoother
 
 # The quadratic overrates the noise in classes that are nearly told apart.
 _CLASS_DISPERSION = 0.8
+# It underrates the noise in counts and amounts, where a few large ones sway the fit.
+_LOG_CAUTION = 1.4
 _LEAST_DISPERSION, _TINY = 1e-8, 1e-12
 # A smoother is made anew once its curvatures are off by this share.
 _STALE = 0.3
-_SETTLED = 0.5
+_SETTLED, _MOST_SWEEPS = 0.5, 6
 _LONGEST_STEP = 3.0
 # Values keep this many decimals of the target's scale, so that they can be printed exactly.
 _DECIMALS = 3
@@ -64,7 +66,7 @@ class Backfitting:
     def freedom(self) -> float:
         return len(self.intercepts) + sum(term.freedom for term in self.terms)
 
-    def settle(self, most: int) -> None:
+    def settle(self, most: int = _MOST_SWEEPS) -> None:
         """Sweeps until the fit moves by little against its own uncertainty, or so many times."""
         for _ in range(most):
             before = self.raw.copy()
@@ -153,6 +155,7 @@ class Backfitting:
             return
         unspent = max(1 - self.freedom / self.raw.shape[1], 0.25)
         ratio = np.square(self.gradients).sum() / (self.curvatures.sum() + _TINY)
+        ratio *= _LOG_CAUTION if self.objective.link == "log" else 1
         self.dispersion = max(float(ratio) / unspent, _LEAST_DISPERSION)
 
 

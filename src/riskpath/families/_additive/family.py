@@ -24,7 +24,7 @@ _MOST_PAIRS, _MOST_SINGLES = 10, 100
 _FEWEST_CELLS, _MOST_CELLS = 16, 128
 # Short steps at first, so that columns which say the same share the credit.
 _OPENING_RATES = 0.25, 0.5
-_MOST_SWEEPS, _MOST_SWEEPS_AFTER_A_DROP = 4, 2
+_MOST_SWEEPS_AFTER_A_DROP = 2
 _MOST_CURVES_UNASKED, _MOST_SCORES_UNASKED = 500, 6_000_000
 
 
@@ -90,7 +90,7 @@ class Additive(Family):
         for rate in _OPENING_RATES:
             fitting.sweep(rate)
             fitting.keep(_MOST_SINGLES)
-        fitting.settle(_MOST_SWEEPS)
+        fitting.settle()
         add_pairs(fitting, data, self.pairs)
         predictors, freedom = [], []
         for level in fit.levels[::-1].tolist():

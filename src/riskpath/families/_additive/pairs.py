@@ -9,7 +9,6 @@ from riskpath.families._additive.backfitting import Backfitting, FittedTerm
 from riskpath.families._additive.cells import BinnedColumn, product_curves
 
 _COLUMNS_SCREENED, _SHORTLIST = 30, 16
-_MOST_SWEEPS = 4
 _COARSE_CELLS, _COARSE_CATEGORIES, _COARSE_RIDGE = 6, 12, 5.0
 _MOST_CELLS_A_SIDE, _CURVES_PER_CELL = 32, 4
 
@@ -32,7 +31,7 @@ def add_pairs(fit: Backfitting, data: Dataset, most: int) -> None:
         if not taken:
             return
         untaken = [pair for pair in untaken if pair not in taken]
-        fit.settle(_MOST_SWEEPS)
+        fit.settle()
 
 
 def _take_best(
