@@ -1,6 +1,7 @@
 """Everything that a model is made of, and its way from encoded rows to answers."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from riskpath._core.text import quoted
 from riskpath._model.calibration import Calibration, CostMatrix, favouring
 from riskpath._model.encoding.encoder import Encoder
 from riskpath._model.encoding.fingerprints import Fingerprints
+from riskpath._model.encoding.single_row import SingleRow
 from riskpath._model.encoding.target import Target
 from riskpath._model.operating_point import UNBOUNDED, OperatingPoint, class_conformity
 from riskpath._model.predictors.composite import Exposed
@@ -24,12 +26,13 @@ from riskpath._model.predictors.trees import TreeEnsemble
 from riskpath._model.profile import InputProfile
 from riskpath._model.spread import Spread
 from riskpath._model.tracking import Recentred, Tracking
+from riskpath._numerics.jit import always_compiling
 from riskpath._report.certificate import Certificate
 from riskpath._table.cell_table import Cells, CellTable, shown_cells
 from riskpath._table.log import Log
 from riskpath._table.settings import Expectations
 
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 2048
 _SCORE_BITS = 36
 
 
@@ -98,6 +101,25 @@ class Trained:
             cells = self.encoder.used(table, self.target, Log()).column(name)
             require_exposures(cells, features[:, self.exposed.column])
         return features
+
+    def row_features(self, row: Any, log: Log) -> Floats | None:
+        """The same by a short cut, for one row as a dict. None where that does not serve."""
+        features = self._single_row.encode(row, log)
+        if features is not None and self.exposed and not features[0, self.exposed.column] > 0:
+            return None
+        return features
+
+    @cached_property
+    def _single_row(self) -> SingleRow:
+        return SingleRow(self.encoder, self.target)
+
+    def warm_up(self) -> None:
+        """Compiles the model's kernels and builds its tables, so that no request waits for them."""
+        self._single_row  # noqa: B018
+        with always_compiling(), np.errstate(all="ignore"):
+            for rows in (1, 2):  # an array of one row may have another layout
+                self.raw(features := np.zeros((rows, self.encoder.width)))
+                self._spread.reaches(self._ordinary(features), np.zeros(rows))
 
     def raw(self, features: Floats) -> Floats:
         starts = range(0, max(len(features), 1), _ROWS_AT_ONCE)

@@ -132,6 +132,7 @@ class _Kernel:
                 overload(each, jit_options=each.options, strict=False)(_giving(each.function))
         dispatcher = numba.njit(nogil=True, **self.options)(self.function)
         dispatcher._cache = KernelCache(self)
+        self.steps = sys.maxsize  # once it is compiled, no job is too little for it
         return dispatcher
 
 
