@@ -12,7 +12,6 @@ from riskpath._core.table import MISSING_CODE
 from riskpath._table import limits
 
 _FIRST_ROWS = 10_000
-_FEW_TEXTS = 10_000
 _CELLS_AT_ONCE = 2**20
 
 
@@ -104,14 +103,12 @@ class Distinct:
                 return cls(texts, codes.cast(pl.Int32).fill_null(MISSING_CODE).to_numpy())
         if len(texts) == len(cells[:_FIRST_ROWS]) and not cells.has_nulls() and all_differ(cells):
             return cls(cells, np.arange(len(cells), dtype=np.int32))
-        texts = cells.unique(maintain_order=True).drop_nulls()
-        if not len(texts):
-            return cls(texts, np.full(len(cells), MISSING_CODE, np.int32))
-        if len(texts) < _FEW_TEXTS:
-            codes = cells.cast(pl.Enum(texts)).to_physical().cast(pl.Int32)
-        else:
-            codes = cells.replace_strict(texts, np.arange(len(texts)), return_dtype=pl.Int32)
-        return cls(texts, codes.fill_null(MISSING_CODE).to_numpy())
+        frame = cells.to_frame("text").with_row_index("row")
+        firsts = frame.select(pl.col("row").first().over("text")).to_series().to_numpy()
+        is_present = cells.is_not_null().to_numpy()
+        is_first = (firsts == np.arange(len(cells))) & is_present
+        codes = np.cumsum(is_first, dtype=np.int32)[firsts] - 1
+        return cls(cells.filter(is_first), np.where(is_present, codes, np.int32(MISSING_CODE)))
 
     @cached_property
     def counts(self) -> Ints:

@@ -105,6 +105,8 @@ def _names_only_column(sample: str, expected: Expectations | None) -> bool:
 def _likely_quote(sample: str, content: bytes) -> str:
     if '"' not in sample and "'" not in sample and (first := content.find(b"'")) >= 0:
         sample = content[max(0, first - 1) : first + _SAMPLE_BYTES].decode(errors="ignore")
+    if "'" not in sample:
+        return '"'
 
     def enclosed(quote: str) -> int:
         cell = f"{quote}(?:[^{quote}\\n]|{quote}{quote}|\\b{quote}\\b){{0,999}}+{quote}"

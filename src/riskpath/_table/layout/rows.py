@@ -46,7 +46,7 @@ def shape_of(cell: str) -> Shape:
         return "empty"
     if len(cell) > _LONGEST_VALUE:
         return "word"
-    if _NUMBER.fullmatch(cell):
+    if cell.replace(".", "", 1).isdecimal() or _NUMBER.fullmatch(cell):
         return "number"
     if cell.lower() in markers.AMONG_VALUES:
         return "marker"

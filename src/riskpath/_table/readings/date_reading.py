@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from riskpath._core.arrays import Bools, Floats
+from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.table import Column, Kind
 from riskpath._core.text import quoted
@@ -147,12 +147,13 @@ def written_dates(distinct: Distinct) -> Dates:
         if texts.str.contains(layout).any():  # a search is far quicker than a replacement
             texts = texts.str.replace(layout, rewritten)
     time, has_time, offsets = _time_of_day(texts)
-    day_texts = _separated(texts.str.replace(_CLOCK, ""))
+    dates = Distinct.of(texts.str.replace(_CLOCK, ""))  # many times share a day
+    day_texts = _separated(dates.texts)
     parts = day_texts.str.extract_groups(rf"^{_PART}{_GAP}{_PART}(?:{_GAP}{_PART})?\.?$")
-    first, second, third = (_Part.of(part) for part in parts.struct.unnest())
+    first, second, third = (_Part.of(part, dates.codes) for part in parts.struct.unnest())
 
     def written_as(pattern: str) -> Bools:
-        return as_mask(day_texts.str.contains(pattern))
+        return as_mask(day_texts.str.contains(pattern))[dates.codes]
 
     is_numeric = ~(first.is_name | second.is_name)
     has_day = third.digits > 0
@@ -171,10 +172,10 @@ def written_dates(distinct: Distinct) -> Dates:
         [year_first, ~has_day, second.is_name, first.is_name], [ymd, month_only, dmy, mdy], np.nan
     )
     settled[(settled == _EXCEL_DAY_ZERO + 1) & has_time] = 0
-    settled[has_time & as_mask(day_texts == "")] = 0
+    settled[has_time & written_as("^$")] = 0
 
     is_open = is_numeric & has_day & ~year_first
-    looks_right |= has_time & as_mask(day_texts == "")
+    looks_right |= has_time & written_as("^$")
 
     for region in filter(is_zone_name, regions.drop_nulls().unique()[:_MOST_REGIONS]):
         here = as_mask(regions == region) & np.isnan(offsets)
@@ -226,11 +227,12 @@ class _Part:
     is_name: Bools
 
     @classmethod
-    def of(cls, texts: pl.Series) -> "_Part":
+    def of(cls, texts: pl.Series, places: Ints) -> "_Part":
         named = texts.replace_strict(_MONTHS, default=None, return_dtype=pl.Float64)
         value = texts.cast(pl.Float64, strict=False).fill_null(named).to_numpy()
         is_name = named.is_not_null().to_numpy()
-        return cls(value, np.where(is_name, 0, texts.str.len_bytes().fill_null(0)), is_name)
+        digits = np.where(is_name, 0, texts.str.len_bytes().fill_null(0))
+        return cls(value[places], digits[places], is_name[places])
 
     def year(self) -> Floats:
         century = np.where(self.value < _CENTURY_PIVOT, 2000, 1900)

@@ -136,7 +136,9 @@ def common_unit(texts: pl.Series) -> str | None:
     """Such as kg: the commonest unit, if most of these texts end in one."""
     texts = tidied(texts)
     texts = texts.filter(~texts.str.to_lowercase().is_in([*markers.AMONG_VALUES, ""]))
-    endings, is_signed = texts.str.replace(_SIGN, "").str.extract(_UNIT), texts.str.contains(_SIGN)
+    forms = Distinct.of(texts.str.replace("^[0-9]+", "0"))  # few, where the texts are many
+    endings = forms.texts.str.replace(_SIGN, "").str.extract(_UNIT).gather(forms.codes)
+    is_signed = forms.texts.str.contains(_SIGN).gather(forms.codes)
     if _are_scales(endings.drop_nulls(), bool(is_signed.any())):
         return SCALED
     units = endings.filter(~is_signed & ~endings.str.contains(_NO_UNIT)).str.strip_chars()
@@ -208,6 +210,8 @@ def loose_numbers(cells: pl.Series, mark: str) -> Floats:
 
 def tidied(texts: pl.Series) -> pl.Series:
     """Without padding, lookalike characters, and the wrappings that keep text from Excel."""
+    if not texts.str.contains("[^ -~]|^[ =']| $").any():  # a search is far quicker
+        return texts
     texts = texts.str.replace_many(list(_LOOKALIKES), list(_LOOKALIKES.values())).str.strip_chars()
     return texts.str.replace(r"""^="(.*)"$|^'([-+0-9][^']*)$""", "${1}${2}")
 
