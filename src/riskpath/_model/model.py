@@ -288,11 +288,13 @@ class Model:
 
     def _answering(self, X: Any, *uses: str) -> tuple[Trained, Floats]:
         """The model that answers, and its input. `uses` are the settings that the answer shows."""
-        features = self._trained.features(table := self._table(X), log := Log())
+        features = self._trained.row_features(X, log := Log())
+        if features is None:
+            features = self._trained.features(X := self._table(X), log)
         log.notes += shift_notes(self._trained.profile, self._trained.encoder.columns, features)
         warn_of(log.notes)
         if self._monitor and (setting := self._trained.setting) and setting.use in uses:
-            return self._monitor(table, features), features
+            return self._monitor(self._table(X), features), features
         return self._trained, features
 
 
@@ -305,6 +307,8 @@ def _stored_record(record: SelectionRecord) -> dict[str, Any]:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. It holds only JSON and arrays, so nothing in it is executed.
+
+    It also readies the model's compiled code, so that no prediction has to wait for that.
 
     Args:
         path: A file that `Model.save` or `riskpath select --out` wrote in any release so far.
@@ -321,4 +325,6 @@ def load(path: str | os.PathLike[str]) -> Model:
         ...     rp.load(f"{folder}/model.riskpath").certificate == model.certificate
         True
     """
-    return Model(read_model(Path(path)))
+    trained = read_model(Path(path))
+    trained.warm_up()
+    return Model(trained)
