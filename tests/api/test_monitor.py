@@ -106,21 +106,9 @@ def test_a_models_monitor_counts_what_its_certificate_bounds(task, options):
     assert 600 < watch.alarm_row < 800
 
 
-@pytest.mark.parametrize(
-    ("options", "named"),
-    [
-        ({"loss": "auc"}, "AUC"),
-        ({"loss": "f1"}, "F1"),
-        ({"loss": "balanced-error"}, "balanced error"),
-        ({"groups": np.arange(500) // 2}, "groups"),
-        ({"weights": 1 + np.arange(500) % 3}, "weights"),
-        ({"certify": False}, "no certificate"),
-    ],
-)
-def test_other_certificates_are_refused_by_name(options, named):
-    model = model_of(**options)
-    with pytest.raises(rp.RiskPathError, match=named):
-        rp.Monitor.of(model)
+def test_a_model_with_no_certificate_needs_a_limit():
+    with pytest.raises(rp.RiskPathError, match="no certificate"):
+        rp.Monitor.of(model_of(certify=False))
 
 
 def drawn(rng, rows, signal=3.0, rate=0.3):

@@ -102,7 +102,7 @@ def test_sorted_overlapping_exports_count_as_in_python(monitor, models, tmp_path
         watch.observe(fresh.drop(columns="y"), fresh["y"])
     assert (done.status, json.loads(done.out)["batch"]["repeated"]) == (0, 500)
     (saved,), (own,) = rp.Monitor.load(tmp_path / "state")._state.watched, watch._state.watched
-    assert (saved.watch.wealth, saved.total) == (own.watch.wealth, own.total)
+    assert (saved.watch.wealth, saved.history) == (own.watch.wealth, own.history)
 
 
 @pytest.mark.parametrize(

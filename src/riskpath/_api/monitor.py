@@ -1,19 +1,22 @@
 """The monitor that users hold, and what it says as sentences and as JSON."""
 
+import io
 import os
 import textwrap
 import threading
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from riskpath._certify.monitor import ORIGINS, LabelledBatch, Scorer, State, Watched, feed
+from riskpath._api.inputs import side_data_of
+from riskpath._certify.monitor import ORIGINS, LabelledBatch, Scorer, State, feed
 from riskpath._certify.monitor_file import read_state, state_bytes
 from riskpath._certify.tracking.tracker import Tracked
+from riskpath._certify.watched import Watched
 from riskpath._core.arrays import Floats
-from riskpath._core.errors import RiskPathError, require_share
+from riskpath._core.errors import RiskPathError, require_share, unknown_name
 from riskpath._core.files import final_place, require_writable, sole_use_of, write_atomically
 from riskpath._core.notes import warn_of
 from riskpath._core.text import amount, confidence_percent, counted, percent, printable
@@ -21,10 +24,15 @@ from riskpath._metrics.catalogue import metric_named
 from riskpath._model.model import Model
 from riskpath._model.operating_point import UNBOUNDED
 from riskpath._model.trained import Trained
+from riskpath._report.metrics import bound_text
 from riskpath._report.tracking import required
+from riskpath._results.monitor import Span
 from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Threads that answer and threads that count take turns. A lock of its own would not pickle.
 _TURN = threading.RLock()
@@ -153,6 +161,8 @@ class Monitor:
         Args:
             losses: One number from 0 up for each row, in any order. The class has an example.
         """
+        if self._state.watched[0].waiting:
+            raise RiskPathError("This monitor's metric has no loss for each row. Use observe.")
         values, cap, log = _checked_losses(losses), self._state.watched[0].cap, Log()
         if is_capped := not self._has_capped and bool((values > cap).any()):
             log.note("over-cap", f"Losses above the cap count as {cap:g}, now and from now on.")
@@ -160,17 +170,21 @@ class Monitor:
             self._count(LabelledBatch.of_losses(values), log)
         self._has_capped |= is_capped
 
-    def observe(self, X: Any, y: Any) -> None:
+    def observe(self, X: Any, y: Any, *, groups: Any = None, weights: Any = None) -> None:
         """Count the model's losses on a batch of rows. `of` has an example.
 
         Args:
             X: The rows, in any order. Those that were fed before are left out.
             y: Their true answers. Rows with none are left out, and may be fed again with one.
+            groups: Each row's group, if the model was selected with groups that are no column of
+                `X`. A group must keep its name from batch to batch.
+            weights: Each row's weight, likewise. Class weights need not be given.
         """
         (model, scorer), log = self._held_model(), Log()
-        require_one_order(X=X, y=y)
+        require_one_order(X=X, y=y, groups=groups, weights=weights)
         table = model._table(X)
-        parts = [(table, as_cells(y, "y", len(table.rows), beside=X))]
+        sides = side_data_of(X, len(table.rows), groups=groups, weights=weights)
+        parts = [(table, as_cells(y, "y", len(table.rows), beside=X), sides)]
         with _TURN:
             self._count(scorer.batch(self._state, parts, log), log)
 
@@ -195,6 +209,30 @@ class Monitor:
                 )
             write_atomically({file: (content := state_bytes(self._state))})
             self._on_disk[place] = content
+
+    def plot(self, ax: "Axes | None" = None, *, metric: str | None = None) -> "Axes":
+        """Draw a watched statistic batch by batch, with its limit and any alarm.
+
+        Args:
+            ax: The Matplotlib axes to draw on. By default a new figure is made.
+            metric: Its name. By default it is the one that raised the alarm, or else the loss.
+
+        Returns:
+            The axes.
+
+        Example:
+            >>> from matplotlib.figure import Figure
+            >>> watch = rp.Monitor(limit=0.1)
+            >>> watch.update(np.arange(400) % 3 == 0)
+            >>> watch.plot(Figure().subplots()).get_ylabel()
+            'Mean loss'
+        """
+        from riskpath._report.charts.style import users_axes
+
+        watched = sorted(self._state.watched, key=lambda each: each.alarm_row is None)
+        if not (named := [each for each in watched if metric in (None, each.metric)]):
+            raise unknown_name("watched metric", metric, [str(each.metric) for each in watched])
+        return _drawn(users_axes(ax), named[0])
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON values. `watched` has each statistic's limit and `alarm_row`."""
@@ -257,8 +295,10 @@ def _checked_losses(losses: Any) -> Floats:
 
 def monitor_record(state: State) -> dict[str, Any]:
     watched = [
-        {"loss": each.metric, "limit": each.limit, "cap": each.cap, "rows": each.watch.rows}
-        | {"alarm_row": each.alarm_row, "observed": {"mean": each.mean(), "kind": "estimate"}}
+        {"loss": each.metric, "limit": each.limit, "cap": each.cap, "rows": each.so_far.rows}
+        | {"alarm_row": each.alarm_row, "observed": _estimate(each, each.so_far)}
+        | {"recent": _estimate(each, each.recent) | {"rows": each.recent.rows}}
+        | {"history": [{"end": span.end, "mean": each.mean(span)} for span in each.history]}
         for each in state.watched
     ]
     return watched[0] | {
@@ -273,6 +313,40 @@ def monitor_record(state: State) -> dict[str, Any]:
         "watched": watched,
         "tracked": state.tracked and _tracked_record(state.tracked),
     }
+
+
+def _estimate(watched: Watched, span: Span) -> dict[str, Any]:
+    return {"mean": watched.mean(span), "kind": "estimate"}
+
+
+def _drawn(ax: "Axes", watched: Watched) -> "Axes":
+    from riskpath._report.charts.monitor import draw_levels
+
+    metric = metric_named(watched.metric) if watched.metric else None
+    known = metric.known if metric else float
+    means = {span.end: watched.mean(span) for span in watched.history}
+    levels = {end: known(mean) for end, mean in means.items() if mean is not None}
+    return draw_levels(
+        ax,
+        list(levels),
+        list(levels.values()),
+        measure=metric.measure if metric else "mean loss",
+        is_rate=bool(metric and metric.is_rate),
+        limit=known(watched.limit),
+        alarm_row=watched.alarm_row,
+    )
+
+
+def monitor_image(state: State, kind: str) -> bytes:
+    """One chart for each statistic, as "png", "svg" or "pdf"."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 3 * len(state.watched)), layout="constrained", dpi=130)
+    panels = figure.subplots(len(state.watched), sharex=True, squeeze=False)[:, 0]
+    for ax, watched in zip(panels, state.watched, strict=True):
+        _drawn(ax, watched).label_outer()
+    figure.savefig(image := io.BytesIO(), format=kind)
+    return image.getvalue()
 
 
 def _tracked_record(tracked: Tracked) -> dict[str, Any]:
@@ -294,7 +368,7 @@ def _tracked_sentence(tracked: Tracked) -> str:
 
 
 def batch_record(state: State, before: State) -> dict[str, Any]:
-    observed = {"mean": state.watched[0].mean(before.watched[0]), "kind": "estimate"}
+    observed = _estimate(first := state.watched[0], first.so_far - before.watched[0].so_far)
     return {"rows": state.rows - before.rows, "observed": observed}
 
 
@@ -306,8 +380,10 @@ def monitor_summary(state: State, before: State | None = None) -> str:
         measure, text = (metric.measure, metric.text) if metric else ("mean loss", amount)
         known = metric.known if metric else float
         cap = f", counting no row as more than {each.cap:,.12g}," if each.cap != 1 else ""
+        if each.weight_cap is not None:
+            cap = f"{cap or ','} with the certificate's weights of up to {each.weight_cap:,.6g},"
         past, side = ("below", "least") if metric and metric.more_is_better else ("above", "most")
-        limit = text(each.limit, up=True) if metric else f"{each.limit:g}"
+        limit = bound_text(metric, round(known(each.limit), 12)) if metric else f"{each.limit:g}"
         origin = f" ({ORIGINS[state.source.origin]})" if state.source else ""
         if state.source and each.metric != state.source.loss:
             limit, origin = f"{100 * known(each.limit):.10g}%", " (the requirement)"
@@ -318,13 +394,17 @@ def monitor_summary(state: State, before: State | None = None) -> str:
                 f"confidence, the expected {measure}{cap} has been {past} the limit of {limit}."
             )
         lines.append(("Limit", f"The {measure}{cap} should be at {side} {limit}{origin}."))
-        for label, since in [
-            ("So far", None),
-            *([("Batch", before.watched[at])] if before else []),
-        ]:
-            if (mean := each.mean(since)) is not None:
-                rows = counted(each.watch.rows - (since.watch.rows if since else 0), "row")
+        spans = {"So far": each.so_far, "Recent": each.recent}
+        if before:
+            spans["Batch"] = each.so_far - before.watched[at].so_far
+        if each.recent.rows == each.so_far.rows:
+            del spans["Recent"]
+        for label, span in spans.items():
+            if (mean := each.mean(span)) is not None:
+                rows = f"{'the last ' * (label == 'Recent')}{counted(span.rows, 'row')}"
                 lines.append((label, f"{text(known(mean))} on {rows} (an estimate)."))
+        if any(each.waiting):
+            lines.append(("Waiting", "The latest rows count once every class has come again."))
     lines += [("Tracked", _tracked_sentence(state.tracked))] if state.tracked else []
     verdict = " ".join(verdicts) or f"No alarm. That does not prove that {' or '.join(measures)}."
     if state.has_selective_labels:

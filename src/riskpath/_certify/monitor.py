@@ -28,61 +28,30 @@ from riskpath._certify.tracking.tracker import (
     as_selected,
     feature_keys,
 )
+from riskpath._certify.watched import Watched, sampled, strata_count
+from riskpath._certify.weights import capped, checked_weights
 from riskpath._checks.copies import rare_rows, row_identities
 from riskpath._checks.values import unlearnt_class_notes
 from riskpath._core.arrays import Array, Bools, Floats, Ints
-from riskpath._core.errors import RiskPathError, require_positive
+from riskpath._core.errors import RiskPathError, require_positive, require_share
 from riskpath._core.metric import Answers, Metric
 from riskpath._core.randomness import stream
 from riskpath._core.table import Label
 from riskpath._core.text import counted, listed, quoted
 from riskpath._metrics.catalogue import certifiable, metric_named
-from riskpath._metrics.shares import Share
 from riskpath._model.encoding.fingerprints import UNCHECKED, row_hashes
 from riskpath._model.encoding.target import MOST_CLASSES, Target, missing_target_notes
 from riskpath._model.file.saving import model_hash
 from riskpath._model.trained import Trained
-from riskpath._report.certificate import Certificate, why_unwatchable
+from riskpath._report.certificate import Certificate
 from riskpath._report.tracking import UNRECORDED, fallback_warning
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.log import Log
-from riskpath.bounds._watch import Watch, advance
 
 _INSTEAD = "In Python, rp.Monitor(limit=...) takes a limit and losses of your own."
 # Where two rows' features are less likely than this to be equal, they tell the rows apart.
 _NEEDS_IDENTIFIER = 1e-15
 ORIGINS = {"certificate": "the certified bound", "backtest": "from the backtest", "user": "yours"}
-
-
-@dataclass(frozen=True)
-class Watched:
-    """One statistic, as a mean loss over the rows that it is about, and the test of its limit."""
-
-    metric: str | None
-    """None for a user's own losses."""
-    limit: float
-    cap: float
-    watch: Watch
-    """On the losses divided by the cap."""
-    total: float = 0.0
-    """The sum of the losses divided by the cap."""
-    alarm_row: int | None = None
-
-    @classmethod
-    def start(cls, metric: str | None, limit: float, cap: float, delta: float) -> "Watched":
-        limit, cap = require_positive("limit", limit), require_positive("cap", cap)
-        share = math.nextafter(limit / cap, math.inf)
-        if share >= 1:
-            raise RiskPathError(
-                f"The limit ({limit:g}) must be below the cap ({cap:g}), which is the most that "
-                "one row counts for. Otherwise no losses could exceed it."
-            )
-        return cls(metric, limit, cap, Watch(share, min(delta, math.nextafter(1, 0))))
-
-    def mean(self, since: "Watched | None" = None) -> float | None:
-        rows, total = (since.watch.rows, since.total) if since else (0, 0.0)
-        new = self.watch.rows - rows
-        return self.cap * ((self.total - total) / new) if new else None
 
 
 @dataclass(frozen=True)
@@ -121,8 +90,8 @@ class State:
 class LabelledBatch:
     """Labelled rows, reduced to what a monitor needs. The last axis of each array is the rows."""
 
-    losses: Floats
-    """(statistics, rows); NaN where a statistic is not about the row."""
+    samples: Floats
+    """(statistics, 3, rows): values, weights and strata, as `sampled` gives them."""
     hashes: Ints
     keys: Ints
     groups: Ints
@@ -142,7 +111,8 @@ class LabelledBatch:
         hashes = row_hashes(np.empty((len(losses), 0)), losses)
         is_detailed = len(np.unique(hashes)) >= max(10, 0.9 * len(losses))
         keys = np.array([is_detailed * hashes, 0 * hashes])
-        return cls(losses[None], hashes, keys, 0 * hashes, np.ones(len(losses), bool))
+        sample = np.array([losses, np.ones(len(losses)), np.zeros(len(losses))])
+        return cls(sample[None], hashes, keys, 0 * hashes, np.ones(len(losses), bool))
 
 
 def feed(state: State, batch: LabelledBatch, log: Log) -> tuple[State, int]:
@@ -177,19 +147,25 @@ def feed(state: State, batch: LabelledBatch, log: Log) -> tuple[State, int]:
         if batch.remembers_groups:
             state = replace(state, groups=extended(state.groups, batch.groups[picked]))
     watched = list(state.watched)
-    for at, losses in enumerate(batch.losses[:, rows]):
-        watched[at] = _tested(watched[at], losses, state.rows, log)
+    for at, sample in enumerate(batch.samples[..., rows]):
+        watched[at] = _tested(watched[at], sample, state.rows, log)
     state = replace(state, watched=tuple(watched), rows=state.rows + len(rows), memory=memory)
     is_selective = state.has_selective_labels or batch.has_selective_labels
     return replace(state, has_selective_labels=is_selective), repeated
 
 
-def _tested(before: Watched, losses: Floats, earlier_rows: int, log: Log) -> Watched:
-    rows = np.flatnonzero(~np.isnan(losses))
-    shares = np.minimum(losses[rows], before.cap) / before.cap
-    watch, taken = advance(before.watch, shares)
-    after = replace(before, watch=watch, total=before.total + float(shares.sum()))
-    if watch.has_alarm and not before.alarm_row:
+def _tested(before: Watched, sample: Floats, earlier_rows: int, log: Log) -> Watched:
+    rows, end = np.flatnonzero(~np.isnan(sample[0])), earlier_rows + sample.shape[1]
+    values, weights, strata = sample[:, rows]
+    if before.waiting:
+        rng = stream(earlier_rows, "blocks")
+        after, blocks = before.blocked(values, strata.astype(np.int64), rng)
+        after, _ = after.tested(blocks, np.ones(len(blocks)), len(rows), end)
+        return replace(
+            after, alarm_row=before.alarm_row or (end if after.watch.has_alarm else None)
+        )
+    after, taken = before.tested(values, weights, len(rows), end)
+    if after.watch.has_alarm and not before.alarm_row:
         return replace(after, alarm_row=earlier_rows + int(rows[(taken or 0) - 1]) + 1)
     if taken:
         message = (
@@ -217,7 +193,12 @@ class Scorer:
         scorer = cls(as_selected(model), None, id_column)
         if limit is None:
             return scorer
-        return replace(scorer, limit=scorer._loss.known(require_positive("limit", limit)))
+        scorer = replace(scorer, limit=require_positive("limit", limit))
+        if (loss := scorer._loss).more_is_better:
+            return replace(
+                scorer, limit=loss.known(require_share(f"A limit on {loss.measure}", limit))
+            )
+        return scorer
 
     def continuing(self, state: State, name: str) -> "Scorer":
         """With the saved state's limit and ID column, where none is given now."""
@@ -245,7 +226,14 @@ class Scorer:
                 f"(limit=). {_INSTEAD}"
             )
         delta = (1 - confidence) / len(self._limits)
-        watched = tuple(Watched.start(name, *terms, delta) for name, terms in self._limits.items())
+        weight_cap = certificate.weight_cap if certificate else None
+        strata = (
+            strata_count(self._metric(name, self.model.target.classes)) for name in self._limits
+        )
+        watched = tuple(
+            replace(Watched.start(name, *terms, delta, count), weight_cap=weight_cap)
+            for (name, terms), count in zip(self._limits.items(), strata, strict=True)
+        )
         origin = "user" if self.limit is not None else "certificate" if certificate else "backtest"
         rests = certificate if certificate and (self.limit is None or certificate.met) else None
         own = replace(self.model, setting=None) if self.tracker else self.model
@@ -266,21 +254,12 @@ class Scorer:
         return replace(state, tracked=replace(state.tracked, ledger=ledger))
 
     def _require_watchable(self, certificate: Certificate, log: Log) -> None:
-        obstacle = why_unwatchable(certificate)
-        group = self.model.side_columns.get("groups", "groups")  # as an array is called
-        if certificate.groups and group == "groups" and group not in self.model.encoder.offered:
-            obstacle = "its certificate is about groups that came from no named column"
-        if obstacle:
-            raise RiskPathError(
-                f"This model cannot be monitored: {obstacle}. To test it on new rows, use "
-                f"riskpath certify --model. {_INSTEAD}"
-            )
         if not (limits := self._limits):
             raise RiskPathError(
                 f"This model's bound on its {metric_named(certificate.loss).measure} is as high "
                 "as that can be, so no rows could exceed it. Certify it on more rows."
             )
-        claimed = [certificate.loss, *(each.metric for each in certificate.claims)]
+        claimed = [each.metric for each in certificate.claims if not each._metric.is_estimated]
         others = [name for name in dict.fromkeys(claimed) if name not in limits]
         if about := [listed(others)] * bool(others) + ["subgroups"] * (certificate.by is not None):
             measures = " and the ".join(metric_named(name).measure for name in limits)
@@ -292,7 +271,9 @@ class Scorer:
         if state.source is None:
             raise RiskPathError(f"The monitor {name} has a limit of its own, and no model.")
         own, had = self.start(state.confidence, Log()), len(state.watched)
-        saved, wanted = ([(w.metric, w.limit, w.cap) for w in s.watched] for s in (state, own))
+        saved, wanted = (
+            [(w.metric, w.limit, w.cap, len(w.waiting)) for w in s.watched] for s in (state, own)
+        )
         if own.source != state.source or saved != wanted[:had]:
             raise RiskPathError(
                 f"The monitor {name} belongs to another model or certificate. Give each its own "
@@ -309,24 +290,28 @@ class Scorer:
         return replace(state, watched=shared, id_column=self.id_column)
 
     def batch(
-        self, state: State, parts: Iterable[tuple[CellTable, Cells]], log: Log
+        self, state: State, parts: Iterable[tuple[CellTable, Cells, SideData]], log: Log
     ) -> LabelledBatch:
-        """From the parts of one table, each with its true answers."""
+        """From the parts of one table, each with its true answers, and any groups or weights."""
         scored, unlabelled, name = [], 0, self.model.target.name
-        for table, truth in (each for each in parts if len(each[0].rows)):
+        for table, truth, given in (each for each in parts if len(each[0].rows)):
             features, column = self.model.features(table, log), self.model.target.read(truth, log)
             unlabelled, name = unlabelled + int(column.missing().sum()), truth.name
             if not column.missing().all():
                 own = OwnRows(self.model, features, column, np.zeros(len(features), bool))
                 others = table.of(each for each in table.columns if each.name != name)
-                scored.append(self._part(own, others, truth, state.tracked, log))
+                rng = stream(state.rows, "coins", str(len(scored)))
+                sides = self._sides(replace(given, table=others, models=(own,)))
+                scored.append(self._part(sides, truth, state.tracked, rng, log))
         log.notes += missing_target_notes(name, unlabelled)
         log.notes += [UNCHECKED] * (self.model.fingerprints is None)
         if not scored:
             return LabelledBatch.of_losses(np.empty(0))
         batches, is_rare = [part for part, _ in scored], np.hstack([rare for _, rare in scored])
-        names = ("losses", "hashes", "keys", "groups", "is_usable")
-        joined: dict[str, Any] = {n: np.hstack([getattr(b, n) for b in batches]) for n in names}
+        names = ("samples", "hashes", "keys", "groups", "is_usable")
+        joined: dict[str, Any] = {
+            n: np.concatenate([getattr(b, n) for b in batches], axis=-1) for n in names
+        }
         # A part shows its own copies. Those in other parts are the rare rows that recur.
         rows = np.flatnonzero(is_rare & joined["is_usable"])
         firsts = np.unique(joined["hashes"][rows], return_index=True)[1]
@@ -338,11 +323,63 @@ class Scorer:
             joined["tracked"] = self.tracker, tracked
         return replace(batches[0], **joined, has_selective_labels=is_selective)
 
+    def _sides(self, given: SideData) -> SideData:
+        """With the groups and weights that the model was selected with, from their columns."""
+        certificate, table = self.model.certificate, given.table
+        assert table is not None
+        is_weighted = certificate is not None and certificate.weight_cap is not None
+        if given.weights is not None and not is_weighted:
+            raise RiskPathError("This model has no certificate with weights, so leave them out.")
+        needs = {
+            "groups": bool(certificate and certificate.groups),
+            "weights": bool(certificate and is_weighted and not certificate.class_weights),
+        }
+        for role, is_needed in needs.items():
+            name = self.model.side_columns.get(role)
+            if name is None or getattr(given, role) is not None:
+                continue
+            if table.find(name) is not None:
+                given = replace(given, **{role: table.column(name)})  # type: ignore[arg-type]
+            elif is_needed:
+                column = "" if name == role else f" There is no column {quoted(name)}."
+                raise RiskPathError(
+                    f"The model's certificate is about {role}, so these rows need theirs.{column} "
+                    f"Give them with --{role[:-1]} ({role}=)."
+                )
+        return given
+
+    def _samples(
+        self, rows: Answers, classes: tuple[Label, ...], hashes: Ints, rng: np.random.Generator
+    ) -> Floats:
+        """`rows` have the user's weights, if any."""
+        certificate, metrics = (
+            self.model.certificate,
+            [self._metric(name, classes) for name in self._limits],
+        )
+        if certificate and certificate.weight_cap:
+            caps = metrics[0].terms.class_weights
+            weights = np.take(caps, rows.truth) if caps else np.ones(len(rows))
+            if rows.weights is not None:
+                weights = np.minimum(weights, capped(rows.weights, certificate.weight_cap))
+            rows = replace(rows, weights=weights)
+        else:
+            rows = replace(rows, weights=None)
+        # By rank, so that the batch's order has no say.
+        ranks = np.argsort(np.lexsort((*filter(np.ndim, [rows.weights]), hashes)))
+        coins = rng.random((2, len(rows)))[:, ranks]
+        return np.array([sampled(metric, rows, coins) for metric in metrics])
+
     def _part(
-        self, own: OwnRows, table: CellTable, truth: Cells, tracked: Tracked | None, log: Log
+        self,
+        sides: SideData,
+        truth: Cells,
+        tracked: Tracked | None,
+        rng: np.random.Generator,
+        log: Log,
     ) -> tuple[LabelledBatch, Bools]:
         """Its labelled rows, and which of them a fresh row would hardly ever equal."""
-        model, known = self.model, self.model.fingerprints
+        model, known, (own,), table = self.model, self.model.fingerprints, sides.models, sides.table
+        assert table is not None
         rows = np.flatnonzero(~own.truth.missing())
         features, targets = own.features[rows], model.target.encode(own.truth)[rows]
         hashes = row_hashes(features, targets)
@@ -353,23 +390,25 @@ class Scorer:
         # A setting that tracks trades loss for its requirement, so the loss is judged without it.
         judged = replace(model, setting=None) if self.tracker else model
         answers = judged.answers(own.features, codes, len(target.classes))
-        metrics = (self._metric(name, target.classes) for name in self._limits)
-        losses = np.array([_losses(metric, answers.take(rows)) for metric in metrics])
-
-        groups, cells = 0 * hashes, None
-        name = model.side_columns.get("groups")
-        if name := name if name and (model.certificate or table.find(name) is not None) else None:
-            require_groups(cells := table.column(name), group_numbers(cells, log), rows)
+        weighted = replace(
+            answers.take(rows),
+            weights=checked_weights(
+                sides.weights and sides.weights.take(rows), log, may_be_zero=True
+            ),
+        )
+        samples = self._samples(weighted, target.classes, hashes, rng)
+        losses, groups = samples[:, 0], 0 * hashes
+        if (cells := sides.groups) is not None:
+            require_groups(cells, group_numbers(cells, log), rows)
             groups = group_hashes(cells)[rows]
             is_seen |= known.of_training_groups(groups) if known else False
-        sides = SideData(cells, table=table, models=(own,))
         usable, doubts = screened(rows[~is_seen], rows, [answers], sides)
         found = {doubt.code: doubt for doubt in doubts if doubt.matters}
         column = found["groups"].column if "groups" in found else None
         # A category that the model knows is no new group: the certificate covers it.
-        if not name and column and not model.expectations.categories.get(column):
+        if cells is None and column and not model.expectations.categories.get(column):
             groups = _subgroups(losses, hashes, table.column(column).take(rows))
-        elif not name and "time-order" in found:
+        elif cells is None and "time-order" in found:
             groups = _runs(np.nan_to_num(losses[0]), hashes)
         if doubt := found.get("selective-labels"):
             message = f"Here {doubt.finding}, so the monitor speaks only of rows that get a target."
@@ -384,7 +423,7 @@ class Scorer:
         groups = row_keys(groups, groups, self._secret) * (groups != 0)
         is_usable = np.isin(rows, usable)
         batch = LabelledBatch(
-            losses, hashes, keys, groups, is_usable, chance, bool(name), bool(doubt)
+            samples, hashes, keys, groups, is_usable, chance, cells is not None, bool(doubt)
         )
         batch = replace(batch, is_named=self.id_column is not None)
         if self.tracker and tracked:
@@ -406,11 +445,13 @@ class Scorer:
 
     @cached_property
     def _loss(self) -> Metric:
-        """The certificate's. Else the model's own, or what the backtest offers in its place."""
+        """The certificate's, or the model's own. A backtest's limit is on a mean of rows."""
         model = self.model
         names = [model.certificate.loss] if model.certificate else [*model.loss_limits]
         own = certifiable(metric_named(model.selection.get("loss", "error")))
         metrics = [self._metric(name, model.target.classes) for name in names or [own.name]]
+        if self.limit is not None:
+            return metrics[0]
         return next((each for each in metrics if each.is_mean_of_rows), metrics[0])
 
     @cached_property
@@ -418,9 +459,10 @@ class Scorer:
         """The limit and the cap on each watched metric's loss."""
         certificate, loss, limits = self.model.certificate, self._loss, {}
         own = certificate.upper if certificate else self.model.loss_limits.get(loss.name, math.inf)
-        if self.limit is not None and not loss.is_mean_of_rows:
-            raise RiskPathError(f"A monitor cannot watch a limit on {loss.measure}. {_INSTEAD}")
-        if self.limit is not None or (loss.is_mean_of_rows and own < loss.ceiling):
+        if certificate and len(certificate.claims[0].classes) > len(loss.averaged_classes) > 0:
+            # The bound also counts classes that only the sealed rows had, as all wrong.
+            own = 1 - (1 - own) * len(certificate.claims[0].classes) / len(loss.averaged_classes)
+        if self.limit is not None or 0 < own < loss.ceiling:
             limits[loss.name] = own if self.limit is None else self.limit, loss.ceiling
         if certificate and (required := certificate.required) and certificate.met:
             limits[required.metric] = metric_named(required.metric).known(required.level), 1.0
@@ -438,7 +480,13 @@ class Scorer:
         cap = certificate.cap if certificate and name == certificate.loss else None
         if certificate is None:
             cap = self.model.caps.get(name, metric_named(name).usual_cap)
-        return metric_named(name).on(replace(self.model.terms(classes), cap=cap))
+        terms = replace(self.model.terms(classes), cap=cap)
+        if certificate and certificate.weight_cap and (weights := certificate.class_weights):
+            own = np.array([weights.get(str(each), min(weights.values())) for each in classes])
+            terms = replace(
+                terms, class_weights=tuple(capped(own, certificate.weight_cap).tolist())
+            )
+        return metric_named(name).on(terms)
 
     def _identifier(self, table: CellTable, truth: Cells) -> Cells | None:
         """The unread column that best tells rows apart, such as an ID or the target."""
@@ -470,14 +518,6 @@ def _runs(losses: Floats, hashes: Ints) -> Ints:
     length = math.ceil(2 * design_effect)
     runs = np.arange(len(losses), dtype=np.uint64) // max(length, 1) + hashes.sum()
     return runs * (design_effect > 2)
-
-
-def _losses(metric: Metric, answers: Answers) -> Floats:
-    said = answers.outputs(metric.reads)
-    if isinstance(metric, Share):
-        among, missed = metric.counted(said, answers.truth)
-        return np.where(among, missed, np.nan)
-    return np.fmin(metric.losses(said, answers.truth), metric.ceiling)  # a failure costs the most
 
 
 def _check_classes(name: str, model: Trained, target: Target, truth: Array, log: Log) -> None:

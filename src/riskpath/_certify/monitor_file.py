@@ -5,23 +5,26 @@ import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, is_dataclass, replace
+from dataclasses import asdict, astuple, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from riskpath._certify.monitor import ORIGINS, Scorer, Source, State, Watched
+from riskpath._certify.monitor import ORIGINS, Scorer, Source, State
 from riskpath._certify.repeats import MOST_BATCHES, BatchHash, Memory, unpacked
 from riskpath._certify.tracking.ledger import Ledger
 from riskpath._certify.tracking.steering import CENTRE_HALF_LIVES, Steering
 from riskpath._certify.tracking.tracker import Tracked
+from riskpath._certify.watched import Watched
 from riskpath._core.arrays import Array
 from riskpath._core.errors import RiskPathError, require_positive, require_share, require_whole
 from riskpath._core.files import is_stream, opened, sole_use_of
 from riskpath._core.text import printable
 from riskpath._metrics.catalogue import metric_named
+from riskpath._results.monitor import Span
 from riskpath._table.log import Log
+from riskpath.bounds._betting import unit_floats
 from riskpath.bounds._watch import Watch
 
 FORMAT_VERSION = 2
@@ -45,7 +48,8 @@ def state_bytes(state: State) -> bytes:
         "certificate": source,
         "rows": state.rows,
         "watched": [
-            {key: getattr(each, key) for key in ("metric", "limit", "cap", "total", "alarm_row")}
+            {key: getattr(each, key) for key in ("metric", "limit", "cap", "alarm_row", "waiting")}
+            | {"weight_cap": each.weight_cap, "history": list(map(astuple, each.history))}
             | {key: getattr(each.watch, key) for key in ("delta", "rows", "wealth", "row_wealth")}
             for each in state.watched
         ],
@@ -121,6 +125,11 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         "metric": record["certificate"] and record["certificate"]["loss"],
         "delta": 1 - record["confidence"],
         "row_wealth": record["wealth"],
+        "history": [[*[record["rows"]] * 3, record["total"], record["rows"]]]
+        if record["rows"]
+        else [],
+        "waiting": [],
+        "weight_cap": None,
     }
     unknown = {"edges": [], "keys": ["", ""], "groups": "", "selective_labels": False}
     unknown |= {"limit_origin": "certificate", "id_column": None, "tracked": None}
@@ -199,11 +208,26 @@ def _watched(record: dict[str, Any], all_rows: int) -> Watched:
     rows, alarm_row = require_whole("rows", record["rows"], least=0, most=all_rows), None
     if record["alarm_row"] is not None:
         alarm_row = require_whole("alarm_row", record["alarm_row"], least=1, most=all_rows)
-    if not 0 <= (total := float(record["total"])) <= rows:
+    history = tuple(
+        Span(
+            _size(end),
+            _size(count),
+            require_whole("values", values, least=0),
+            float(total),
+            float(weight),
+        )
+        for end, count, values, total, weight in record["history"]
+    )
+    if not all(0 <= each.total <= each.weight <= each.values <= rows for each in history):
+        raise ValueError
+    waiting = tuple(tuple(unit_floats(each).tolist()) for each in record["waiting"])
+    if record["weight_cap"] is not None:
+        start = replace(start, weight_cap=require_positive("weight_cap", record["weight_cap"]))
+    if waiting and metric is None:
         raise ValueError
     wealth, row_wealth = (tuple(map(float, record[key])) for key in ("wealth", "row_wealth"))
     watch = Watch(start.watch.limit, start.watch.delta, rows, wealth, row_wealth, bool(alarm_row))
-    return replace(start, watch=watch, total=total, alarm_row=alarm_row)
+    return replace(start, watch=watch, alarm_row=alarm_row, history=history, waiting=waiting)
 
 
 def _size(value: Any) -> int:

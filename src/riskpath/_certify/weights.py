@@ -17,7 +17,7 @@ _FEWEST_ASIDE, _MOST_ASIDE, _SHARE_ASIDE = 10, 1000, 0.1
 _UNRAISED_SHARE = 0.9
 
 
-def checked_weights(cells: Cells | None, log: Log) -> Floats | None:
+def checked_weights(cells: Cells | None, log: Log, *, may_be_zero: bool = False) -> Floats | None:
     """Equal weights stay weights: to drop them, scored rows would have to choose the method."""
     if cells is None:
         return None
@@ -28,7 +28,7 @@ def checked_weights(cells: Cells | None, log: Log) -> Floats | None:
             f"Weights must be numbers from 0 up, but {quoted(cells.name)} has "
             f"{shown_cells(cells, unusable)}."
         )
-    if not weights.any():
+    if not (may_be_zero or weights.any()):
         raise RiskPathError(f"Every weight in {quoted(cells.name)} is 0.")
     return weights
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from riskpath._cli import terminal
-from riskpath._cli.options import IdColumn, ModelFile, TableFile, Truth
+from riskpath._cli.options import Group, IdColumn, ModelFile, TableFile, Truth, Weight
 from riskpath._cli.reading import TableReader, reads_table
 from riskpath._core.errors import RiskPathError
 from riskpath._core.files import require_writable, write_atomically
@@ -16,6 +16,7 @@ from riskpath._core.text import quoted
 if TYPE_CHECKING:
     from collections.abc import Generator
 
+    from riskpath._certify.given.draws import SideData
     from riskpath._model.trained import Trained
     from riskpath._table.cell_table import Cells, CellTable
     from riskpath._table.log import Log
@@ -38,6 +39,12 @@ def monitor(
         ),
     ] = None,
     id_column: IdColumn = None,
+    group: Group = None,
+    weight: Weight = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the levels over time: a .png, .svg or .pdf."),
+    ] = None,
     json: terminal.JsonFlag = False,
     *,
     read: TableReader,
@@ -45,18 +52,24 @@ def monitor(
     """Watch a model's loss and requirement on new labelled rows; exit with 3 on an alarm."""
     from dataclasses import asdict
 
-    from riskpath._api.monitor import batch_record, monitor_record, monitor_summary
+    from riskpath._api.monitor import batch_record, monitor_image, monitor_record, monitor_summary
     from riskpath._certify.monitor import Scorer, feed
     from riskpath._certify.monitor_file import held_state, state_bytes
     from riskpath._model.model import load
     from riskpath._table.streaming import PartsLog
 
     require_writable(state, inputs=[model, file])
+    if plot is not None:
+        require_writable(plot, inputs=[model, file, state])
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf") or plot.resolve() == state.resolve():
+            raise RiskPathError("--plot needs a file of its own that ends in .png, .svg or .pdf.")
+    sides = {role: name for role, name in (("groups", group), ("weights", weight)) if name}
     scorer, log = Scorer.of(load(model)._trained, limit, id_column), PartsLog()
     with held_state(state, scorer, log) as (scorer, before), terminal.announcing_compilation():
-        with closing(_labelled_parts(scorer.model, file, target, read, log)) as parts:
+        with closing(_labelled_parts(scorer.model, file, target, sides, read, log)) as parts:
             after, repeated = feed(before, scorer.batch(before, parts, log), log)
-        write_atomically({state: state_bytes(after)})
+        image = {plot: monitor_image(after, plot.suffix[1:].lower())} if plot else {}
+        write_atomically(image | {state: state_bytes(after)})
     terminal.show_notes(log.notes)
     if json:
         batch = batch_record(after, before) | {"repeated": repeated}
@@ -69,8 +82,9 @@ def monitor(
 
 
 def _labelled_parts(
-    model: "Trained", file: Path, target: str, read: TableReader, log: "Log"
-) -> "Generator[tuple[CellTable, Cells], None, None]":
+    model: "Trained", file: Path, target: str, sides: dict[str, str], read: TableReader, log: "Log"
+) -> "Generator[tuple[CellTable, Cells, SideData], None, None]":
+    from riskpath._certify.given.draws import SideData
     from riskpath._table.matching import arranged, column_places
     from riskpath._table.streaming import file_tables
 
@@ -78,8 +92,14 @@ def _labelled_parts(
     with file_tables(file, read.overrides, expected) as tables:
         for table in tables(log):
             truth = table.column(target)
-            places = places or column_places(table, expected, log, answers=[target])
+            places = places or column_places(
+                table, expected, log, answers=[target], others=[*sides.values()]
+            )
             if table.place(target) in (places.get(name) for name in expected.kinds):
                 raise RiskPathError(f"The model reads {quoted(truth.name)}, so it is no target.")
-            yield arranged(table, places, expected), truth
+            groups, weights = (
+                table.column(sides[role]) if role in sides else None
+                for role in ("groups", "weights")
+            )
+            yield arranged(table, places, expected), truth, SideData(groups, weights)
             log.require_well_read()

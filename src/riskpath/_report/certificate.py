@@ -236,15 +236,6 @@ def requirement(certificate: CertificateRecord) -> str:
     return _prose(stated, rule, beside)
 
 
-def why_unwatchable(certificate: CertificateRecord) -> str | None:
-    """Why a monitor, which counts one loss a row, cannot test it."""
-    if not (metric := certificate._metric).is_mean_of_rows and not certificate.met:
-        return f"its certificate is about {metric.measure}, which is no mean of one loss a row"
-    if certificate.weight_cap is not None:
-        return "its certificate counts rows by their weights"
-    return None
-
-
 def _unproved(required: Required) -> str:
     text = f"The requirement, {required}, cannot be proved."
     if required.provable is not None:

@@ -2,7 +2,7 @@
 
 from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import amount, counted, quoted
-from riskpath._report.certificate import promise, uncapped, vouching, why_unwatchable
+from riskpath._report.certificate import promise, uncapped, vouching
 from riskpath._report.comparison import USE_NEW
 from riskpath._report.metrics import limits
 from riskpath._report.names import MODEL_NAMES, in_a_row, level_text
@@ -220,8 +220,6 @@ def next_step(record: SelectionRecord, certificate: CertificateRecord | None) ->
     if _is_imbalanced(record, certificate):
         enough = "that bound, and the share of each class that it finds, are"
     later = "watch it as true answers arrive (monitor)"
-    if why_unwatchable(certificate):
-        later = "test it again when more true answers have arrived (certify)"
     return f"If {enough} good enough for your purpose, put the model to use (predict), and {later}."
 
 

@@ -32,6 +32,7 @@ def test_format_1_is_migrated_whole(path, tmp_path):
     rp.Monitor.load(path).save(tmp_path / "state")
     old, new = (json.loads(each.read_text()) for each in (path, tmp_path / "state"))
     (watched,) = new["watched"]
+    watched["total"] = sum(total for *_, total, _ in watched["history"])
     assert (old.pop("format_version"), new["format_version"]) == (1, 2)
     assert all((new | watched)[key] == old[key] for key in old.keys() - {"checksum"})
     assert rp.Monitor.load(tmp_path / "state")._state == rp.Monitor.load(path)._state

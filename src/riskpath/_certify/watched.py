@@ -1,0 +1,185 @@
+"""One metric that a monitor watches, reduced to values whose mean is its loss.
+
+A mean or a share has a value for each row. AUC and a mean over classes have one for each block of
+rows, which holds every stratum. docs/proofs/monitor.md has the proofs.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from riskpath._core.arrays import Floats, Ints
+from riskpath._core.errors import RiskPathError, require_positive
+from riskpath._core.metric import Answers, Metric
+from riskpath._metrics.catalogue import metric_named
+from riskpath._metrics.f1 import F1
+from riskpath._metrics.shares import Share, ShareOfSide
+from riskpath._results.monitor import Span
+from riskpath.bounds._watch import Watch, advance
+
+Waiting: TypeAlias = tuple[tuple[float, ...], ...]
+
+MOST_WAITING, MOST_SPANS = 64, 200
+# The fewest rows and losses in a step of the chart, and in the recent level.
+_SPAN, _RECENT = (50, 10), (100, 30)
+
+
+@dataclass(frozen=True)
+class Watched:
+    """One statistic, as a mean loss over the rows that it is about, and the test of its limit."""
+
+    metric: str | None
+    """None for a user's own losses."""
+    limit: float
+    cap: float
+    watch: Watch
+    """On the losses divided by the cap."""
+    alarm_row: int | None = None
+    history: tuple[Span, ...] = ()
+    """Whole batches, oldest first."""
+    waiting: Waiting = ()
+    """If it is counted in blocks: for each stratum, the values that are in no block yet."""
+    weight_cap: float | None = None
+
+    @classmethod
+    def start(
+        cls, metric: str | None, limit: float, cap: float, delta: float, strata: int = 0
+    ) -> "Watched":
+        limit, cap = require_positive("limit", limit), require_positive("cap", cap)
+        share = math.nextafter(limit / cap, math.inf)
+        if share >= 1:
+            raise RiskPathError(
+                f"The limit ({limit:g}) must be below the cap ({cap:g}), which is the most that "
+                "one row counts for. Otherwise no losses could exceed it."
+            )
+        watch = Watch(share, min(delta, math.nextafter(1, 0)))
+        return cls(metric, limit, cap, watch, waiting=((),) * strata)
+
+    @property
+    def so_far(self) -> Span:
+        return sum(self.history, Span())
+
+    @property
+    def recent(self) -> Span:
+        """The latest batches, as far back as it takes for a fair estimate."""
+        found = Span()
+        for span in reversed(self.history):
+            if found.holds(*_RECENT):
+                break
+            found += span
+        return found
+
+    def mean(self, span: Span) -> float | None:
+        return self.cap * (span.total / span.weight) if span.weight > 0 else None
+
+    def tested(
+        self, values: Floats, weights: Floats, rows: int, end: int
+    ) -> tuple["Watched", int | None]:
+        """After these losses, from `rows` rows up to row `end`; and `advance`'s count of them."""
+        shares, limit = np.minimum(values, self.cap) / self.cap, self.watch.limit
+        stakes = np.where(weights == 1, shares, limit + weights * (shares - limit))
+        watch, taken = advance(self.watch, stakes.clip(0, 1))
+        span = Span(end, rows, len(values), float(np.sum(weights * shares)), float(weights.sum()))
+        return replace(self, watch=watch, history=_extended(self.history, span)), taken
+
+    def blocked(
+        self, values: Floats, strata: Ints, rng: np.random.Generator
+    ) -> tuple["Watched", Floats]:
+        """With the rows that must wait, and the loss of each block that the others make."""
+        parts = [
+            # Sorted before they are shuffled, so that the batch's order has no say.
+            rng.permutation(np.sort(np.concatenate([waiting, values[strata == at]])))
+            for at, waiting in enumerate(self.waiting)
+        ]
+        if not (count := min(map(len, parts))):
+            kept = tuple(tuple(each[:MOST_WAITING].tolist()) for each in parts)
+            return replace(self, waiting=kept), np.empty(0)
+        if self.metric and metric_named(self.metric).reads == "scores":
+            parts = [_misranked(*sides) for sides in zip(parts[::2], parts[1::2], strict=True)]
+        blocks = np.mean([_dealt(each, count) for each in parts], axis=0)
+        return replace(self, waiting=((),) * len(self.waiting)), blocks
+
+
+def strata_count(metric: Metric) -> int:
+    """0 if each row has a loss of its own."""
+    if metric.reads == "scores" and not metric.is_mean_of_rows:
+        return 2 * (len(metric.averaged_classes) or 1)
+    return min(len(metric.averaged_classes), metric.terms.scored or 0)
+
+
+def sampled(metric: Metric, rows: Answers, coins: Floats) -> Floats:
+    """(3, rows): each row's value (NaN if it does not count), its weight and its stratum.
+
+    `coins` is (2, rows), uniform from 0 to 1.
+    """
+    said, truth, terms = rows.outputs(metric.reads), rows.truth, metric.terms
+    if count := strata_count(metric):
+        values, strata, weights = _stratified(metric, rows, count, coins[0])
+        is_kept = (strata >= 0) & (strata < count) & (coins[1] < weights)
+        return np.array([np.where(is_kept, values, np.nan), np.ones(len(rows)), strata])
+    weights = _weights(rows)
+    if isinstance(metric, Share):
+        among, missed = metric.counted(said, truth)
+        values = np.where(among, missed, np.nan)
+        if isinstance(metric, ShareOfSide):
+            weights = _weights(terms.by_side(rows, terms.positive))
+    elif isinstance(metric, F1):
+        is_flagged, is_positive = said == terms.positive, truth == terms.positive
+        values = np.where(is_flagged | is_positive, is_flagged != is_positive, np.nan)
+        weights = weights * (1.0 * is_flagged + is_positive) / 2
+    else:
+        values = np.fmin(metric.losses(said, truth), metric.ceiling)  # a failure costs the most
+    return np.array([values, weights, np.zeros(len(rows))])
+
+
+def _stratified(
+    metric: Metric, rows: Answers, count: int, coins: Floats
+) -> tuple[Floats, Ints, Floats]:
+    """Each row's value, its one stratum, and the chance with which it is kept."""
+    said, truth, terms = rows.outputs(metric.reads), rows.truth, metric.terms
+    if isinstance(metric, F1):  # a mistake counts for its true class or for the predicted one
+        return 1.0 * rows.missed, np.where(coins < 0.5, truth, said), _weights(rows)
+    if metric.reads != "scores":
+        caps = np.take(terms.class_weights, truth) if terms.class_weights else 1
+        return 1.0 * rows.missed, truth, _weights(rows) / caps
+    if count == 2:
+        code = 1 if terms.positive is None else terms.positive
+        return said[:, code], 1 * (truth != code), _weights(terms.by_side(rows, code))
+    # Each row serves one class's AUC: its own, or with an equal chance that of each other class.
+    classes = count // 2
+    other = (coins * 2 * classes).astype(int) - classes
+    code = np.where(other < 0, np.minimum(truth, classes - 1), other)
+    strata = np.where((other < 0) == (code == truth), 2 * code + (other >= 0), -1)
+    return said[np.arange(len(rows)), code], strata, _weights(rows)
+
+
+def _weights(rows: Answers) -> Floats:
+    return np.ones(len(rows)) if rows.weights is None else rows.weights
+
+
+def _misranked(positives: Floats, negatives: Floats) -> Floats:
+    """For each row of the rarer side, the share of its own rivals that are ranked wrongly."""
+    pairs = np.arange(max(len(positives), len(negatives)))
+    above, below = (each[pairs % len(each)] for each in (positives, negatives))
+    return _dealt((below > above) + (below == above) / 2, min(len(positives), len(negatives)))
+
+
+def _dealt(values: Floats, count: int) -> Floats:
+    """The means of `count` blocks, to which the values are dealt in turn."""
+    blocks = np.arange(len(values)) % count
+    return np.bincount(blocks, values) / np.bincount(blocks)
+
+
+def _extended(history: tuple[Span, ...], span: Span) -> tuple[Span, ...]:
+    """A small span grows by the next. Beyond `MOST_SPANS`, the two smallest neighbours join."""
+    if not span.rows:
+        return history
+    if history and not history[-1].holds(*_SPAN):
+        return *history[:-1], history[-1] + span
+    if len(history) >= MOST_SPANS:
+        sizes = np.array([each.values for each in history])
+        at = int((sizes[:-1] + sizes[1:]).argmin())
+        history = *history[:at], history[at] + history[at + 1], *history[at + 2 :]
+    return *history, span
