@@ -180,7 +180,7 @@ def test_in_time_order_the_delivered_models_have_seen_the_latest_rows():
     data = replace(dataset(times[:, None], times >= 190, 0), times=times)
     path = fit_path(rp.families.ExtraTrees(trees=2, folds=3, levels=[1]), data)
     assert path.raw(np.array([[199.0]])).item() == pytest.approx(1)
-    assert path.params(0)["models"] == 3
+    assert path.params(0)["models"] == 2
 
 
 def test_folds_stop_early_unless_levels_are_given():

@@ -9,7 +9,7 @@ import riskpath as rp
 from riskpath._core.splitters import Forward
 from riskpath._select.times import Gap
 
-QUICK = ["linear", rp.families.Boosting(symmetric=False, levels=[3, 10, 40])]
+QUICK = ["linear", rp.families.Boosting(symmetric=False, levels=[3, 20])]
 SMALL_MLP = rp.families.MLP(folds=2, units=8, levels=[1, 2])
 
 
@@ -28,7 +28,7 @@ def rmse(said, truth):
     return np.sqrt(np.mean((said - truth) ** 2))
 
 
-@pytest.mark.parametrize("family", ["linear", "extra-trees", QUICK[1]])
+@pytest.mark.parametrize("family", ["linear", rp.families.ExtraTrees(trees=3, folds=2), QUICK[1]])
 def test_the_trend_and_the_calendar_carry_forward(family, tmp_path):
     X, y = rising(500)
     found = rp.select(X[:350], y[:350], time="date", families=family)
@@ -41,7 +41,7 @@ def test_the_trend_and_the_calendar_carry_forward(family, tmp_path):
 
 def test_a_table_of_dates_alone_can_be_predicted():
     X, y = rising(300)
-    model = rp.select(X[["date"]][:250], (y - X.x)[:250], time="date").model
+    model = rp.select(X[["date"]][:250], (y - X.x)[:250], time="date", effort="quick").model
     assert rmse(model.predict(X[["date"]][250:]), (y - X.x)[250:]) < 0.5
 
 

@@ -22,7 +22,7 @@ from riskpath._model.predictors.composite import Mean
 # three digits. The models themselves lose none.
 _MANY_CLASSES, _MANY_SCORES = 12, 1 << 18
 # Models that share all their rows differ only by chance, so a few are as good as many.
-_MOST_ON_ALL_ROWS = 3
+_MOST_ON_ALL_ROWS = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,26 +23,20 @@ _CHANGING = (
     Recency("none", 1 / 16),
 )
 _MOST_DEALT = 3
+# A readable model may be delivered alone, so each gets a way to follow a trend, and a break.
+_FOR_READABLE = Recency("learned", 1 / 4), Recency("none", 1 / 16)
 
 
 def with_recencies(
     candidates: list[Candidate], data: Dataset, rules: list[Rule], options: Options
 ) -> tuple[list[Candidate], list[Note]]:
-    """A family that is named, or that people can read, tries every recency among its own paths."""
+    """The candidates, each under several recencies. Other rules and rows leave them as they are."""
     if not (data.splitter.is_forward and options.rule._holds_out):
         return candidates, []
     slow = [each for each in candidates if _is_slow_forward(each, data, options)]
     slow = slow if len(slow) < len(candidates) else []
     kept = [each for each in candidates if each.plan.label not in {s.plan.label for s in slow}]
-    teams = defaultdict(list)
-    for each in kept:
-        is_alone = each.is_named or each.plan.family._is_readable
-        teams[each.plan.family.name if is_alone else None].append(each.plan.label)
-    hands = {
-        label: _CHANGING[at :: len(labels)][: None if team else _MOST_DEALT]
-        for team, labels in teams.items()
-        for at, label in enumerate(labels)
-    }
+    hands = _dealt(kept)
     found = []
     for each in kept:
         wanted = Recency(), *hands[each.plan.label]
@@ -53,6 +47,21 @@ def with_recencies(
         f"Skipped as slow to validate forward in time: {names}. --effort thorough keeps every path."
     )
     return found, [Note("family-skipped", message)] if slow else []
+
+
+def _dealt(candidates: list[Candidate]) -> dict[str, tuple[Recency, ...]]:
+    """By label. A named family's paths share all of them, and so do the other default paths."""
+    hands: dict[str, tuple[Recency, ...]] = {}
+    teams: defaultdict[str | None, list[str]] = defaultdict(list)
+    for each in candidates:
+        if each.plan.family._is_readable and not each.is_named:
+            hands[each.plan.label] = _FOR_READABLE
+        else:
+            teams[each.plan.family.name if each.is_named else None].append(each.plan.label)
+    for name, labels in teams.items():
+        for at, label in enumerate(labels):
+            hands[label] = _CHANGING[at :: len(labels)][: None if name else _MOST_DEALT]
+    return hands
 
 
 def _is_slow_forward(candidate: Candidate, data: Dataset, options: Options) -> bool:
