@@ -68,6 +68,7 @@ nav:
       - claims.md
       - auditing.md
       - checks.md
+      - time.md
       - monitoring.md
   - Get data in and out:
       - files.md
