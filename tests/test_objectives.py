@@ -7,7 +7,7 @@ import pytest
 
 import riskpath as rp
 from riskpath._core.links import probabilities
-from riskpath._core.objectives import SquaredLoss, usual_objective
+from riskpath._core.objectives import Poisson, SquaredLoss, Tweedie, usual_objective
 from tests.samples import dataset, fit_path, numeric_data
 
 every_objective = pytest.mark.parametrize("classes", [0, 2, 4])
@@ -43,6 +43,21 @@ def test_the_gradient_vanishes_at_the_best_constant(classes, weights):
     raw = np.repeat(objective.best_constant(wanted, weights)[:, None], 70, axis=1)
     gradient = objective.gradient(objective.expected(raw), wanted)
     np.testing.assert_allclose(np.average(gradient, axis=1, weights=weights), 0, atol=1e-12)
+
+
+@pytest.mark.parametrize("objective", [Poisson(), Tweedie()])
+@with_and_without_weights
+def test_a_log_links_parts_agree(objective, weights):
+    rng = np.random.default_rng(0)
+    wanted = objective.encode(1.0 * rng.poisson(2, 70), weights).values
+    raw, change = rng.normal(size=(2, 1, 70))
+    loss, expected = objective.evaluate(raw, wanted, weights)
+    up, down = (objective.evaluate(raw + h * change, wanted, weights)[0] for h in (1e-4, -1e-4))
+    slopes = (objective.gradient(expected, wanted) * change)[0]
+    bends = objective.curvature_along(expected, wanted, change)
+    assert (up - down) / 2e-4 == pytest.approx(np.average(slopes, weights=weights), rel=1e-5)
+    assert (up + down - 2 * loss) / 1e-8 == pytest.approx(np.average(bends, weights=weights), 1e-4)
+    assert objective.best_constant(wanted, weights) == pytest.approx(0, abs=1e-12)
 
 
 class LogRate(SquaredLoss):

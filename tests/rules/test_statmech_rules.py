@@ -176,3 +176,10 @@ def test_cavities_are_computed_only_when_sm_decides(monkeypatch):
     monkeypatch.delattr("riskpath.families._network._NetworkPath.cavities")
     paths = rp.select(data.features, data.targets, families=["tree", family]).paths
     assert "sm" in paths["tree"].scores and "sm" not in paths["network"].scores
+
+
+def test_a_network_that_separates_its_rows_is_taken_at_its_widest():
+    X = np.random.default_rng(0).normal(size=(400, 6))
+    y = np.square(X).sum(axis=1) > 5.35
+    family = rp.families.Network(levels=[2, 16, 32])
+    assert rp.select(X, y, families=family, rule="sm", certify=False).level == 32

@@ -116,7 +116,8 @@ def compare(
     with terminal.announcing_compilation():
         own = {name: rows.rows_for(each) for name, each in models.items()}
         said = [outputs(*each) for each in named]
-        if caps := [each.cap for each in models.values() if each.cap]:
+        capped = request.loss.name if request.loss else "absolute"
+        if caps := [each.caps.get(capped, each.cap) for each in models.values() if each.cap]:
             request = replace(request, cap=request.cap or max(caps))
         if request.positive is None and len(kept := _positive_classes(models.values())) == 1:
             request = replace(request, positive=kept[0])

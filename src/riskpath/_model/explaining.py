@@ -22,9 +22,11 @@ def coefficients(model: Trained) -> dict[Any, Any]:
     linear: object = model.predictor
     offset, unit = 0.0, 1.0
     if isinstance(linear, Exposed):
-        linear, unit = linear.inner, linear.unit
+        unit = linear.unit
+        linear = linear.inner
     if isinstance(linear, Exponential):
-        linear, offset, unit = linear.inner, linear.unlogging.offset - np.log(unit), 1.0
+        offset, unit = linear.unlogging.offset - np.log(unit), 1.0
+        linear = linear.inner
     if not (isinstance(linear, LinearPredictor) and isinstance(linear.basis, Standardizer)):
         raise RiskPathError(
             "Only a model of the linear family has coefficients. To get one, select with "

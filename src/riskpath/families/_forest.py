@@ -1,7 +1,7 @@
 """Means of randomised trees, by leaf size: random forests and extremely randomised trees."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.errors import require_share, require_whole
 from riskpath._core.family import GROUP_LEFT_OUT, LEFT_OUT, Family, Fit, GrowingLearner, Stages
 from riskpath._core.links import Link
+from riskpath._core.objectives import EVERY_OBJECTIVE, Objective
 from riskpath._core.path import LeftOut, Path, Predictions, Rows
 from riskpath._core.progress import reporting
 from riskpath._model.predictors.derived import DerivedFeatures, OnDerivedFeatures
@@ -29,6 +30,7 @@ _MOST_CELLS_UNASKED = 3_000_000
 _MOST_SCORES = 100_000_000
 # With more, a share of every class in every node would take most of the memory.
 _MOST_DENSE_CLASSES = 12
+_PRIOR_ROWS = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,9 @@ class _ByLeafSize(Family):
     def __post_init__(self) -> None:
         store_levels(self, whole=True, falling=True)
         require_whole("trees", self.trees, least=1, most=10_000)
+
+    def _objectives(self) -> tuple[type[Objective], ...]:
+        return EVERY_OBJECTIVE
 
     def _plan(self, shape: Shape) -> Array:
         least = math.ceil(shape.rows / self._most_leaves)
@@ -123,7 +128,7 @@ class Forest(_ByLeafSize):
             )
             if not path.trees:
                 path.root_values = grown.values[0].copy()
-            path.trees.append(_nested(grown, fit.levels))
+            path.trees.append(_nested(grown, fit.levels, data.objective))
             if fit.rows is None:
                 path.score_last_tree(data, counts == 0)
         return path
@@ -171,7 +176,7 @@ class ExtraTrees(_ByLeafSize, AveragedFamily):
         bins = Bins.fit(columns, 256)
         binned, least = bins.of(columns), fit.levels[-1]
         grown = (grow_random_tree(train, bins, binned, least, fit.rng) for _ in range(self.trees))
-        trees = [_nested(tree, fit.levels) for tree in grown]
+        trees = [_nested(tree, fit.levels, train.objective) for tree in grown]
         return _GrownAtOnce(_FoldTrees(inputs, trees, train.objective.averaged_link), held_out)
 
 
@@ -244,7 +249,11 @@ class _GrownAtOnce:
         return self.trees
 
 
-def _nested(grown: GrownTree, sizes: Ints) -> NestedTree:
+def _nested(grown: GrownTree, sizes: Ints, objective: Objective) -> NestedTree:
+    if objective.power:  # a mean of 0 would call the least amount impossible
+        overall = max(float(grown.values[0, 0]), 1e-100)
+        unseen = overall * _PRIOR_ROWS / (grown.weight[:, None] + _PRIOR_ROWS)
+        grown = replace(grown, values=np.where(grown.values > 1e-9 * overall, grown.values, unseen))
     tree = grown.nested_by_weight(sizes)
     if tree.values.shape[1] <= _MOST_DENSE_CLASSES:
         return tree

@@ -32,6 +32,8 @@ _CAVITY_WEIGHT = 3
 
 # With fewer directions than this share of the rows, a fit cannot memorise repeated rows.
 _MEMORISING_RANK = 0.2
+# A network separates its rows if its training errors are under this share of its cavity errors.
+_SEPARATING_SHARE = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,11 +101,26 @@ def _cavity_scores(evidence: Evidence) -> Scores:
     tally = evidence.probed[CAVITIES.key]
     energies = tally.free_energy
     guide = tally.sums if tally.brier is None else tally.sums + tally.brier
-    if energies is not None and evidence.loss.counts_mistakes:
-        guide = 2 * energies / tally.rows + _CAVITY_WEIGHT * np.log(guide + 1)
-    elif energies is not None:  # a few rows that all but fit themselves can swamp a cavity error
-        guide = energies
-    return Scores(evidence.loss.shown(tally.mean), "estimate", first_least(guide))
+    if energies is None:
+        pick = first_least(guide)
+    elif evidence.loss.counts_mistakes:
+        pick = _classifier_width(evidence, energies, guide)
+    else:  # a few rows that all but fit themselves can swamp a cavity error
+        pick = first_least(energies)
+    return Scores(evidence.loss.shown(tally.mean), "estimate", pick)
+
+
+def _classifier_width(evidence: Evidence, energies: Floats, cavity: Floats) -> int:
+    """Both measures overcharge a wide network, whose spare units only smooth its fit.
+
+    So each doubling of the width is forgiven about a standard error. And once the best network all
+    but separates its rows, neither can see the wider margin that more units would find.
+    """
+    tally = evidence.probed[CAVITIES.key]
+    log_cavity = np.log(cavity + 1) - np.log2(evidence.levels) / np.sqrt(tally.rows)
+    pick = first_least(2 * energies / tally.rows + _CAVITY_WEIGHT * log_cavity)
+    separates = evidence.train.sums[pick] < _SEPARATING_SHARE * tally.sums[pick]
+    return len(evidence.levels) - 1 if separates else pick
 
 
 @dataclass(frozen=True)
