@@ -16,6 +16,7 @@ from tests.samples import dated_frame, mixed_frame, reviews, slope_and_step
 FOLDER = Path(__file__).parent / "golden"
 CASES = {
     "tree": ("binary", rp.families.Tree(levels=[6])),
+    "additive": ("multiclass", rp.families.Additive(levels=[4])),
     "neighbors": ("multiclass", rp.families.Neighbors(levels=[5])),
     "ridge": ("regression", rp.families.Linear(levels=[0.01])),
     "logistic": ("multiclass", rp.families.Linear(levels=[0.01])),
