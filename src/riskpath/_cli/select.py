@@ -168,8 +168,8 @@ def select(
     show_tree: Annotated[
         bool,
         typer.Option(
-            "--show-model",
             "--show-tree",
+            "--show-model",
             help="Print a chosen tree or additive model, however large.",
         ),
     ] = False,

@@ -26,7 +26,7 @@ def main_rungs(record: SelectionRecord) -> list[Rung]:
 
 
 def rung_name(rung: Rung) -> str:
-    return f"{rung.family} ({rung.parts})" if rung.parts and rung.size > 1 else rung.family
+    return f"{rung.family} ({rung.parts})" if rung.parts else rung.family
 
 
 def ladder_entries(record: SelectionRecord) -> list[tuple[str, str]]:

@@ -33,7 +33,7 @@ class Constant(Family):
         return {WEIGHTS, MONOTONE}
 
     def _size(self, params: dict[str, Any], shape: Shape) -> Size:
-        return Size(1, "one answer")
+        return Size(1, "1 answer")
 
     def _fit(self, fit: Fit) -> Path:
         data = fit.training()
