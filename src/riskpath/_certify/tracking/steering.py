@@ -16,11 +16,11 @@ from riskpath._results.tracking import MOST_DEBT
 
 MOST_RECENT = 8000
 # Of a score's weight, in the misses that are allowed meanwhile. A mixture needs no choosing.
-_HALF_LIVES = np.array([3.0, 12.0, 48.0])
+_HALF_LIVES = np.array([1.5, 6.0, 24.0, 96.0])
 # In misses: the debt that divides the odds of a miss by e.
 _LEAST_PATIENCE = 15.0
 # In units of that patience: the credit that is aimed for, and the most that is carried forward.
-_RESERVE, _MOST_CREDIT = 0.2, 0.7
+_RESERVE, _MOST_CREDIT = 0.2, 1.2
 # Beyond this debt the setting goes past every recent score, by a factor of e at the fallback.
 _ALARMING = 0.6 * MOST_DEBT
 # In rows. With the first, the centre stays where the model has it.
