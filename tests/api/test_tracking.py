@@ -183,6 +183,17 @@ def test_coarse_rows_count_each_time_that_they_recur():
     assert [watch.to_dict()["tracked"]["rows"], watch.misses] == total.tolist()
 
 
+def test_rows_may_be_served_one_at_a_time_as_dicts():
+    watch, (X, y) = rp.Monitor.of(selected("recall").model, id="id"), world("recall", 2000, 30)
+    X["id"] = X.index
+    said = np.concatenate([watch.model.predict(row) for row in X.to_dict("records")])
+    watch.observe(X.assign(x=-X["x"]), y)
+    assert (watch.misses, watch.to_dict()["tracked"]["waiting"]) == (
+        judged("recall", said, y)[1],
+        0,
+    )
+
+
 def test_rows_without_a_recorded_answer_count_as_the_setting_would_answer():
     X, y = world("recall", 2000, 200)
     watch, other = (rp.Monitor.of(selected("recall").model) for _ in range(2))

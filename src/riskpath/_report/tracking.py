@@ -69,7 +69,8 @@ def price(found: TrackingRecord) -> str:
     fell = f" For {percent(found.fallback_share)} of the rows it fell back, which means that it"
     return (
         f"In a backtest on {counted(found.rows, 'row')}, {met}.{cost}"
-        f"{f'{fell} {safe}.' if found.fallback_share else ''} These are estimates."
+        f"{f'{fell} {safe}.' if found.fallback_share else ''} These are estimates, and flatter "
+        "a little, as those rows helped to choose the model."
     )
 
 
