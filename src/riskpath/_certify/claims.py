@@ -8,10 +8,11 @@ import numpy as np
 
 from riskpath._certify.checking import RequestedCheck, calibration_band
 from riskpath._certify.context import CertificateContext
+from riskpath._certify.each_subgroup import settle_each
 from riskpath._certify.means import regression_fields
 from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.rates import Rates
-from riskpath._certify.requirement import Outcome, scaled
+from riskpath._certify.requirement import Outcome, one_value, scaled
 from riskpath._certify.scoring import ScoredRows
 from riskpath._core.arrays import Ints
 from riskpath._core.metric import Answers, Metric, Statistic, Terms
@@ -22,6 +23,7 @@ from riskpath._metrics.catalogue import metric_named
 from riskpath._metrics.error import Cost
 from riskpath._metrics.statistics import BoundedMean
 from riskpath._model.encoding.target import MOST_CLASSES
+from riskpath._model.operating_point import SubgroupSetting
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Claim, Recall, Roc
 from riskpath._results.checks import Check
@@ -30,6 +32,10 @@ from riskpath.bounds._holdout import class_uppers
 # Beyond it, a weighted sum of losses could overflow.
 _LARGEST_LOSS = 1e150
 _POINTS_A_CLASS = 25
+_OTHER_ROWS = (
+    "A row of none of the subgroups gets the loosest of their settings, and the bounds on the "
+    "required metric are not about such rows."
+)
 
 
 def certify_rows(
@@ -51,7 +57,7 @@ def certify_rows(
     observed, fixed = loss.statistic(rows).observed, loss.best_constant(known)
     costs = next((each.terms.costs for each in metrics.values() if isinstance(each, Cost)), None)
     setting = outcome.setting if outcome else None
-    threshold = setting.value if setting and setting.use == "threshold" else None
+    threshold = one_value(setting) if setting and setting.use == "threshold" else None
 
     apart, delta = evidence.paying(metric_named("error"), plan.separate_delta)
     recalls = () if proved else _recalls(apart, terms, delta, stream(scoring.seed, "recalls"))
@@ -60,6 +66,10 @@ def certify_rows(
     about = unscored_classes(metrics.values(), rows)
     if threshold is not None and len(terms.classes) > 2:
         about += ("Below the threshold, the answer is the other class that scores highest.",)
+    thresholds = None
+    if isinstance(setting, SubgroupSetting):
+        thresholds = dict(zip(plan.subgroups, setting.values.tolist(), strict=True))
+        about += (_OTHER_ROWS,)
     claims = tuple(
         evidence.claim(claim, metrics[claim.metric], bound)
         for claim, bound in zip(plan.claims, bounds, strict=True)
@@ -86,7 +96,8 @@ def certify_rows(
         positive=None if terms.positive is None else str(terms.classes[terms.positive]),
         required=scaled(outcome.record, scoring.rows_gathered) if outcome else None,
         met=setting is not None if outcome else None,
-        threshold=setting.value if setting else None,
+        threshold=one_value(setting),
+        thresholds=thresholds,
         roc=roc,
         calibration_band=None if proved else band,
         checks=checks,
@@ -125,9 +136,11 @@ class _Evidence:
         if plan.requirement is None:
             return cls(plan, scoring, None, rows)
         rng = stream(scoring.seed, "requirement")
-        outcome = plan.requirement.settle(
-            rows, scoring.terms, plan.requirement_delta, scoring.held_out, rng
-        )
+        terms, delta = scoring.terms, plan.requirement_delta
+        if plan.requirement.in_each:
+            outcome = settle_each(plan.requirement, plan.subgroups, rows, terms, delta, rng)
+        else:
+            outcome = plan.requirement.settle(rows, terms, delta, scoring.held_out, rng)
         unset = replace(rows, covered=np.zeros(len(rows), bool))
         return cls(
             plan, scoring, outcome, outcome.setting.applied(rows) if outcome.setting else unset
@@ -145,15 +158,23 @@ class _Evidence:
             return self.rows, delta * (
                 outcome.digits_share if requirement.is_opposite(metric) else 1
             )
-        others = np.delete(np.arange(len(self.rows)), [] if outcome.row is None else [outcome.row])
+        others = np.delete(np.arange(len(self.rows)), list(outcome.rows))
         return self.rows.take(others), delta / 2 / outcome.choices
 
     def bound(self, claim: PlannedClaim, metric: Metric) -> _Bound:
         requirement, outcome = self.plan.requirement, self.outcome
-        is_required = requirement and metric == requirement.metric and claim.subgroup is None
-        if is_required and outcome and outcome.setting:
-            rows = metric.statistic(self.rows).rows
+        is_covered = requirement and (claim.subgroup is None or requirement.in_each)
+        if (
+            requirement
+            and is_covered
+            and metric == requirement.metric
+            and outcome
+            and outcome.setting
+        ):
+            rows = metric.statistic(self.rows.within(claim.subgroup)).rows
             delta, level = self.plan.requirement_delta, outcome.record.level
+            if claim.subgroup is not None:  # it follows from the requirement, at no further cost
+                delta = claim.delta
             return _Bound(outcome.loss_upper, outcome.method, rows, delta, level)
         if self.rates is None or claim not in self.rates.claims:
             return self._direct(claim, metric, claim.delta)

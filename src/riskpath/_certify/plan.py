@@ -24,6 +24,7 @@ _ROUNDING = 1e-12
 # Of δ. A requirement gets most, since it shapes the model, and other claims only describe it.
 _REQUIRED_ALONE, _REQUIRED_AMONG_OTHERS = 0.9, 0.6
 _SUBGROUPS = 0.5
+_MOST_SETTINGS = 12
 
 
 @dataclass
@@ -149,6 +150,12 @@ def plan_claims(
 
 def require_subgroups(requested: RequestedClaims, subgroups: tuple[str, ...]) -> None:
     """For a gap, or a requirement in each subgroup."""
+    in_each = requested.requirement and requested.requirement.in_each
+    if in_each and not 2 <= len(subgroups) <= _MOST_SETTINGS:
+        raise RiskPathError(
+            f"A requirement in each subgroup needs a column with 2 to {_MOST_SETTINGS} values: "
+            "name it with --by (by=)."
+        )
     gaps = [metric.name for metric in requested.claims if isinstance(metric, Gap)]
     if gaps and len(subgroups) < 2:
         raise RiskPathError(

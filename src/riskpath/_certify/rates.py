@@ -53,6 +53,8 @@ class Rates:
         claims = tuple(c for c in plan.claims if c.subgroup is None and c.metric.name in names)
         if name not in ROWS_READ or all(each.metric.name in ROWS_READ for each in claims):
             return None
+        if plan.requirement.in_each:  # it says nothing of rows that are in no subgroup
+            return None
         pool, rng = sum(each.delta for each in claims), stream(seed, "rates")
         is_positive = rows.truth == terms.positive
         counts = {each: metric_named(each).on(terms).statistic(rows) for each in ROWS_READ}

@@ -1,6 +1,7 @@
 """A requirement such as recall>=0.9, and the threshold with which scored rows prove it."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from riskpath._core.errors import MOST_ROWS, RiskPathError, unknown_name
 from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import BOUNDED, METRICS, ROWS_READ, metric_named
-from riskpath._model.operating_point import OperatingPoint
+from riskpath._model.operating_point import OperatingPoint, SubgroupSetting
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate
 from riskpath._results.certificate import Required
@@ -28,6 +29,7 @@ _KINDS = {
     "answered-error": ("abstention", ("answered",)),
     "coverage": ("set", ()),
 }
+_IN_EACH = re.compile(r"\s+(in|for)\s+(each|every)(\s+(sub)?group)?\s*$", re.IGNORECASE)
 _EXAMPLE = "such as 'recall>=0.9' or 'answered-error<=5%'"
 
 
@@ -42,8 +44,8 @@ class Outcome:
     method: str = ""
     choices: float = 1
     """What other claims divide their δ by, as the rows could have given many thresholds."""
-    row: int | None = None
-    """The scored row whose score gave the threshold. Other claims leave it out."""
+    rows: tuple[int, ...] = ()
+    """The scored rows whose scores gave the setting. Other claims leave them out."""
     digits_share: float = 1.0
     """The share of δ for a claim on the other class, whose scores chose the threshold's digits."""
 
@@ -52,12 +54,15 @@ class Outcome:
 class Requirement:
     metric: Metric
     level: float
+    in_each: bool = False
+    """Whether every subgroup must meet it, by a setting of its own."""
 
     @classmethod
     def parsed(cls, text: Any) -> "Requirement":
         if isinstance(text, list | tuple) and len(text) == 1:
             text = text[0]
-        if (found := read_limit(text)) is None:
+        limit, in_each = _IN_EACH.subn("", text) if isinstance(text, str) else (text, 0)
+        if (found := read_limit(limit)) is None:
             raise RiskPathError(
                 f"A model has one threshold, so it takes one requirement, {_EXAMPLE}; not "
                 f"{quoted(text)}. In a shell, put it in quotes. Further metrics go in --claim."
@@ -78,10 +83,13 @@ class Requirement:
             raise RiskPathError(
                 f"A required level must lie strictly between 0 and 1, {_EXAMPLE}; not {level:g}."
             )
-        return cls(metric, level)
+        if in_each and name not in ("recall", "coverage"):
+            raise RiskPathError(f"Only recall or coverage can be met in each subgroup, not {name}.")
+        return cls(metric, level, bool(in_each))
 
     def __str__(self) -> str:
-        return f"{self.metric.name}{'>=' if self.metric.more_is_better else '<='}{self.level!r}"
+        sign = ">=" if self.metric.more_is_better else "<="
+        return f"{self.metric.name}{sign}{self.level!r}{' in each subgroup' * self.in_each}"
 
     @property
     def companions(self) -> tuple[Metric, ...]:
@@ -145,7 +153,7 @@ class Requirement:
         setting = OperatingPoint(record.use, -value if is_negated else value, terms.positive)
         upper = min(binomial_upper(rank - 1, count, delta), 1 - self.level)
         record = replace(record, of_class=None)
-        return Outcome(record, setting, upper, "order statistic", len(rows) / share, row, share)
+        return Outcome(record, setting, upper, "order statistic", len(rows) / share, (row,), share)
 
     def _by_walk(
         self,
@@ -164,12 +172,12 @@ class Requirement:
             listed, known_hits = _scores_and_hits(known, terms, record.use)
             planned = lowered(listed, listed, may_cross=True)[0], known_hits
         if (cut := _cuts.precise_cut(scores, hits, share, delta, planned)) is not None:
-            value, choices, row = max(cut.value, 0.0), float(cut.choices), None
+            value, choices, used = max(cut.value, 0.0), float(cut.choices), []
             if cut.row is not None:
                 value, part = _off_the_tie(cut.value, scores, may_cross=False)
-                choices, row = len(rows) / part, int(kept[cut.row])
+                choices, used = len(rows) / part, [int(kept[cut.row])]
             setting = OperatingPoint(record.use, value, terms.positive)
-            return Outcome(record, setting, 1 - share, "fixed sequence", choices, row)
+            return Outcome(record, setting, 1 - share, "fixed sequence", choices, tuple(used))
         best = _cuts.best_precision(scores, hits, delta, planned)
         provable = None if best is None or best[1] >= share else self.metric.known(1 - best[1])
         needed = _cuts.rows_for_precision(scores, hits, share, delta)
@@ -203,6 +211,11 @@ def scaled(record: Required, factor: float) -> Required:
     return record if more is None else replace(record, more_rows=math.ceil(more * factor))
 
 
+def one_value(setting: OperatingPoint | None) -> float | None:
+    """None unless all rows get the same."""
+    return None if setting is None or isinstance(setting, SubgroupSetting) else setting.value
+
+
 def own_requirement(model: Trained | None, terms: Terms) -> Required | None:
     """What was required of one of our models, unless it was about another positive class."""
     required = model.certificate.required if model and model.certificate else None
@@ -226,5 +239,5 @@ def rechecked(
         met=bool(
             claim.lower >= required.level if more_is_better else claim.upper <= required.level
         ),
-        threshold=setting.value if setting else None,
+        threshold=one_value(setting),
     )

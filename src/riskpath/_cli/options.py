@@ -107,7 +107,8 @@ Require = Annotated[
     typer.Option(
         metavar="TEXT",
         help='Set a threshold or a width that proves this: "recall>=0.9", or the like with '
-        "precision>=, specificity>=, coverage>= or answered-error<=.",
+        "precision>=, specificity>=, coverage>= or answered-error<=. With --by, "
+        '"recall>=0.9 in each subgroup" sets one for each; so does coverage.',
     ),
 ]
 

@@ -1,5 +1,6 @@
 """Readable models in readable form: a linear model's coefficients, and a tree's rules."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import ABSTAINED
 from riskpath._core.text import amount, percent, printable
 from riskpath._model.encoding.encoder import Feature
+from riskpath._model.operating_point import OperatingPoint, SubgroupSetting
 from riskpath._model.predictors.composite import Exponential, Exposed
 from riskpath._model.predictors.linear import LinearPredictor
 from riskpath._model.predictors.standardizer import Standardizer
@@ -109,7 +111,26 @@ def threshold_text(feature: Feature, threshold: float) -> str:
     return repr(threshold).removesuffix(".0")
 
 
+def _answer_by_subgroup(values: Floats, model: Trained, setting: SubgroupSetting) -> str:
+    """The subgroups whose answer differs from that of a row in none, and then that one."""
+
+    def answer(value: float) -> str:
+        plain = OperatingPoint(setting.use, value, setting.positive)
+        return _answer(values, replace(model, setting=plain))
+
+    feature, usual = model.encoder.features[setting.column or 0], answer(setting.value)
+    names = [feature.labels[int(key)] if feature.labels else key for key in setting.keys.tolist()]
+    cases = [
+        f"if {printable(feature.title)} is {name!r}, {own}"
+        for name, value in zip(names, setting.values.tolist(), strict=True)
+        if (own := answer(value)) != usual
+    ]
+    return "; otherwise ".join([*cases, usual])
+
+
 def _answer(values: Floats, model: Trained) -> str:
+    if isinstance(model.setting, SubgroupSetting):
+        return _answer_by_subgroup(values, model, model.setting)
     decision, classes = model.decisions(values[None])[0], model.target.classes
     if exposed := model.exposed:
         name = printable(model.encoder.features[exposed.column].name)

@@ -164,7 +164,8 @@ class Model:
         """
         self._require_setting("set", "sets of classes", "classifier")
         trained, features = self._answering(X, "set")
-        return cast(OperatingPoint, trained.setting).sets(trained.scores(trained.raw(features)))
+        setting = cast(OperatingPoint, trained.setting).for_rows(features)
+        return setting.sets(trained.scores(trained.raw(features)))
 
     def notes(self, X: Any) -> list[Note]:
         """How these rows differ from the training table: cells, categories, columns, shifts.

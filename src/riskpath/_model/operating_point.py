@@ -1,14 +1,15 @@
-"""The one number that sealed rows may set: a threshold, an abstention, or the size of a set."""
+"""What sealed rows may set: a threshold, an abstention, or the size of a set."""
 
 import math
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
-from riskpath._core.arrays import Array, Bools, Floats
+from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.metric import ABSTAINED, Answers
-from riskpath._model.parts import Part, require
+from riskpath._model.parts import Part, require, require_array
 
 UNBOUNDED = sys.float_info.max
 """The width of an interval that is the whole line."""
@@ -24,6 +25,10 @@ class OperatingPoint(Part):
     """The least score that is flagged, answered or in a set; or an interval's width."""
     positive: int | None = None
 
+    def for_rows(self, features: Floats | None) -> "OperatingPoint":
+        """The setting as it applies to these rows, in their order."""
+        return self
+
     def decisions(self, usual: Array | None, scores: Floats) -> Array:
         """`usual` are the class codes that would be answered without it."""
         if self.use == "threshold" and self.positive is not None:
@@ -37,7 +42,8 @@ class OperatingPoint(Part):
 
     def sets(self, scores: Floats) -> Bools:
         """The best class is always in, which can only raise the coverage."""
-        return (scores >= self.value) | (np.arange(scores.shape[1]) == scores.argmax(1)[:, None])
+        is_best = np.arange(scores.shape[1]) == scores.argmax(1)[:, None]
+        return (scores >= np.reshape(self.value, (-1, 1))) | is_best
 
     def applied(self, rows: Answers) -> Answers:
         if self.use in ("threshold", "abstention"):
@@ -57,6 +63,57 @@ class OperatingPoint(Part):
         )
         is_class = type(self.positive) is int and 0 <= self.positive < classes
         require(is_class or self.use != "threshold", "the positive class is unknown")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SubgroupSetting(OperatingPoint):
+    """A setting for each subgroup. A row of none gets `value`, which is the loosest of them."""
+
+    kind = "subgroup-setting"
+
+    values: Floats
+    column: int | None = None
+    """The feature that tells the subgroups apart, once the setting is in a model."""
+    keys: Floats = field(default_factory=lambda: np.empty(0))
+    """That feature's value in each subgroup."""
+
+    @classmethod
+    def of(cls, use: str, positive: int | None, values: Floats) -> "SubgroupSetting":
+        loosest = float(values.max() if use == "interval" else values.min())
+        return cls(use, loosest, positive, values=values)
+
+    def at(self, features: Floats) -> Floats:
+        """Each row's setting."""
+        return self._of(subgroups_by_key(features[:, self.column], self.keys))
+
+    def for_rows(self, features: Floats | None) -> OperatingPoint:
+        assert features is not None, "a setting for each subgroup needs the rows' features"
+        return self._plain(self.at(features))
+
+    def applied(self, rows: Answers) -> Answers:
+        assert rows.subgroups is not None
+        return self._plain(self._of(rows.subgroups)).applied(rows)
+
+    def check(self, columns: int, classes: int) -> None:
+        super().check(columns, classes)
+        require(type(self.column) is int and 0 <= self.column < columns, "a column is unknown")
+        require_array("keys", self.keys, np.float64, None)
+        require_array("settings", self.values, np.float64, len(self.keys))
+
+    def _of(self, subgroups: Ints) -> Floats:
+        return np.append(self.values, self.value)[np.maximum(subgroups, -1)]
+
+    def _plain(self, values: Floats) -> OperatingPoint:
+        # A value for each row broadcasts as a single one does.
+        return OperatingPoint(self.use, cast(float, values), self.positive)
+
+
+def subgroups_by_key(feature: Floats, keys: Floats) -> Ints:
+    """Each row's place among the keys, or −1."""
+    places = np.full(len(feature), -1)
+    for place, key in enumerate(keys):
+        places[feature == key] = place
+    return places
 
 
 def class_conformity(scores: Floats, truth: Array, scored_classes: Bools) -> Floats:

@@ -48,7 +48,7 @@ class Spread(Part):
     def interval(self, features: Floats, predicted: Floats, width: float) -> tuple[Floats, Floats]:
         """(low, high), which hold the prediction; the whole line where that is not finite."""
         below, above = self.reaches(features, predicted)
-        width, is_known = max(width, 0.0), np.isfinite(predicted)
+        width, is_known = np.maximum(width, 0.0), np.isfinite(predicted)
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             low, high = predicted - width * below, predicted + width * above
         return np.where(is_known, low, -np.inf), np.where(is_known, high, np.inf)

@@ -128,13 +128,14 @@ class Trained:
 
     def decide(self, features: Floats) -> Array:
         """The predicted class codes or values."""
-        return self.decisions(self.raw(features))
+        return self.decisions(self.raw(features), features)
 
-    def decisions(self, raw: Floats) -> Array:
+    def decisions(self, raw: Floats, features: Floats | None = None) -> Array:
+        """A classifier with a setting for each subgroup needs the `features` too."""
         usual = self._usual_decisions(raw)
         if self.setting is None or not self.target.classes:
             return usual
-        return self.setting.decisions(usual, self.scores(raw))
+        return self.setting.for_rows(features).decisions(usual, self.scores(raw))
 
     def _usual_decisions(self, raw: Floats) -> Array:
         if not self.target.classes:
@@ -163,7 +164,8 @@ class Trained:
         assert self.setting is not None
         if self.setting.value == UNBOUNDED:
             return np.full(len(predicted), -np.inf), np.full(len(predicted), np.inf)
-        low, high = self._spread.interval(self._ordinary(features), predicted, self.setting.value)
+        width = self.setting.for_rows(features).value
+        low, high = self._spread.interval(self._ordinary(features), predicted, width)
         slack = np.ldexp(np.abs(low) + np.abs(high), -_SCORE_BITS)  # for the same reason
         floor = -np.inf if self.target.floor is None else self.target.floor
         return np.maximum(low - slack, floor), high + slack
@@ -180,7 +182,7 @@ class Trained:
                 conformity[truth < self.target.floor] = -np.inf
             exposures = None if self.exposed is None else features[:, self.exposed.column]
             rows = Answers(truth, predicted, conformity=conformity, exposures=exposures)
-        return rows if self.setting is None else self.setting.applied(rows)
+        return rows if self.setting is None else self.setting.for_rows(features).applied(rows)
 
     def class_answers(self, raw: Floats, truth: Array, classes: int) -> Answers:
         """A classifier's answers before any threshold or abstention is applied."""

@@ -227,6 +227,8 @@ def requirement(certificate: CertificateRecord) -> str:
         seen = "no score" if claim.observed is None else f"{percent(claim.observed)} (an estimate)"
         verdict = f"The requirement, {required}, is not proved by these rows, which give {seen}."
         return _prose(verdict, stated, beside)
+    if certificate.thresholds:
+        return _prose(stated, _each_subgroup(certificate, required), beside)
     if certificate.threshold is None:
         return _prose(stated, beside)
     own, users = _THRESHOLD_RULES[required.use]
@@ -236,8 +238,22 @@ def requirement(certificate: CertificateRecord) -> str:
     return _prose(stated, rule, beside)
 
 
+def _each_subgroup(certificate: CertificateRecord, required: Required) -> str:
+    settings = (certificate.thresholds or {}).items()
+    values = ", ".join(f"{value!r} for {quoted(name)}" for name, value in settings)
+    way = "down" if certificate.lower_is_positive else "up"
+    rule = _THRESHOLD_RULES[required.use][1].replace("{value!r}", "T")
+    rule = rule.format(positive=quoted(certificate.positive), way=way).removesuffix(".")
+    how = (
+        "The model has a setting for each" if required.is_in_model else f"For that, {rule}, with T"
+    )
+    return f"The same holds in each subgroup of {quoted(certificate.by)}. {how}: {values}."
+
+
 def _unproved(required: Required) -> str:
     text = f"The requirement, {required}, cannot be proved."
+    if required.short is not None:
+        text += f" The subgroup {quoted(required.short)} falls shortest."
     if required.provable is not None:
         text += f" These rows could prove about {percent(required.provable)} (an estimate)."
     if required.more_rows is None:

@@ -88,7 +88,7 @@ def certificate_summary(certificate: CertificateRecord) -> str:
 def check_lines(certificate: CertificateRecord | None) -> list[str]:
     if certificate is None or not certificate.checks:
         return []
-    verdict = "PASSED" if certificate.passed else "NOT PASSED", checks.verdict(certificate)
+    verdict = checks.heading(certificate).upper(), checks.verdict(certificate)
     each = [
         (f"  {check.verdict}", f"{check}: {checks.finding(certificate, check)}")
         for check in certificate.checks

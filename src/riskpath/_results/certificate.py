@@ -114,6 +114,8 @@ class Required:
         of_class: The class of those rows, or for specificity the class that they must not be of.
         is_in_model: Whether the model applies the threshold. If not, its user must.
         is_recheck: Whether the rows only tested the model's own requirement, and set nothing.
+        in_each: Whether every subgroup must meet it, by a setting of its own.
+        short: If that is not met, the subgroup that is furthest from it.
 
     Example:
         >>> truth = np.arange(40) % 2
@@ -130,11 +132,14 @@ class Required:
     of_class: str | None = None
     is_in_model: bool = False
     is_recheck: bool = False
+    in_each: bool = False
+    short: str | None = None
 
     def __str__(self) -> str:
         metric = metric_named(self.metric)
         side = "least" if metric.more_is_better else "most"
-        return f"{metric.measure} of at {side} {100 * self.level:.10g}%"
+        where = " in each subgroup" * self.in_each
+        return f"{metric.measure} of at {side} {100 * self.level:.10g}%{where}"
 
 
 @dataclass(frozen=True)
@@ -273,6 +278,8 @@ class CertificateRecord:
     threshold: float | None = None
     """What meets it: the score from which to answer `positive`, to answer at all, or to put a
     class in a set; or an interval's half-width, in units of the model's spread if it has one."""
+    thresholds: dict[str, float] | None = None
+    """For a requirement in each subgroup, in place of `threshold`: each one's, by its name."""
     lower_is_positive: bool = False
     """Whether `positive` is answered at or below a threshold, rather than at or above it."""
     weight_cap: float | None = None

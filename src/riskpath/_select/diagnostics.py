@@ -42,18 +42,21 @@ def diagnostics(problem: Problem, choice: Choice, model: Trained, seed: int) -> 
     held = choice.held_out.once()
     if held.link == "identity":
         return _with_values(found, held.take(np.isfinite(held.raw[:, 0])), problem.data, model)
-    return _with_classes(found, held, model)
+    return _with_classes(found, held, problem.data, model)
 
 
-def _with_classes(found: Diagnostics, held: OutOfFold, model: Trained) -> Diagnostics:
+def _with_classes(
+    found: Diagnostics, held: OutOfFold, data: Dataset, model: Trained
+) -> Diagnostics:
     truth, raw, weights = held.targets, held.raw, _weights(held)
     probabilities = model.scores(raw)
+    features = data.features[held.rows] if model.setting else None
     if model.setting and model.setting.use == "set":
-        sizes = model.setting.sets(probabilities).sum(axis=1)
+        sizes = model.setting.for_rows(features).sets(probabilities).sum(axis=1)
         found = replace(found, mean_set_size=float(np.average(sizes, weights=weights)))
     return replace(
         found,
-        confusion=confusion(truth, model.decisions(raw), weights, probabilities.shape[1]),
+        confusion=confusion(truth, model.decisions(raw, features), weights, probabilities.shape[1]),
         calibration=reliability(truth, probabilities, weights, model.positive),
     )
 

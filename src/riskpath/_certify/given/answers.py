@@ -117,7 +117,8 @@ def _own_loss(model: Trained) -> Metric:
 def outputs_of(rows: OwnRows, numbers: Ints) -> Outputs:
     """One of our models, to be set against anybody's. `numbers` are the rows' in messages."""
     model, raw = rows.model, rows.model.raw(rows.features)
-    predicted = array_cells("prediction", model.target.decode(model.decisions(raw)), numbers)
+    decisions = model.target.decode(model.decisions(raw, rows.features))
+    predicted = array_cells("prediction", decisions, numbers)
     scores = model.scores(raw).T if model.target.classes else ()
     columns = tuple(array_cells("score", each, numbers) for each in scores)
     return Outputs(predicted, columns, model.target.classes)
@@ -174,6 +175,9 @@ def by_outputs(
         note_direction(read, answers.take(labelled), terms, log)
         origin = int(read.are_probabilities) if read.given.is_turned else None
         stated = taken_as + empty
+        has_rule = read.predicted is not None or use == "threshold"
+        if not has_rule and any(each.reads == "labels" for each in metrics):
+            stated += ("A row's predicted class is the one that its scores make likeliest.",)
         given.append(
             Given(answers, labelled, terms, loss, None, {}, found.is_picked, stated, origin)
         )

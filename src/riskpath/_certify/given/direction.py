@@ -52,5 +52,9 @@ def turned_back(certificate: Certificate, origin: int) -> Certificate:
     certificate = replace(certificate, roc=roc, lower_is_positive=True)
     if certificate.required is None or certificate.required.use != "threshold":
         return certificate
-    threshold = certificate.threshold
-    return replace(certificate, threshold=None if threshold is None else back(threshold))
+    one, each = certificate.threshold, certificate.thresholds
+    return replace(
+        certificate,
+        threshold=None if one is None else back(one),
+        thresholds=each and {name: back(value) for name, value in each.items()},
+    )

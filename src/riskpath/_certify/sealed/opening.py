@@ -22,7 +22,7 @@ from riskpath._core.randomness import stream
 from riskpath._model.encoding.fingerprints import digest
 from riskpath._model.encoding.target import missing_target_notes
 from riskpath._model.file.saving import model_hash
-from riskpath._model.operating_point import OperatingPoint
+from riskpath._model.operating_point import OperatingPoint, SubgroupSetting, subgroups_by_key
 from riskpath._model.problem import Problem
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate, requirement
@@ -54,6 +54,9 @@ def certified(
     `best` is the best model that was found, if this one was chosen as simpler.
     """
     opened = sealed._open(model.encoder, model.target, plan.subgroups, log)
+    if plan.keys:  # so that each row is certified with the setting that the model will give it
+        column, keys = plan.keys
+        opened = replace(opened, subgroups=subgroups_by_key(opened.features[:, column], keys))
     notes = missing_target_notes(model.target.name, problem.without_target + opened.without_target)
     if not len(opened.scored):
         return model, [*notes, _NO_TARGETS], None
@@ -89,7 +92,7 @@ def certified(
         certificate = replace(certificate, shortfall=claim)
     positions = opened.positions[opened.scored]
     comparison = rival.comparison(plan.claims, scoring, positions, context) if rival else None
-    model = _delivered(model, certificate)
+    model = _delivered(model, certificate, plan)
     model = knowing_its_table(model, problem, opened, has_seen_all=model.setting is not None)
     notes += unlearnt_class_notes(
         model.target.name, scoring.terms.classes[len(model.target.classes) :]
@@ -158,10 +161,16 @@ def _scoring(
     return capped_by_class(scoring, known)
 
 
-def _delivered(model: Trained, certificate: Certificate) -> Trained:
-    if (required := certificate.required) is not None and certificate.threshold is not None:
-        model = replace(
-            model, setting=OperatingPoint(required.use, certificate.threshold, model.positive)
-        )
+def _delivered(model: Trained, certificate: Certificate, plan: SealedPlan) -> Trained:
+    if (required := certificate.required) is not None and certificate.met:
+        setting: OperatingPoint
+        if certificate.thresholds and plan.keys:
+            values, (column, keys) = np.array([*certificate.thresholds.values()]), plan.keys
+            setting = SubgroupSetting.of(required.use, model.positive, values)
+            setting = replace(setting, column=column, keys=keys)
+        else:
+            assert certificate.threshold is not None
+            setting = OperatingPoint(required.use, certificate.threshold, model.positive)
+        model = replace(model, setting=setting)
         certificate = replace(certificate, required=replace(required, is_in_model=True))
     return replace(model, certificate=replace(certificate, model_hash=model_hash(model)))

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from riskpath._certify.each_subgroup import subgroup_keys
 from riskpath._certify.groups import Subgroups
 from riskpath._certify.plan import Budget, Plan, RequestedClaims, plan_claims
 from riskpath._certify.sealed.refit import DISAGREEMENT_SHARE, Unlabelled, unlabelled_features
 from riskpath._certify.sealed.rows import Sealed
+from riskpath._core.arrays import Floats
 from riskpath._core.assurance import Assurance
 from riskpath._core.errors import RiskPathError
 from riskpath._core.notes import Note
@@ -28,6 +30,8 @@ class SealedPlan:
     """Why the rows must stay sealed, and get no certificate."""
     shortfall_delta: float
     """For the bound on what the simplest model gives up; 0 if none was asked for."""
+    keys: tuple[int, Floats] | None = None
+    """For a setting in each subgroup: the feature that names them, and its value in each."""
 
 
 def sealed_plan(
@@ -70,6 +74,9 @@ def sealed_plan(
             notes.append(Note("requirement-unmet", f"The requirement cannot be proved: {reason}."))
         if requested.checks:
             notes.append(Note("checks-unproved", f"No check passes: {reason}."))
+    keys = None
+    if requested.requirement and requested.requirement.in_each and subgroups:
+        keys = subgroup_keys(problem, sealed._examples, sealed._training_rows, subgroups)
     return SealedPlan(
-        requested.assurance, claims, subgroups, fresh, notes, withheld, shortfall_delta
+        requested.assurance, claims, subgroups, fresh, notes, withheld, shortfall_delta, keys
     )

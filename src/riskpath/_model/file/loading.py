@@ -22,7 +22,7 @@ from riskpath._model.file import archive
 from riskpath._model.file.migrations import former_hash, upgraded
 from riskpath._model.file.records import restore_certificate, restore_reading, tupled
 from riskpath._model.file.saving import content_hash, model_hash
-from riskpath._model.operating_point import OperatingPoint
+from riskpath._model.operating_point import OperatingPoint, SubgroupSetting
 from riskpath._model.parts import InconsistentError, Part, require, require_part, require_predictor
 from riskpath._model.predictors import (
     additive,
@@ -64,6 +64,7 @@ _OTHER_PARTS = (
     StatedCost,
     Spread,
     OperatingPoint,
+    SubgroupSetting,
     Tracking,
     Recentred,
 )

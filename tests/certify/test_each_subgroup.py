@@ -1,0 +1,119 @@
+"""A requirement that every subgroup meets, by a setting of its own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+import riskpath as rp
+from riskpath._certify import claims, each_subgroup
+from riskpath._core.metric import Answers
+from tests.certify.test_audits import judged
+
+RECALL, COVERAGE = "recall>=0.9 in each subgroup", "coverage>=0.9 in each subgroup"
+SEPARATIONS = np.array([2.5, 1.0])
+
+
+def miss_rate(runs=150):
+    """How often, at δ = 0.4, either subgroup's true recall falls short."""
+    rng, missed = np.random.default_rng(0), []
+    for _ in range(runs):
+        truth, group = rng.integers(2, size=(2, 1500))
+        score = rng.normal(truth * SEPARATIONS[group])
+        rows = Answers(truth, truth, np.column_stack([-score, score]), subgroups=group)
+        thresholds = judged(rows, confidence=0.6, require=RECALL).thresholds
+        missed.append((stats.norm.sf([*thresholds.values()], SEPARATIONS) < 0.9).any())
+    return np.mean(missed)
+
+
+def test_the_subgroups_meet_it_together():
+    assert 0.1 < miss_rate() <= 0.6 * 0.4
+
+
+def test_settings_that_do_not_share_delta_are_caught(monkeypatch):
+    def greedy(requirement, names, rows, terms, delta, rng):
+        return each_subgroup.settle_each(requirement, names, rows, terms, 2 * delta, rng)
+
+    monkeypatch.setattr(claims, "settle_each", greedy)
+    assert miss_rate(100) > 0.6 * 0.4
+
+
+def sample(task, labels, rows=3000, seed=0):
+    """The second subgroup is much the harder."""
+    rng = np.random.default_rng(seed)
+    x, is_hard = rng.normal(size=rows), rng.integers(2, size=rows)
+    table = pd.DataFrame({"x": x, "kind": np.take(labels, is_hard)})
+    if task == "regression":
+        return table, x + rng.normal(size=rows) * (0.3 + 2 * is_hard)
+    return table, 1 * (rng.random(rows) < special.expit(x * np.where(is_hard, 0.7, 6)))
+
+
+@pytest.mark.parametrize(
+    ("task", "require", "labels"),
+    [
+        ("binary", RECALL, ["b", "a"]),
+        ("binary", COVERAGE, [7, 2]),
+        ("regression", COVERAGE, [0, 1]),
+    ],
+)
+def test_the_saved_model_applies_what_was_certified(task, require, labels, tmp_path):
+    X, y = sample(task, labels)
+    chosen = rp.select(X, y, families="linear", by="kind", require=require)
+    chosen.model.save(tmp_path / "model")
+    model, certificate = rp.load(tmp_path / "model"), chosen.certificate
+    assert certificate.met and certificate.threshold is None and model.certificate == certificate
+    assert "in each subgroup" in str(certificate) and "in each subgroup" in chosen._repr_html_()
+
+    X, y = X.iloc[chosen.sealed_rows], y[chosen.sealed_rows]
+    if require == RECALL:
+        X, is_hit = X[y == 1], model.predict(X)[y == 1] == 1
+    elif task == "binary":
+        is_hit = model.predict_set(X)[np.arange(len(y)), y]
+    else:
+        low, high = model.predict_interval(X)
+        is_hit = (low <= y) & (y <= high)
+    for label in labels:
+        claim = certificate[certificate.required.metric, label]
+        assert is_hit[X["kind"] == label].mean() == pytest.approx(claim.observed)
+        assert 0.9 <= claim.lower < claim.observed < 0.98
+
+    fresh, truth = sample(task, labels, seed=1)
+    again = rp.certify(model, fresh, truth)
+    assert again.threshold is None and again[certificate.required.metric].observed > 0.88
+
+
+def test_anybodys_scores_get_a_threshold_for_each_subgroup():
+    X, y = sample("binary", ["a", "b"])
+    found = rp.certify_predictions(y, scores=X["x"], by=X["kind"], require=RECALL)
+    is_flagged = X["x"] >= X["kind"].map(found.thresholds)
+    assert found.thresholds["a"] > found.thresholds["b"] + 0.5
+    assert 1 - is_flagged[y == 0].mean() == pytest.approx(found["specificity"].observed)
+
+
+def test_one_small_subgroup_leaves_it_unproved_and_is_named():
+    X, y = sample("binary", ["a", "b"])
+    X.loc[::100, "kind"] = "rare"
+    found = rp.certify_predictions(y, scores=X["x"], by=X["kind"], require=RECALL)
+    assert (found.met, found.thresholds, found.required.short) == (False, None, "rare")
+    assert found.required.more_rows > 1000 and "'rare'" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"require": RECALL}, "--by"),
+        ({"require": RECALL, "by": np.arange(300) % 2}, "needs the model to read"),
+        ({"require": "precision>=0.9 in each subgroup", "by": "kind"}, "Only recall or coverage"),
+    ],
+)
+def test_what_cannot_be_set_by_subgroup_is_refused(options, message):
+    with pytest.raises(rp.RiskPathError, match=message):
+        rp.select(*sample("binary", ["a", "b"], 300), **options)
+
+
+def test_a_trees_rules_show_where_the_subgroups_part():
+    X, y = sample("binary", ["a", "b"])
+    tree = rp.families.Tree(levels=[2])
+    require = "recall>=0.75 in each subgroup"
+    model = rp.select(X, y, families=tree, by="kind", require=require).model
+    assert "if kind is 'a', predict 0" in model.rules()
