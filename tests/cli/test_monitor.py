@@ -21,6 +21,24 @@ def batch(seed, rows=300):
     return X.assign(y=y)
 
 
+def test_a_retrained_model_is_set_against_the_old_one_and_then_watched(tmp_path):
+    table, later, chart = (tmp_path / name for name in ("all.csv", "later.csv", "levels.svg"))
+    old = rp.select(*mixed_frame("binary", 300, 0), families="tree").model
+    old.save(tmp_path / "model.riskpath")
+    batch(1, 900).to_csv(table, index=False)
+    options = ["--target", "y", "--family", "linear", "--loss", "auc", "--drop", "size"]
+    options += ["--against", tmp_path / "model.riskpath", "--no-forecast"]
+    assert run("select", table, *options, "--out", tmp_path).status == 2  # it would be overwritten
+    done = run("select", table, *options, "--out", tmp_path / "new")
+    assert done.out.startswith("Verdict      Keep the old model.")
+
+    batch(2).assign(site=lambda rows: rows.index // 3).to_csv(later, index=False)
+    options = ["--target", "y", "--state", tmp_path / "state", "--group", "site", "--limit", "0.5"]
+    done = run("monitor", tmp_path / "new" / "model.riskpath", later, *options, "--plot", chart)
+    assert "AUC should be at least 0.5" in done.out and "on 100 rows" in done.out
+    assert "<svg" in chart.read_text()
+
+
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")

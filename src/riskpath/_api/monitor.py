@@ -26,7 +26,7 @@ from riskpath._model.operating_point import UNBOUNDED
 from riskpath._model.trained import Trained
 from riskpath._report.metrics import bound_text
 from riskpath._report.tracking import required
-from riskpath._results.monitor import Span
+from riskpath._results.monitor import Stretch
 from riskpath._table.cell_table import CellTable
 from riskpath._table.formats.frames import as_cells, require_one_order
 from riskpath._table.log import Log
@@ -315,7 +315,7 @@ def monitor_record(state: State) -> dict[str, Any]:
     }
 
 
-def _estimate(watched: Watched, span: Span) -> dict[str, Any]:
+def _estimate(watched: Watched, span: Stretch) -> dict[str, Any]:
     return {"mean": watched.mean(span), "kind": "estimate"}
 
 

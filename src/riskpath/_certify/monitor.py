@@ -293,7 +293,8 @@ class Scorer:
         self, state: State, parts: Iterable[tuple[CellTable, Cells, SideData]], log: Log
     ) -> LabelledBatch:
         """From the parts of one table, each with its true answers, and any groups or weights."""
-        scored, unlabelled, name = [], 0, self.model.target.name
+        scored: list[tuple[LabelledBatch, Bools]] = []
+        unlabelled, name = 0, self.model.target.name
         for table, truth, given in (each for each in parts if len(each[0].rows)):
             features, column = self.model.features(table, log), self.model.target.read(truth, log)
             unlabelled, name = unlabelled + int(column.missing().sum()), truth.name
@@ -365,7 +366,7 @@ class Scorer:
         else:
             rows = replace(rows, weights=None)
         # By rank, so that the batch's order has no say.
-        ranks = np.argsort(np.lexsort((*filter(np.ndim, [rows.weights]), hashes)))
+        ranks = np.argsort(np.lexsort((hashes if rows.weights is None else rows.weights, hashes)))
         coins = rng.random((2, len(rows)))[:, ranks]
         return np.array([sampled(metric, rows, coins) for metric in metrics])
 

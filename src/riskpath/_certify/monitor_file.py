@@ -22,7 +22,7 @@ from riskpath._core.errors import RiskPathError, require_positive, require_share
 from riskpath._core.files import is_stream, opened, sole_use_of
 from riskpath._core.text import printable
 from riskpath._metrics.catalogue import metric_named
-from riskpath._results.monitor import Span
+from riskpath._results.monitor import Stretch
 from riskpath._table.log import Log
 from riskpath.bounds._betting import unit_floats
 from riskpath.bounds._watch import Watch
@@ -209,7 +209,7 @@ def _watched(record: dict[str, Any], all_rows: int) -> Watched:
     if record["alarm_row"] is not None:
         alarm_row = require_whole("alarm_row", record["alarm_row"], least=1, most=all_rows)
     history = tuple(
-        Span(
+        Stretch(
             _size(end),
             _size(count),
             require_whole("values", values, least=0),

@@ -16,7 +16,7 @@ from riskpath._core.metric import Answers, Metric
 from riskpath._metrics.catalogue import metric_named
 from riskpath._metrics.f1 import F1
 from riskpath._metrics.shares import Share, ShareOfSide
-from riskpath._results.monitor import Span
+from riskpath._results.monitor import Stretch
 from riskpath.bounds._watch import Watch, advance
 
 Waiting: TypeAlias = tuple[tuple[float, ...], ...]
@@ -37,7 +37,7 @@ class Watched:
     watch: Watch
     """On the losses divided by the cap."""
     alarm_row: int | None = None
-    history: tuple[Span, ...] = ()
+    history: tuple[Stretch, ...] = ()
     """Whole batches, oldest first."""
     waiting: Waiting = ()
     """If it is counted in blocks: for each stratum, the values that are in no block yet."""
@@ -58,20 +58,20 @@ class Watched:
         return cls(metric, limit, cap, watch, waiting=((),) * strata)
 
     @property
-    def so_far(self) -> Span:
-        return sum(self.history, Span())
+    def so_far(self) -> Stretch:
+        return sum(self.history, Stretch())
 
     @property
-    def recent(self) -> Span:
+    def recent(self) -> Stretch:
         """The latest batches, as far back as it takes for a fair estimate."""
-        found = Span()
+        found = Stretch()
         for span in reversed(self.history):
             if found.holds(*_RECENT):
                 break
             found += span
         return found
 
-    def mean(self, span: Span) -> float | None:
+    def mean(self, span: Stretch) -> float | None:
         return self.cap * (span.total / span.weight) if span.weight > 0 else None
 
     def tested(
@@ -81,7 +81,9 @@ class Watched:
         shares, limit = np.minimum(values, self.cap) / self.cap, self.watch.limit
         stakes = np.where(weights == 1, shares, limit + weights * (shares - limit))
         watch, taken = advance(self.watch, stakes.clip(0, 1))
-        span = Span(end, rows, len(values), float(np.sum(weights * shares)), float(weights.sum()))
+        span = Stretch(
+            end, rows, len(values), float(np.sum(weights * shares)), float(weights.sum())
+        )
         return replace(self, watch=watch, history=_extended(self.history, span)), taken
 
     def blocked(
@@ -150,9 +152,9 @@ def _stratified(
     # Each row serves one class's AUC: its own, or with an equal chance that of each other class.
     classes = count // 2
     other = (coins * 2 * classes).astype(int) - classes
-    code = np.where(other < 0, np.minimum(truth, classes - 1), other)
-    strata = np.where((other < 0) == (code == truth), 2 * code + (other >= 0), -1)
-    return said[np.arange(len(rows)), code], strata, _weights(rows)
+    codes = np.where(other < 0, np.minimum(truth, classes - 1), other)
+    strata = np.where((other < 0) == (codes == truth), 2 * codes + (other >= 0), -1)
+    return said[np.arange(len(rows)), codes], strata, _weights(rows)
 
 
 def _weights(rows: Answers) -> Floats:
@@ -172,7 +174,7 @@ def _dealt(values: Floats, count: int) -> Floats:
     return np.bincount(blocks, values) / np.bincount(blocks)
 
 
-def _extended(history: tuple[Span, ...], span: Span) -> tuple[Span, ...]:
+def _extended(history: tuple[Stretch, ...], span: Stretch) -> tuple[Stretch, ...]:
     """A small span grows by the next. Beyond `MOST_SPANS`, the two smallest neighbours join."""
     if not span.rows:
         return history

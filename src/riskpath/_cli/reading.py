@@ -85,7 +85,8 @@ class TableReader:
             )
         apart = [name for role, name in roles.items() if role not in ("by", "times")]
         features = table.without([target, *apart, *(drop or [])])
-        return Examples(features, table.column(target), log=log, **sides)
+        dropped = tuple(map(table.column, drop or []))
+        return Examples(features, table.column(target), dropped=dropped, log=log, **sides)
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:

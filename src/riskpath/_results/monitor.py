@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Span:
+class Stretch:
     """The losses of one statistic in some successive batches."""
 
     end: int = 0
@@ -20,14 +20,14 @@ class Span:
     def holds(self, rows: int, values: int) -> bool:
         return self.rows >= rows and self.values >= values
 
-    def __add__(self, other: "Span") -> "Span":
+    def __add__(self, other: "Stretch") -> "Stretch":
         return self._plus(other, 1)
 
-    def __sub__(self, other: "Span") -> "Span":
+    def __sub__(self, other: "Stretch") -> "Stretch":
         return self._plus(other, -1)
 
-    def _plus(self, other: "Span", sign: int) -> "Span":
-        return Span(
+    def _plus(self, other: "Stretch", sign: int) -> "Stretch":
+        return Stretch(
             max(self.end, other.end),
             self.rows + sign * other.rows,
             self.values + sign * other.values,
