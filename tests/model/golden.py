@@ -46,7 +46,7 @@ ROWS = dict.fromkeys(["blend", "shares", *REQUIREMENTS], 300) | {"stacked": 3000
 
 def ranges(model, rows):
     """Its intervals or sets, if it has any."""
-    if not any(claim.metric == "coverage" for claim in model.certificate.claims):
+    if (setting := model._trained.setting) is None or setting.use not in ("set", "interval"):
         return None
     return np.array(model.predict_set(rows) if model.classes else model.predict_interval(rows))
 
@@ -66,6 +66,8 @@ def selections():
     yield "logarithm", partial(mixed_frame, "regression"), {"families": "linear", "loss": "log"}
     for name, (task, require) in REQUIREMENTS.items():
         yield name, partial(mixed_frame, task), {"families": "linear", "require": require}
+    tracked = {"families": "linear", "require": "coverage>=0.8", "time": np.arange(100)}
+    yield "tracking", partial(mixed_frame, "regression"), tracked
     yield "many-classes", _many_classes, {"families": [rp.families.Forest(trees=2, levels=[5])]}
     yield "committee", _signs, {"families": [rp.families.Committee(levels=[3], flips=10_000)]}
     yield "text", partial(reviews, "multiclass"), {"families": [rp.families.Text(levels=[0.001])]}
@@ -93,6 +95,9 @@ def write_missing():
         if path.exists():
             continue
         model = rp.select(*sample(ROWS.get(name, 100)), **options).model
+        if model._trained.tracking:  # as a monitor hands it out, and so recentred
+            (watch := rp.Monitor.of(model)).observe(*sample(50, seed=2))
+            model = watch.model
         path.parent.mkdir(exist_ok=True)
         model.save(path)
         rows = sample(12, seed=1)[0].round(3)
@@ -100,7 +105,7 @@ def write_missing():
             "rows": json.loads(rows.to_json(orient="records")),
             "predictions": model.predict(rows).tolist(),
             "probabilities": model.predict_proba(rows).tolist() if model.classes else None,
-            "certificate": model.certificate.to_dict(),
+            "certificate": model.certificate and model.certificate.to_dict(),
         }
         if (found := ranges(model, rows)) is not None:
             expected["ranges"] = found.tolist()

@@ -74,7 +74,7 @@ def test_a_golden_file_opens_whole(path, tmp_path):
     for model in (rp.load(path), rp.load(tmp_path / "again")):
         wanted = expected["predictions"]
         assert model.predict(rows).tolist() == (wanted if model.classes else pytest.approx(wanted))
-        stated = rounded(model.certificate.to_dict())
+        stated = rounded(model.certificate and model.certificate.to_dict())
         assert_holds(stated, rounded(expected["certificate"]))
         if model.classes:
             np.testing.assert_allclose(model.predict_proba(rows), expected["probabilities"], 1e-4)
