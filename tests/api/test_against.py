@@ -57,6 +57,10 @@ def test_rows_that_set_a_threshold_are_left_out_and_a_requirement_comes_first():
     old = rp.select(X[:600], y[:600], **required).model
     new = rp.select(X, y, against=old, **LINEAR)
     assert new.comparison.n == np.sum(new.sealed_rows >= 600)
+    assert "only the old model is proved" in " ".join(new.summary().split())
+    in_each = {"by": "g", "require": "recall>=0.8 in each subgroup", **LINEAR}
+    fairer = rp.select(X.assign(g=np.arange(1200) % 2), y, against=old, **in_each)
+    assert first_line(fairer) == "Use the new model."
     same = rp.select(X[:600], y[:600], against=old, **required)
     assert same.comparison.n == 0 and "cannot tell" in first_line(same)
     stricter = rp.select(X, y, against=old, require="recall>=0.97", **LINEAR)

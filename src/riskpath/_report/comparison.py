@@ -8,7 +8,7 @@ from riskpath._metrics.catalogue import metric_named
 from riskpath._report import metrics
 from riskpath._report.certificate import unscored, vouching
 from riskpath._report.names import short_name
-from riskpath._results.certificate import CertificateRecord, Required
+from riskpath._results.certificate import CertificateRecord
 from riskpath._results.json_values import as_json
 
 USE_NEW, _KEEP_OLD = "Use the new model.", "Keep the old model."
@@ -115,18 +115,25 @@ def advice(
     if found is None or new is None:
         return _UNDECIDED, "No sealed row was scored."
     why = str(found) if found.n else "The old model has seen all the sealed rows. Add new rows."
-    if new.required and new.met != _meets(old, new.required, new.positive):
+    if new.required and new.met != _meets(old, new):
         only = f"Only that one is proved to meet the requirement, {new.required}."
         return USE_NEW if new.met else _KEEP_OLD, f"{only} {why}"
+    if old and old.met and not new.required:
+        why += f" But only the old model is proved to have a {old.required}."
     return {"first": USE_NEW, "second": _KEEP_OLD, None: _UNDECIDED}[found.better], why
 
 
-def _meets(old: CertificateRecord | None, required: Required, positive: str | None) -> bool:
-    if old is None or not old.met or old.required is None or old.required.metric != required.metric:
+def _meets(old: CertificateRecord | None, new: CertificateRecord) -> bool:
+    """Whether the old certificate proves what is required of the new model."""
+    if old is None or not old.met or old.required is None or new.required is None:
         return False
-    metric = metric_named(required.metric)
-    is_same_class = old.positive == positive or not metric.uses_positive
-    return is_same_class and metric.known(old.required.level) <= metric.known(required.level)
+    had, wanted, metric = old.required, new.required, metric_named(new.required.metric)
+    return (
+        had.metric == wanted.metric
+        and metric.known(had.level) <= metric.known(wanted.level)
+        and (old.positive == new.positive or not metric.uses_positive)
+        and (not wanted.in_each or (had.in_each and old.by == new.by))
+    )
 
 
 def difference(found: Comparison) -> str:
