@@ -83,6 +83,7 @@ def estimate_phrase(
     ways = {"holdout": "on held-out rows", "sm": "by statistical mechanics"}
     how = ways.get(record.estimate_rule, "by cross-validation")
     how = "forward in time" if record.forward_in_time else how
+    how = "in a backtest, forward in time" if record.backtest else how
     how += before_setting(record, certificate)
     own = f"{record.metric.measure}{link}{known_text(record, record.estimate)}"
     if (capped := record.capped_estimate) is None:
@@ -129,6 +130,8 @@ def estimate_doubt(record: SelectionRecord, certificate: CertificateRecord | Non
 def blend_doubt(record: SelectionRecord) -> str:
     """Why a blend was chosen over a single model with a better estimate. Empty if it was not."""
     own, single = record.estimate, record.best_single.estimate
+    if record.backtest:  # its estimate is of other rows, and made in another way
+        return ""
     if record.blend is None or own is None or single is None or own <= single:
         return ""
     if loss_text(record, own) == loss_text(record, single):
