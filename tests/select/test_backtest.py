@@ -37,6 +37,7 @@ def test_the_trend_and_the_calendar_carry_forward(family, tmp_path):
     found.model.save(tmp_path / "model")
     # Levelling off would miss by 4, and ignoring Saturdays by 0.7.
     assert rmse(rp.load(tmp_path / "model").predict(X[350:]), y[350:]) < 0.55
+    found.model.export(tmp_path / "model.sql")
 
 
 def test_a_table_of_dates_alone_can_be_predicted():
@@ -69,6 +70,7 @@ def test_the_past_is_forgotten_only_if_it_misleads(changes):
         ("squared", {"families": QUICK, "groups": np.arange(300) % 12, "gap": "9d"}),
         ("squared", {"families": ["linear", "tree"], "simplest": 0.1}),
         ("auc", {"families": QUICK}),
+        ("balanced-error", {"families": rp.families.Linear(levels=[1, 0.01])}),
         ("f1", {"families": rp.families.Linear(levels=[1, 0.01]), "gap": "40d"}),
     ],
 )

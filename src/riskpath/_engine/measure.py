@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -55,17 +54,19 @@ class Measured:
         return OutOfFold.joined([self.predictions[each.key].at(data, index) for each in probes])
 
     def tallies_within(
-        self, data: Dataset, loss: Metric, probes: Sequence[Probe], parts: Sequence[Bools]
+        self, data: Dataset, probes: Sequence[Probe], parts: Sequence[tuple[Bools, Metric]]
     ) -> list[Tally]:
         """For each of these growing parts of the rows, the tally of its held-out ones alone."""
         data, tallies = self.plan.family._seen(data), []
         summaries: list[Summary] = []
-        for before, part in pairwise([np.zeros(data.rows, bool), *parts]):
+        before: Bools = np.zeros(data.rows, bool)
+        for part, loss in parts:
             for each in (self.predictions[probe.key] for probe in probes):
                 if len(places := np.flatnonzero((part & ~before)[each.row_numbers(data)])):
                     summaries.append(summarise(_Some.of(each, data, places), data, loss))
             first, *rest = pool(loss, summaries).tallies
             tallies.append(sum(rest, first))
+            before = part
         return tallies
 
 

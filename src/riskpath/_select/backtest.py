@@ -11,7 +11,7 @@ from functools import reduce
 
 import numpy as np
 
-from riskpath._core.arrays import Bools, Floats, Ints
+from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.metric import Metric
 from riskpath._core.out_of_fold import OutOfFold
@@ -49,7 +49,7 @@ class _Trial:
 
 def backtest(
     paths: Sequence[Scored],
-    decide: Callable[[list[Scored], Bools], Decision],
+    decide: Callable[[list[Scored], Bools, Metric], Decision],
     final: Decision,
     data: Dataset,
     loss: Metric,
@@ -67,15 +67,20 @@ def backtest(
     usable = [span for span in spans if held[span.train].any() and held[span.test].any()]
     if not usable:
         return None
-    knowns = [_mask(span.train, data) for span in usable]
+    knowns = [
+        (_mask(rows, data), _counted(loss, data.targets[rows], data.weights_of(rows)))
+        for _, rows, _ in usable
+    ]
     tallies = [
-        path.measured.tallies_within(data, loss, path.candidate.probes[rule.name], knowns)
+        path.measured.tallies_within(data, path.candidate.probes[rule.name], knowns)
         for path in paths
     ]
     trials, records, time = [], [], _time_reader(data)
-    for span, known, earlier in zip(usable, knowns, zip(*tallies, strict=True), strict=True):
-        then = [_rescored(*each, rule, data, loss) for each in zip(paths, earlier, strict=True)]
-        said = _predictions(decide(then, known), rule, data)
+    for span, (known, judge), earlier in zip(
+        usable, knowns, zip(*tallies, strict=True), strict=True
+    ):
+        then = [_rescored(*each, rule, data, judge) for each in zip(paths, earlier, strict=True)]
+        said = _predictions(decide(then, known, judge), rule, data)
         later = said.take(np.isin(said.rows, span.test))
         trials.append(trial := _trial(said.take(known[said.rows]), later, loss))
         naive = _trial(*_fixed_answers(span, later, data, loss), loss)
@@ -92,6 +97,15 @@ def _times(data: Dataset) -> Floats:
 
 def _mask(rows: Ints, data: Dataset) -> Bools:
     return np.bincount(rows, minlength=data.rows) > 0
+
+
+def _counted(loss: Metric, targets: Array, weights: Floats | None) -> Metric:
+    """The loss, with the classes as common as in these rows. One that they lack has no say."""
+    if loss.terms.counts is None:
+        return loss
+    counts = np.bincount(targets, weights, len(loss.terms.counts))
+    counts = np.where(counts > 0, counts, counts[counts > 0].mean())
+    return loss.on(replace(loss.terms, counts=tuple(counts.tolist())))
 
 
 def _held_rows(path: Scored, rule: Rule, data: Dataset) -> Bools:
@@ -118,7 +132,8 @@ def _predictions(decision: Decision, rule: Rule, data: Dataset) -> OutOfFold:
 
 
 def _trial(known: OutOfFold, later: OutOfFold, loss: Metric) -> _Trial:
-    adjusted = adjustment(loss, known)
+    adjusted = adjustment(_counted(loss, known.targets, known.weights), known)
+    adjusted = replace(adjusted, loss=_counted(loss, later.targets, later.weights))
     said = adjusted.scores(later.raw, later.link)
     if isinstance(adjusted, Unlogged):
         said = adjusted.unlogging.apply(said)

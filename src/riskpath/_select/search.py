@@ -150,11 +150,16 @@ def _decided(
 
 
 def _decided_on(
-    found: SearchResult, data: Dataset, options: Options, paths: list[Scored], known: Bools
+    found: SearchResult,
+    data: Dataset,
+    options: Options,
+    paths: list[Scored],
+    known: Bools,
+    loss: Metric,
 ) -> Decision:
     """What `search` would have chosen, knowing only these rows. The last path is the constant."""
     *paths, constant = paths
-    decision = _decided(paths, found.estimating, data, found.loss, options, known)
+    decision = _decided(paths, found.estimating, data, loss, options, known)
     if options.simplest is None:
         return decision
     single = None if decision.blended else decision.best

@@ -1,5 +1,7 @@
 """Charts of a backtest: predictions and truth against time, and how a model ages."""
 
+from typing import cast
+
 import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
@@ -15,7 +17,7 @@ def draw_history(ax: Axes, record: SelectionRecord) -> None:
     assert history is not None
     times, predicted = np.array(history.times), np.array(history.predicted, float)
     for span in record.backtest or ():
-        ax.axvline(np.array(span.start), color=style.GREY, linewidth=0.7, linestyle=":")
+        ax.axvline(cast(float, span.start), color=style.GREY, linewidth=0.7, linestyle=":")
     ax.plot(times, history.truth, color=style.INK, linewidth=1.1, label="actual")
     ax.plot(times, predicted, ".-", color=style.VERMILION, linewidth=1.4, ms=4, label="predicted")
     name = short_name(record.target, 28)
@@ -24,7 +26,8 @@ def draw_history(ax: Axes, record: SelectionRecord) -> None:
     ax.set_ylabel(name, **style.as_text(name))
     style.value_ticks(ax.yaxis, is_rate=history.of is not None)
     if times.dtype.kind == "M":
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        concise = dates.ConciseDateFormatter(ax.xaxis.get_major_locator())  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_formatter(concise)
     else:
         ax.xaxis.set_major_formatter("{x:.12g}")
         ax.xaxis.set_major_locator(ticker.MaxNLocator(6))

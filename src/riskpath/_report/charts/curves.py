@@ -143,7 +143,7 @@ def draw_forecast(ax: Axes, forecast: ForecastRecord) -> Axes:
     curve, band = forecast.curve, forecast.band
     start, end = curve.rows[-1], _TIMES_AHEAD * forecast.rows
     if forecast.timing == "series":
-        end = 1.25 * forecast.rows
+        end = forecast.rows + forecast.rows // 4
     if forecast.method == "spectrum":  # theory gives the smaller sizes too
         start = max(1, start / 4)
     sizes = np.geomspace(start, end, 60)
