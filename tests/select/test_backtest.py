@@ -37,7 +37,7 @@ def test_the_trend_and_the_calendar_carry_forward(family, tmp_path):
     found.model.save(tmp_path / "model")
     # Levelling off would miss by 4, and ignoring Saturdays by 0.7.
     assert rmse(rp.load(tmp_path / "model").predict(X[350:]), y[350:]) < 0.55
-    found.model.export(tmp_path / "model.sql")
+    found.model.export(tmp_path / "model.onnx")  # which checks its own answers
 
 
 def test_a_table_of_dates_alone_can_be_predicted():
