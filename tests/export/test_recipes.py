@@ -26,7 +26,7 @@ _SECONDS_TO_START = 240
 def test_node_answers_with_the_onnx_file(tmp_path):
     if not (shutil.which("node") and (modules := os.environ.get("NODE_PATH"))):
         pytest.skip("NODE_PATH does not name a node_modules folder with onnxruntime-node")
-    model = rp.select(*shop("multiclass", 1500), blend=True, require="coverage>=0.8").model
+    model = rp.select(*shop("multiclass", 600), require="coverage>=0.8", independent=True).model
     model.export(tmp_path / "model.onnx")
     frame = shop("multiclass", 50, seed=1)[0]
     pd.DataFrame(tidy(model, frame)).to_json(

@@ -243,12 +243,19 @@ def _trees(nodes: Nodes, roots: Ints, values: Floats, outputs: Ints) -> dict[str
         "nodes_splits": np.where(is_real & ~is_set, nodes.threshold[tests], 0.0),
         "nodes_missing_value_tracks_true": nodes.missing_left[tests].astype(int).tolist(),
         "membership_values": np.concatenate(members) if members else None,
-        "leaf_targetids": output_of[leaves].tolist(),
-        "leaf_weights": values[leaves],
     }
+    is_root, listed = np.isin(tests, roots) & is_real, leaves
     for side, branch in enumerate(("true", "false")):
         child = np.where(is_real, nodes.left[tests] + side, tests)
         place = np.where(is_leaf[child], leaves.searchsorted(child), tests.searchsorted(child))
+        # onnxruntime 1.22 takes a root for a leaf if its children's numbers are equal. So a leaf
+        # below a root is listed again, under a number that no test has.
+        is_copied = is_root & is_leaf[child]
+        place[is_copied] = len(listed) + np.arange(is_copied.sum())
+        listed = np.append(listed, child[is_copied])
         attributes[f"nodes_{branch}nodeids"] = place.tolist()
         attributes[f"nodes_{branch}leafs"] = is_leaf[child].astype(int).tolist()
-    return attributes
+    return attributes | {
+        "leaf_targetids": output_of[listed].tolist(),
+        "leaf_weights": values[listed],
+    }
