@@ -29,6 +29,7 @@ CASES = {
     "one leaf": ("binary", {"families": [rp.families.Tree(levels=[1])]}),
     "abstaining": ("binary", {"families": "tree", "require": "answered-error<=0.35"}),
     "forest": ("binary", {"families": [rp.families.Forest(trees=4, levels=[10])]}),
+    "additive": ("multiclass", {"families": "additive"}),
     "threshold": ("binary", {"families": "linear", "require": "recall>=0.8"}),
     "costs": ("multiclass", {"families": "linear", "costs": {0: 4}}),
     "sets": ("multiclass", {"families": "linear", "require": "coverage>=0.8"}),

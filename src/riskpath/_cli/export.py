@@ -47,7 +47,7 @@ def export(
             if not rows:
                 raise RiskPathError(f"{quoted(verify)} has no rows to verify the export on.")
     write_atomically({out: exported.content})
-    terminal.show_notes(log.notes)
+    terminal.show_notes([*log.notes, *exported.program.notes])
     outputs = listed([each.name for each in exported.program.outputs])
     given = f", and on {counted(rows, 'row')} of {printable(verify)}" if verify else ""
     print(f"Wrote {printable(out)}, with the outputs {outputs}.")

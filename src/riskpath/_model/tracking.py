@@ -8,6 +8,7 @@ import numpy as np
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.links import Link
 from riskpath._core.path import Predictor
+from riskpath._model.expression import Expression, beside
 from riskpath._model.parts import (
     Part,
     require,
@@ -16,6 +17,7 @@ from riskpath._model.parts import (
     require_predictor,
     require_within,
 )
+from riskpath._model.predictors.additive import AdditivePredictor, Axis, Term
 from riskpath._model.spread import Spread
 
 USES = {
@@ -72,6 +74,18 @@ class Recentred(Part):
         moves = self.centre + self.offsets[category_slots(features, self.categories)].sum(axis=0)
         units = self.spread.reaches(features[:, : len(self.categories)], usual[:, 0]).mean(axis=0)
         return usual + (moves * units)[:, None]
+
+    def exported(self, features: Expression) -> Expression:
+        terms, start = [], 0
+        for column in np.flatnonzero(self.categories).tolist():
+            count = int(self.categories[column])
+            offsets = self.offsets[start + np.append(0, np.arange(count + 1)), None]
+            terms.append(Term((Axis(column, np.empty(0), count),), offsets))
+            start += count + 1
+        moves = AdditivePredictor(tuple(terms), np.array([self.centre]), "identity")
+        usual, ordinary = self.inner.exported(features), np.arange(len(self.categories))
+        units = self.spread.exported(beside([features.take(ordinary), usual])).sum() / 2
+        return usual + moves.exported(features) * units
 
     def check(self, columns: int, classes: int) -> None:
         require_predictor(self.inner, columns, classes)

@@ -7,14 +7,21 @@ import numpy as np
 
 from riskpath._core.errors import RiskPathError
 from riskpath._core.metric import ABSTAINED
+from riskpath._core.notes import Note
 from riskpath._core.text import listed
 from riskpath._model.export.inputs import Input, exported_features
 from riskpath._model.expression import Expression, beside, class_scores, probabilities
-from riskpath._model.operating_point import OperatingPoint
+from riskpath._model.operating_point import UNBOUNDED, OperatingPoint
 from riskpath._model.parts import Part
 from riskpath._model.spread import Spread
 from riskpath._model.trained import _SCORE_BITS as SCORE_BITS
 from riskpath._model.trained import Trained
+
+_FROZEN = Note(
+    "export-does-not-track",
+    "An export keeps the setting that the model has now and does not adjust it, so the bound of "
+    "the requirement that tracks does not apply to the export.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +54,23 @@ class Program:
         outputs = _of_classes if model.target.classes else _of_values
         return cls(model, inputs, outputs(model, features, raw))
 
+    @property
+    def notes(self) -> list[Note]:
+        return [_FROZEN] if self.model.tracking else []
+
+    @property
+    def statement(self) -> str:
+        certified = str(self.model.certificate or "This model has no certificate.")
+        return " ".join([certified, *(note.message for note in self.notes)])
+
 
 def _of_values(model: Trained, features: Expression, raw: Expression) -> list[Output]:
     floor, setting = model.target.floor, model.setting
     predicted = (raw if floor is None else raw.at_least(floor)).named("prediction")
     if setting is None:
         return [Output("prediction", predicted)]
+    if setting.value == UNBOUNDED:
+        raise RiskPathError("This model's intervals are the whole line, which cannot be exported.")
     reaches = (model.spread or Spread.constant()).exported(beside([features, predicted]))
     reaches = (reaches * _setting(setting, features).at_least(0)).named("reach")
     low, high = predicted - reaches.take([0]), predicted + reaches.take([1])

@@ -41,7 +41,11 @@ def edge_rows(program: Program) -> Rows:
         is_odd = rng.random(_ROWS) < odd_shares
         rows[each.name] = np.where(is_odd, rng.permutation(odd), rng.permutation(usual))
     moved = _moved_to_splits(program, rows, parts[0], rng)
-    return {name: np.append(cells, moved[name]) for name, cells in rows.items()}
+    rows = {name: np.append(cells, moved[name]) for name, cells in rows.items()}
+    if exposed := model.exposed:  # the model answers only rows with a positive exposure
+        is_usable = encoded(program, rows)[:, exposed.column] > 0
+        rows[program.inputs[exposed.column].name][~is_usable] = exposed.unit
+    return rows
 
 
 def encoded(program: Program, rows: Rows) -> Floats:

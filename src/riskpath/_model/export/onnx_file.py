@@ -22,7 +22,8 @@ from riskpath._model.expression import Expression, beside, in_order
 from riskpath._model.file.saving import model_hash
 from riskpath._model.predictors.trees import LEAF, Nodes
 
-_OPSETS, _IR_VERSION = {"": 21, "ai.onnx.ml": 5}, 10
+# onnxruntime before 1.24 can hang on trees that test categories. This makes it refuse the file.
+_OPSETS, _IR_VERSION = {"": 24, "ai.onnx.ml": 5}, 12
 _ML_OPERATIONS = ("LabelEncoder", "TreeEnsemble")
 _AT_MOST, _IS_MEMBER = 0, 6
 # The graph takes its rows a block at a time, so that its memory does not grow with a batch.
@@ -83,7 +84,7 @@ def _metadata(program: Program) -> dict[str, str]:
     model, certificate = program.model, program.model.certificate
     return {
         "certificate": json.dumps(certificate and certificate.to_dict()),
-        "statement": str(certificate or "This model has no certificate."),
+        "statement": program.statement,
         "model_hash": model_hash(model),
         "classes": json.dumps(model.target.classes),
         "columns": json.dumps({each.name: each.feature.kind for each in program.inputs}),
@@ -248,7 +249,7 @@ def _trees(nodes: Nodes, roots: Ints, values: Floats, outputs: Ints) -> dict[str
     for side, branch in enumerate(("true", "false")):
         child = np.where(is_real, nodes.left[tests] + side, tests)
         place = np.where(is_leaf[child], leaves.searchsorted(child), tests.searchsorted(child))
-        # onnxruntime 1.22 takes a root for a leaf if its children's numbers are equal. So a leaf
+        # Some runtimes take a root for a leaf if its children's numbers are equal. So a leaf
         # below a root is listed again, under a number that no test has.
         is_copied = is_root & is_leaf[child]
         place[is_copied] = len(listed) + np.arange(is_copied.sum())

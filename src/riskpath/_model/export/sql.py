@@ -43,7 +43,16 @@ from riskpath._model.predictors.additive import AdditivePredictor, Axis
 from riskpath._model.predictors.trees import LEAF, Nodes, TreeEnsemble
 
 KINDS = {"trees", "nodes", "linear", "standardizer", "additive", "term", "axis"}
-KINDS |= {"mean", "blend", "logged-shares", "exponential", "unlogging", "exposed"}
+KINDS |= {
+    "mean",
+    "blend",
+    "logged-shares",
+    "exponential",
+    "unlogging",
+    "exposed",
+    "recentred",
+    "spread",
+}
 """The parts that SQL can say."""
 _MOST_BYTES = 4_000_000
 _INSTEAD = "Export it to ONNX, or select with the family tree, linear or additive."
@@ -68,8 +77,7 @@ def sql_text(program: Program, table: str) -> str:
         ]
         columns[step] = _translated(step, *given) if given else list(map(_input, program.inputs))
     answers = {each.name: _typed(columns[each.values][0], each) for each in program.outputs}
-    statement = str(program.model.certificate or "This model has no certificate.")
-    remarks = [f"riskpath model {model_hash(program.model)}", *textwrap.wrap(statement, 90)]
+    remarks = [f"riskpath model {model_hash(program.model)}", *textwrap.wrap(program.statement, 90)]
     names = [each.name for each in program.inputs]
     text = query(answers, table, names, list(map(printable, remarks)))
     if len(text) > _MOST_BYTES:
