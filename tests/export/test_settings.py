@@ -45,10 +45,11 @@ def test_a_row_without_a_usable_exposure_gets_no_prediction(counting, exported):
 def tracked():
     frame, y = shop("regression", 900)
     y, order = y + 3 * (frame.sold.rank() / 900) ** 2, np.argsort(frame.sold)
-    old, new = order[:700], order[700:]
+    old, new = order[:700], order[700:760]
     options = {"time": "sold", "require": "coverage>=0.8", "families": "linear"}
     watch = rp.Monitor.of(rp.select(frame.iloc[old], y[old], **options).model)
-    watch.update(frame.iloc[new].assign(y=y[new] + (frame.town[new] == "Ayr")))
+    with pytest.warns(UserWarning, match="No answer is on record"):
+        watch.observe(frame.iloc[new], y[new] + (frame.town[new] == "Ayr"))
     return watch.model
 
 
