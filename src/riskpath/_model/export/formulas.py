@@ -70,14 +70,14 @@ def verbatim(sql: str) -> str:
     return sql.replace("{", "{{").replace("}", "}}")
 
 
-def number(value: float) -> str:
+def number(value: float, *, is_compared: bool = True) -> str:
     if not math.isfinite(value):
         return "NULL"
     if value.is_integer() and abs(value) < 1e9:
         return str(int(value))
     # SQLite can misread the shortest digits if they lie almost halfway between two doubles.
     is_safe = abs(Fraction(repr(value)) - Fraction(value)) < 0.45 * math.ulp(value)
-    digits = repr(value) if is_safe else f"{value:.19g}"
+    digits = repr(value) if is_safe or not is_compared else f"{value:.19g}"
     return digits if "e" in digits else f"{digits}e0"  # DuckDB reads 0.1 as a decimal
 
 

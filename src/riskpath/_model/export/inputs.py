@@ -30,6 +30,8 @@ _FARTHEST_DAY = 1e7
 # Adding this and taking it away again rounds to a whole number, in every engine alike.
 _ROUNDER = 1.5 * 2**52
 _DAYS_BEFORE_1970 = 719_162
+# Each means no value, unless the model reads it otherwise.
+_MARKERS = "", "?", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"
 # How databases spell a truth value as text.
 _TRUTHS = {"True": ("true", "1"), "False": ("false", "0")}
 
@@ -59,7 +61,7 @@ class Input:
 
     def codes(self) -> dict[str, float]:
         """The code of each spelling that an export knows, and NaN for those of no value."""
-        spellings = ["", *self.reading.missing, *self.feature.categories]
+        spellings = [*_MARKERS, *self.reading.missing, *self.feature.categories]
         if isinstance(self.reading, LabelReading):
             spellings += self.reading.labels.to_list()
         for key in self.feature.categories:

@@ -61,14 +61,9 @@ _INSTEAD = "Export it to ONNX, or select with the family tree, linear or additiv
 def sql_text(program: Program, table: str) -> str:
     if not isinstance(table, str) or not table:
         raise RiskPathError(f"table must be the name of a table, not {table!r}.")
-    if others := [
-        p.kind for p in cast(Part, program.model.predictor).walk() if p.kind not in KINDS
-    ]:
+    if any(part.kind not in KINDS for part in cast(Part, program.model.predictor).walk()):
         family = program.model.selection.get("family")
-        raise RiskPathError(
-            f"SQL cannot hold this model ({family}), which has a part of the kind {others[-1]!r}. "
-            + _INSTEAD
-        )
+        raise RiskPathError(f"SQL cannot hold this model ({family}). {_INSTEAD}")
     columns: dict[Expression, list[Formula]] = {}
     for step in in_order([output.values for output in program.outputs], _operands):
         given: list[Any] = [
@@ -214,7 +209,7 @@ def _test(nodes: Nodes, node: int, features: list[Formula], side: int) -> str:
 def _terms(part: AdditivePredictor, features: list[Formula]) -> list[Formula]:
     def cases(axes: Sequence[Axis], values: Floats) -> str:
         if not axes:
-            return number(float(values))
+            return number(float(values), is_compared=False)
         axis, slot = axes[0], f"{{{axes[0].column}}}"
         missing, *cells = (cases(axes[1:], each) for each in values)
         branches = [(f"{slot} IS NULL", missing)]

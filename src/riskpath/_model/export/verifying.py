@@ -53,7 +53,7 @@ class Export:
 
     def verify(self, table: CellTable, log: Log) -> None:
         """On the user's rows, once tidied. Notes the spellings that only the model knows."""
-        features, rows = self.program.model.features(table, log), {}
+        features, rows = self.program.model.features(table, Log()), {}
         for column, values in zip(self.program.inputs, features.T, strict=False):
             rows[column.name] = column.cells(values)
             if not column.is_text or (cells := table.find(column.name)) is None:
