@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.errors import RiskPathError
 from riskpath._core.links import Link
-from riskpath._model.expression import Expression, beside
+from riskpath._model.expression import Expression, beside, total
 from riskpath._model.parts import (
     Basis,
     InconsistentError,
@@ -144,14 +144,37 @@ class KernelBasis(CentredBasis):
         if self.name == "polynomial":
             base = points.linear(self.gamma * self.centres.T, self.offset)
             return base.each("Pow", self.degree).within(_LARGEST)
-        if self.name == "laplace":
-            distances = (points.reshape(1, points.width) - self.centres).sum(2, "ReduceL1")
-        else:
-            origin = self.centres.mean(axis=0)
-            points, centres = points - origin, self.centres - origin
-            distances = points.linear(-2 * centres.T, np.vecdot(centres, centres))
-            distances += (points * points).sum()
-        return (distances * -self.gamma).each("Exp")
+        scaler = self.inputs.standardizer if isinstance(self.inputs, Distance) else self.inputs
+        dense, distances = np.flatnonzero(~scaler.marks_category), []
+        points, centres = points.take(dense), self.centres[:, dense]
+        if len(dense) and self.name == "laplace":
+            distances.append((points.reshape(1, len(dense)) - centres).sum(2, "ReduceL1"))
+        elif len(dense):
+            origin = centres.mean(axis=0)
+            points, centres = points - origin, centres - origin
+            products = points.linear(-2 * centres.T, np.vecdot(centres, centres))
+            distances.append(products + (points * points).sum())
+        if scaler.named_categories:
+            distances.append(self._exported_category_distances(scaler, features))
+        return (total(distances) * -self.gamma).each("Exp")
+
+    def _exported_category_distances(
+        self, scaler: Standardizer, features: Expression
+    ) -> Expression:
+        """A row sets at most one of a column's indicators, so their part is looked up."""
+        flags = np.flatnonzero(scaler.marks_category)
+        sources, codes, places = scaler.sources[flags], scaler.centres[flags], np.arange(len(flags))
+        samples = np.full((len(flags) + 1, features.width), np.nan)
+        samples[places, sources] = codes
+        points, power = self.inputs.bounded(samples), 1 if self.name == "laplace" else 2
+        unset, is_set = (
+            np.abs(each - self.centres[:, flags]).T ** power
+            for each in (points[-1, flags], points[places, flags])
+        )
+        changes = np.vstack([np.zeros(self.width), is_set - unset])
+        numbering = (sources[:, None] == np.unique(sources)) * (places[:, None] + 1.0)
+        found = features.take(sources).equals(codes).cast().linear(numbering)
+        return found.cast(np.int64).picked(changes).sum() + unset.sum(axis=0)
 
     def check(self, columns: int, classes: int) -> None:
         super().check(columns, classes)

@@ -62,7 +62,11 @@ class Standardizer(Basis):
 
     @property
     def named_categories(self) -> int:
-        return int(np.count_nonzero(self.operations == _EQUALS))
+        return int(np.count_nonzero(self.marks_category))
+
+    @property
+    def marks_category(self) -> Bools:
+        return self.operations == _EQUALS
 
     @property
     def is_number(self) -> Bools:
