@@ -81,7 +81,9 @@ ROWS = st.fixed_dictionaries(
     {
         "price": NUMBERS,
         "weight": NUMBERS,
-        "town": st.sampled_from(["Ayr", "Bath", "Cork", "Derry", "Elgin", "?", "nan", "None", None]),
+        "town": st.sampled_from(
+            ["Ayr", "Bath", "Cork", "Derry", "Elgin", "?", "nan", "None", None]
+        ),
         "member": st.booleans() | st.none(),
         "sold": st.integers(-(2**32), 2**32).map(lambda second: pd.Timestamp(second, unit="s")),
     }
