@@ -80,6 +80,7 @@ nav:
       - report.md
       - explaining.md
   - Fit it into your work:
+      - export.md
       - scikit-learn.md
       - extending.md
       - clusters.md

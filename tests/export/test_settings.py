@@ -41,6 +41,23 @@ def test_a_row_without_a_usable_exposure_gets_no_prediction(counting, exported):
     assert np.isnan(np.array(got, float)).tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize(
+    ("task", "metric", "by"),
+    [
+        ("binary", "recall", "member"),
+        ("multiclass", "coverage", "floor"),
+        ("regression", "coverage", "member"),
+    ],
+)
+def test_each_subgroup_keeps_its_own_setting(task, metric, by, exported):
+    frame, y = shop(task, 900)
+    options = {"by": by, "require": f"{metric}>=0.7 in each subgroup", "independent": True}
+    model = rp.select(frame.assign(floor=3 * frame.member), y, families="linear", **options).model
+    assert len(set(model._trained.setting.values)) == 2
+    rows = odd_rows().assign(floor=[0, 3, 1, np.nan] * 15, member=[True, False, None] * 20)
+    assert_answers_alike(model, rows, exported(model, rows))
+
+
 @pytest.fixture(scope="module")
 def tracked():
     frame, y = shop("regression", 900)

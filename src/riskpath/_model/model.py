@@ -265,7 +265,9 @@ class Model:
         """
         from riskpath._model.export.verifying import Export
 
-        write_atomically({Path(path): Export.of(self._trained, Path(path), table).content})
+        export = Export.of(self._trained, Path(path), table)
+        write_atomically({Path(path): export.content})
+        warn_of(export.program.notes)
 
     def __repr__(self) -> str:
         family = self._trained.selection.get("family")

@@ -9,6 +9,7 @@ import numpy as np
 
 from riskpath._core.arrays import Array, Bools, Floats, Ints
 from riskpath._core.metric import ABSTAINED, Answers
+from riskpath._model.expression import Expression
 from riskpath._model.parts import Part, require, require_array
 
 UNBOUNDED = sys.float_info.max
@@ -55,6 +56,10 @@ class OperatingPoint(Part):
         is_best = rows.scores.argmax(axis=1) == rows.truth
         return replace(rows, covered=(rows.conformity >= self.value) | is_best)
 
+    def exported(self, features: Expression) -> Expression:
+        """Each row's setting."""
+        return features.take([0]).each("Fixed", self.value)
+
     def check(self, columns: int, classes: int) -> None:
         uses = ("threshold", "abstention", "set") if classes else ("interval",)
         require(self.use in uses, "the setting does not suit the task")
@@ -93,6 +98,12 @@ class SubgroupSetting(OperatingPoint):
     def applied(self, rows: Answers) -> Answers:
         assert rows.subgroups is not None
         return self._plain(self._of(rows.subgroups)).applied(rows)
+
+    def exported(self, features: Expression) -> Expression:
+        settings, feature = super().exported(features), features.take([cast(int, self.column)])
+        for key, value in zip(self.keys, self.values, strict=True):
+            settings = feature.equals(key).choose(value, settings)
+        return settings.named("setting")
 
     def check(self, columns: int, classes: int) -> None:
         super().check(columns, classes)

@@ -33,7 +33,7 @@ from riskpath._table.log import Log
 from riskpath._table.settings import Expectations
 
 _ROWS_AT_ONCE = 2048
-_SCORE_BITS = 36
+SCORE_BITS = 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +158,7 @@ class Trained:
         Equal rows must tie exactly, since a threshold may be the very score of one of them.
         """
         fractions, exponents = np.frexp(self.probabilities(raw))
-        return np.ldexp(np.rint(np.ldexp(fractions, _SCORE_BITS)), exponents - _SCORE_BITS)
+        return np.ldexp(np.rint(np.ldexp(fractions, SCORE_BITS)), exponents - SCORE_BITS)
 
     def interval(self, features: Floats, predicted: Floats) -> tuple[Floats, Floats]:
         assert self.setting is not None
@@ -166,7 +166,7 @@ class Trained:
             return np.full(len(predicted), -np.inf), np.full(len(predicted), np.inf)
         width = self.setting.for_rows(features).value
         low, high = self._spread.interval(self._ordinary(features), predicted, width)
-        slack = np.ldexp(np.abs(low) + np.abs(high), -_SCORE_BITS)  # for the same reason
+        slack = np.ldexp(np.abs(low) + np.abs(high), -SCORE_BITS)  # for the same reason
         floor = -np.inf if self.target.floor is None else self.target.floor
         return np.maximum(low - slack, floor), high + slack
 

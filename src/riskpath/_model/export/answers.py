@@ -11,11 +11,10 @@ from riskpath._core.notes import Note
 from riskpath._core.text import listed
 from riskpath._model.export.inputs import Input, exported_features
 from riskpath._model.expression import Expression, beside, class_scores, probabilities
-from riskpath._model.operating_point import UNBOUNDED, OperatingPoint
+from riskpath._model.operating_point import UNBOUNDED
 from riskpath._model.parts import Part
 from riskpath._model.spread import Spread
-from riskpath._model.trained import _SCORE_BITS as SCORE_BITS
-from riskpath._model.trained import Trained
+from riskpath._model.trained import SCORE_BITS, Trained
 
 _FROZEN = Note(
     "export-does-not-track",
@@ -72,7 +71,7 @@ def _of_values(model: Trained, features: Expression, raw: Expression) -> list[Ou
     if setting.value == UNBOUNDED:
         raise RiskPathError("This model's intervals are the whole line, which cannot be exported.")
     reaches = (model.spread or Spread.constant()).exported(beside([features, predicted]))
-    reaches = (reaches * _setting(setting, features).at_least(0)).named("reach")
+    reaches = (reaches * setting.exported(features).at_least(0)).named("reach")
     low, high = predicted - reaches.take([0]), predicted + reaches.take([1])
     slack = (low.each("Abs") + high.each("Abs")) * 2.0**-SCORE_BITS
     low = low - slack if floor is None else (low - slack).at_least(floor)
@@ -96,7 +95,7 @@ def _of_classes(model: Trained, features: Expression, raw: Expression) -> list[O
     if (setting := model.setting) is not None:
         # Veltkamp's splitting rounds away the last bits, as `Trained.scores` does.
         spread = scores * (2.0 ** (53 - SCORE_BITS) + 1)
-        scores, least = (spread - (spread - scores)).named("rounded"), _setting(setting, features)
+        scores, least = (spread - (spread - scores)).named("rounded"), setting.exported(features)
         if setting.use == "threshold":
             assert setting.positive is not None
             other = scores.take(np.delete(codes, setting.positive)).argmax()
@@ -120,7 +119,3 @@ def _favouring(shares: Expression, is_decided: Expression, own: Expression) -> E
     lack = ((shares - decided).max() + margin - decided.sum()).at_least(0).named("lack")
     moved = shares + is_decided * (lack / (margin * -1 + 1))
     return moved / moved.sum()
-
-
-def _setting(setting: OperatingPoint, features: Expression) -> Expression:
-    return features.take([0]).each("Fixed", setting.value)

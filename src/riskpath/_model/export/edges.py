@@ -11,6 +11,7 @@ from riskpath._core.randomness import stream
 from riskpath._core.table import LARGEST_NUMBER
 from riskpath._model.export.answers import Program
 from riskpath._model.export.inputs import Input, Rows
+from riskpath._model.operating_point import SubgroupSetting
 from riskpath._model.parts import Part
 from riskpath._model.predictors.additive import Axis
 from riskpath._model.predictors.composite import Stacked
@@ -63,6 +64,8 @@ def _split_points(part: Part) -> Iterator[tuple[Ints, Floats]]:
             yield part.columns.ravel(), part.thresholds.ravel()
         case Axis():
             yield np.full(len(part.edges), part.column), part.edges
+        case SubgroupSetting():
+            yield np.full(len(part.keys), part.column), part.keys
         case Standardizer():
             for deviations in np.linspace(-2, 2, 9):
                 yield part.sources, part.centres + deviations / part.scales
