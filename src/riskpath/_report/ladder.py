@@ -26,7 +26,8 @@ def main_rungs(record: SelectionRecord) -> list[Rung]:
 
 
 def rung_name(rung: Rung) -> str:
-    return f"{rung.family} ({rung.parts})" if rung.parts else rung.family
+    has_parts = rung.parts and rung.family != "constant"
+    return f"{rung.family} ({rung.parts})" if has_parts else rung.family
 
 
 def ladder_entries(record: SelectionRecord) -> list[tuple[str, str]]:

@@ -1,12 +1,12 @@
 """The same answer for every row: the foot of the ladder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from riskpath._core.arrays import Array
-from riskpath._core.dataset import Shape
+from riskpath._core.dataset import Dataset, Shape
 from riskpath._core.family import MONOTONE, WEIGHTS, Family, Fit, Size
 from riskpath._core.objectives import EVERY_OBJECTIVE, PRIOR_ROWS, Objective
 from riskpath._core.path import Path
@@ -32,8 +32,14 @@ class Constant(Family):
     def _takes(self) -> set[str]:
         return {WEIGHTS, MONOTONE}
 
+    def _seen(self, data: Dataset) -> Dataset:
+        """No column, so that its folds copy none."""
+        return replace(
+            data, features=data.features[:, :0], categories=data.categories[:0], texts=()
+        )
+
     def _size(self, params: dict[str, Any], shape: Shape) -> Size:
-        return Size(1, "1 answer")
+        return Size(1, "one answer")
 
     def _fit(self, fit: Fit) -> Path:
         data = fit.training()
