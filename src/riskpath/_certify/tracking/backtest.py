@@ -74,7 +74,7 @@ def _loss_limits(
 def _replayed(
     model: Trained, problem: Problem, held: OutOfFold, spans: list[Ints]
 ) -> tuple[Trained, TrackingRecord]:
-    """Serves the held-out rows in batches, as a monitor would. The first only starts it off."""
+    """Serves the held-out rows in batches, as a monitor would. The first span starts it off."""
     assert model.tracking and model.setting and problem.data.times is not None
     tracker, times, gap = Tracker(model), problem.data.times[held.rows], problem.data.gap
     if len(held) > _MOST_ROWS:
@@ -99,7 +99,7 @@ def _replayed(
                 state = tracker.counted(state, labels, np.ones(len(labels.truth), bool))
             answers = tracker.rows(state, *rows_of(batch)).answers.T
             ledger = state.ledger.extended(batch.astype(np.uint64), answers)
-            if batch[0] or len(spans) == 1:
+            if at or len(spans) == 1:
                 served.append((answers, held.targets[batch], np.full(len(batch), at)))
                 fallen += len(batch) * state.falls_back
             state, waiting = replace(state, ledger=ledger), [*waiting, batch]
