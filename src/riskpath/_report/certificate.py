@@ -10,6 +10,8 @@ from riskpath._results.certificate import CertificateRecord, Claim, Required, Sq
 
 # These methods bound the loss from the training rows, and allow for the model's complexity.
 _ON_TRAINING_ROWS = ("srm", "occam")
+# A model that is all but constant ties with the baseline.
+_CLEARLY_LESS = 0.998
 # By the threshold's use: what our own model does, and what the user of another must do.
 _THRESHOLD_RULES = {
     "threshold": (
@@ -183,7 +185,11 @@ def baseline(certificate: CertificateRecord) -> str:
     """The best constant for the bound's loss, and for the squared error if that chose the model."""
     metric, squared = certificate._metric, certificate.squared
     text = _constant(certificate, metric, certificate)
-    verdict = "." if certificate._beats_baseline else ", so the bound is no better than that."
+    verdict, scored = ", so the bound is no better than that.", squared or certificate
+    if certificate._beats_baseline:
+        verdict = "."
+    elif scored._metric.aims_at_mean and (scored.observed or 0) < _CLEARLY_LESS * scored.baseline:
+        verdict = ". So the model did better, though these rows are too few to prove that it is."
     risk = f"with a {amount(round(100 * certificate.delta, 12), up=True)}% risk of its own"
     is_plain = certificate.upper < certificate.baseline
     paired = ""

@@ -227,7 +227,10 @@ def _no_certificate(record: SelectionRecord) -> tuple[str, str]:
 def _task(record: SelectionRecord) -> str:
     classes = f", {len(record.classes):,} classes" if record.classes else ""
     inferred = " (inferred)" if record.task_inferred else ""
-    return f"{record.task}{inferred} of {quoted(record.target)}{classes}"
+    shapes = [f", {way} in {quoted(name)}" for name, way in record.monotone.items()]
+    if record.exposure is not None:
+        shapes.append(f", proportional to {quoted(record.exposure)}")
+    return f"{record.task}{inferred} of {quoted(record.target)}{classes}{''.join(shapes)}"
 
 
 def _positive_entries(

@@ -80,6 +80,7 @@ class Constraints:
         if self.monotone and data.classes > 2:
             raise RiskPathError(
                 f"Monotone constraints are for numbers or two classes, not {data.classes} classes."
+                " If the target is a count, say so with --loss poisson or --task regression."
             )
         signs = np.array([_DIRECTIONS.get(self.monotone.get(name, ""), 0) for name in names])
         # The raw output is the log-odds of the second class.
