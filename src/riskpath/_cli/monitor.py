@@ -55,7 +55,7 @@ def monitor(
     from riskpath._api.monitor import batch_record, monitor_image, monitor_record, monitor_summary
     from riskpath._certify.monitor import Scorer, feed
     from riskpath._certify.monitor_file import held_state, state_bytes
-    from riskpath._model.model import load
+    from riskpath._model.file.loading import read_model
     from riskpath._table.streaming import PartsLog
 
     require_writable(state, inputs=[model, file])
@@ -64,7 +64,7 @@ def monitor(
         if plot.suffix.lower() not in (".png", ".svg", ".pdf") or plot.resolve() == state.resolve():
             raise RiskPathError("--plot needs a file of its own that ends in .png, .svg or .pdf.")
     sides = {role: name for role, name in (("groups", group), ("weights", weight)) if name}
-    scorer, log = Scorer.of(load(model)._trained, limit, id_column), PartsLog()
+    scorer, log = Scorer.of(read_model(model), limit, id_column), PartsLog()
     with held_state(state, scorer, log) as (scorer, before), terminal.announcing_compilation():
         with closing(_labelled_parts(scorer.model, file, target, sides, read, log)) as parts:
             after, repeated = feed(before, scorer.batch(before, parts, log), log)
