@@ -9,6 +9,7 @@ import riskpath as rp
 from riskpath._certify import claims, each_subgroup
 from riskpath._core.metric import Answers
 from tests.certify.test_audits import judged
+from tests.command import run
 
 RECALL, COVERAGE = "recall>=0.9 in each subgroup", "coverage>=0.9 in each subgroup"
 SEPARATIONS = np.array([2.5, 1.0])
@@ -80,6 +81,8 @@ def test_the_saved_model_applies_what_was_certified(task, require, labels, tmp_p
     fresh, truth = sample(task, labels, seed=1)
     again = rp.certify(model, fresh, truth)
     assert again.threshold is None and again[certificate.required.metric].observed > 0.88
+    fresh.head(200).to_csv(tmp_path / "new.csv", index=False)
+    assert run("export", "model", "m.sql", "--verify", "new.csv", folder=tmp_path).status == 0
 
 
 def test_anybodys_scores_get_a_threshold_for_each_subgroup():

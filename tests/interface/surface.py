@@ -26,12 +26,12 @@ PINNED = Path(__file__).with_name("pinned.txt")
 # Objects whose keys are data, or differ by family, rather than names that we offer.
 KEYED_BY_DATA = {"paths", "picks", "scores", "params"}
 DOCS = Path(__file__).parents[2] / "docs"
-CERTIFICATE_PAGES = ["certificates", "claims", "outputs", "report", "tutorial"]
+CERTIFICATE_PAGES = ["auditing", "certificates", "claims", "outputs", "report", "tutorial"]
 # The pages that describe each command's result, and `params`.
 PAGES = {
     "select": [*CERTIFICATE_PAGES, "selecting", "rules", "explaining", "forecasts", "checks"],
     "certify": CERTIFICATE_PAGES,
-    "compare": ["claims", "certificates"],
+    "compare": ["auditing", "claims", "certificates"],
     "monitor": ["monitoring"],
     "forecast": ["forecasts"],
     "inspect": ["files"],

@@ -41,7 +41,7 @@ REQUIREMENTS = {
     "sets": ("multiclass", "coverage>=0.9"),
     "intervals": ("regression", "coverage>=0.8"),
 }
-ROWS = dict.fromkeys(["blend", "shares", *REQUIREMENTS], 300) | {"stacked": 3000}
+ROWS = dict.fromkeys(["blend", "shares", *REQUIREMENTS], 300) | {"subgroups": 1000, "stacked": 3000}
 
 
 def ranges(model, rows):
@@ -68,6 +68,8 @@ def selections():
         yield name, partial(mixed_frame, task), {"families": "linear", "require": require}
     tracked = {"families": "linear", "require": "coverage>=0.8", "time": np.arange(100)}
     yield "tracking", partial(mixed_frame, "regression"), tracked
+    in_each = {"require": "recall>=0.6 in each subgroup", "by": "colour", "checks": "auc>=0.7"}
+    yield "subgroups", partial(mixed_frame, "binary"), {"families": "linear", **in_each}
     yield "many-classes", _many_classes, {"families": [rp.families.Forest(trees=2, levels=[5])]}
     yield "committee", _signs, {"families": [rp.families.Committee(levels=[3], flips=10_000)]}
     yield "text", partial(reviews, "multiclass"), {"families": [rp.families.Text(levels=[0.001])]}

@@ -32,6 +32,9 @@ class CalibrationError(Metric):
     def statistic(self, rows: Answers) -> Statistic:
         return BinnedResiduals(self, rows)
 
+    def baseline(self, known: Answers, rows: Answers) -> float:
+        return 0.0
+
 
 def binned(scores: Floats, truth: Ints, positive: int | None) -> tuple[Floats, Bools, Ints]:
     """Each row's stated probability, whether it came true, and its bin."""
@@ -55,7 +58,7 @@ class BinnedResiduals:
         if not len(rows) or (rows.weights is not None and not rows.weights.any()):
             return None
         losses = self.metric.losses(rows.outputs("scores"), rows.truth, rows.weights)
-        return max(0.0, float(np.average(losses, weights=rows.weights)))
+        return max(0.0, round(float(np.average(losses, weights=rows.weights)), 14))
 
     def upper(self, delta: float, rng: Generator) -> tuple[float, str]:
         from riskpath.bounds._calibration import calibration_upper

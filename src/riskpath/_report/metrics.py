@@ -48,7 +48,7 @@ _PHRASES = {
     "auc": Phrases(baseline="Guessing scores {baseline} (exactly)"),
     "brier": _WITHOUT_COLUMNS,
     "log-loss": _WITHOUT_COLUMNS,
-    "calibration": _WITHOUT_COLUMNS,
+    "calibration": Phrases(baseline="Always stating the true overall share scores {baseline}"),
     "answered": Phrases("{subject} answers at least {bound} of {rows}"),
     "coverage": Phrases("{whose} {sets} hold the truth for at least {bound} of {rows}"),
 }
