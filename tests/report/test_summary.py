@@ -115,7 +115,7 @@ def test_the_command_gives_the_advice_before_it_fits(tmp_path, monkeypatch):
     ("change", "options", "advice"),
     [
         (lambda X, y: X, {}, "as true answers arrive (monitor)"),
-        (lambda X, y: X, {"loss": "auc"}, "have arrived (certify)"),
+        (lambda X, y: X, {"loss": "auc"}, "answers arrive (monitor)"),
         (lambda X, y: X, {"dry_run": True}, "run again without --dry-run"),
         (lambda X, y: X, {"certify": False}, "For a guarantee"),
         (lambda X, y: X, {"require": "recall>=0.999"}, "Ask for less"),
