@@ -1,5 +1,7 @@
 import datetime
 import json
+import subprocess
+import sys
 import warnings
 from decimal import Decimal
 from types import MappingProxyType
@@ -92,3 +94,20 @@ def test_only_the_cells_that_need_reading_are_read(fitted, monkeypatch):
     monkeypatch.setattr(Encoder, "encode", spy)
     model.predict(row | {"count": None})
     assert set(read) == {"share", "price", "day", "remark"}
+
+
+SERVICE = """
+import json, pathlib, sys, pandas, riskpath
+from riskpath._numerics import jit, kernel_cache
+
+model = riskpath.load(path := pathlib.Path(sys.argv[1]))
+jit.interpreted = kernel_cache.KernelCache.load_overload = None  # either would now raise
+rows = pandas.DataFrame(json.loads(path.with_suffix(".json").read_text())["rows"])
+for X in (*rows[:20].to_dict("records"), rows):
+    model.predict(X)
+"""
+
+
+def test_after_loading_no_request_compiles_a_kernel_or_runs_one_as_plain_python():
+    path = FOLDER / "format-2" / "stacked.riskpath"
+    subprocess.run([sys.executable, "-c", SERVICE, path], check=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskpath._core.arrays import Floats, Ints
+from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.links import probabilities
 from riskpath._core.metric import Metric
 from riskpath._core.weights import mean, root_weighted
@@ -66,7 +66,7 @@ def _gap_products(blended: Blended, scales: Floats) -> Floats | None:
     return products[:-1, :-1] / allowed if allowed > 1e-100 * products.max() else None
 
 
-def _imitation(products: Floats, kept: Ints) -> Floats:
+def _imitation(products: Floats, kept: Ints) -> Array:
     """The shares of these members, summing to 1, that come nearest to the blend."""
     among = products[np.ix_(kept, kept)]
     found = least_nonnegative(among + np.diag(1e-6 * (1 + among.diagonal())), np.ones(len(kept)))

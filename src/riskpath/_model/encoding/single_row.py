@@ -50,7 +50,7 @@ class SingleRow:
         if not all(type(name) is str and _is_single(cell) for name, cell in row.items()):
             return None
         encoder = self._encoder
-        values = [
+        values: list[Any] = [
             short_cut and short_cut.encode(row[feature.name])
             for feature, short_cut in zip(encoder.features, self._short_cuts, strict=True)
         ]

@@ -98,7 +98,7 @@ class Nodes(Part):
         return sums.apply("Gather", np.array(-1), shape=shares.shape[1:], axis=1)
 
     @cached_property
-    def _member_masks(self) -> Ints:
+    def _member_masks(self) -> Array:
         """For each node, its members among the smallest codes, a bit each."""
         if not len(codes := self.members.astype(np.int64)):
             return codes
@@ -273,7 +273,7 @@ def _descend(
                     row, node = moving[0, slot], moving[1, slot]
                     at[row], moving[0, still_moving], moving[1, still_moving] = node, row, node
                     still_moving += np.uint64(column[node] != LEAF)
-                count = np.int64(still_moving)
+                count = np.int64(still_moving)  # type: ignore[assignment]
             for offset in range(values.shape[1]):
                 output = np.uint64(outputs[tree] + offset)
                 for each in range(first, last):
