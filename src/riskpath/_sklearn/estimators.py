@@ -22,14 +22,20 @@ class _Selecting(BaseEstimator):  # type: ignore[misc]
     families: Any = "auto"
     rule: Any = "cv"
     loss: str = "auto"
+    exposure: str | None = None
+    monotone: Any = None
     claims: str | Sequence[str] = ()
     require: str | None = None
+    checks: str | Sequence[str] = ()
+    against: Any = None
     refit: bool = False
     confidence: float = 0.95
     attempts: int = 1
     certify: bool | str = False
     effort: str = "normal"
     blend: bool | None = None
+    simplest: float | None = None
+    gap: Any = None
     keep: Sequence[str] = ()
     store_rows: bool | None = None
     independent: bool = False
@@ -150,16 +156,22 @@ class RiskPathClassifier(ClassifierMixin, _Selecting):  # type: ignore[misc]
         families: As for `riskpath.select`.
         rule: As for `riskpath.select`.
         loss: As for `riskpath.select`.
+        exposure: As for `riskpath.select`.
+        monotone: As for `riskpath.select`.
         costs: As for `riskpath.select`.
         positive: As for `riskpath.select`.
         claims: As for `riskpath.select`.
         require: As for `riskpath.select`.
+        checks: As for `riskpath.select`.
+        against: As for `riskpath.select`.
         refit: As for `riskpath.select`.
         confidence: As for `riskpath.select`.
         attempts: As for `riskpath.select`.
         effort: As for `riskpath.select`.
         independent: As for `riskpath.select`.
         blend: As for `riskpath.select`.
+        simplest: As for `riskpath.select`.
+        gap: As for `riskpath.select`.
         keep: As for `riskpath.select`.
         store_rows: As for `riskpath.select`.
         random_state: As for `riskpath.select`.
@@ -265,14 +277,20 @@ class RiskPathRegressor(RegressorMixin, _Selecting):  # type: ignore[misc]
         families: As for `riskpath.select`.
         rule: As for `riskpath.select`.
         loss: As for `riskpath.select`.
+        exposure: As for `riskpath.select`.
+        monotone: As for `riskpath.select`.
         claims: As for `riskpath.select`.
         require: As for `riskpath.select`.
+        checks: As for `riskpath.select`.
+        against: As for `riskpath.select`.
         refit: As for `riskpath.select`.
         confidence: As for `riskpath.select`.
         attempts: As for `riskpath.select`.
         effort: As for `riskpath.select`.
         independent: As for `riskpath.select`.
         blend: As for `riskpath.select`.
+        simplest: As for `riskpath.select`.
+        gap: As for `riskpath.select`.
         keep: As for `riskpath.select`.
         store_rows: As for `riskpath.select`.
         random_state: As for `riskpath.select`.
