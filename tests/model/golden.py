@@ -70,6 +70,7 @@ def selections():
     yield "tracking", partial(mixed_frame, "regression"), tracked
     in_each = {"require": "recall>=0.6 in each subgroup", "by": "colour", "checks": "auc>=0.7"}
     yield "subgroups", partial(mixed_frame, "binary"), {"families": "linear", **in_each}
+    yield "exposure", _claims, {"families": "linear", "exposure": "years"}
     yield "many-classes", _many_classes, {"families": [rp.families.Forest(trees=2, levels=[5])]}
     yield "committee", _signs, {"families": [rp.families.Committee(levels=[3], flips=10_000)]}
     yield "text", partial(reviews, "multiclass"), {"families": [rp.families.Text(levels=[0.001])]}
@@ -79,6 +80,12 @@ def selections():
 def _signs(rows, seed=0):
     frame, values = slope_and_step(rows, seed)
     return 1 * (frame > 0), np.where(values > 1, "high", "low")
+
+
+def _claims(rows, seed=0):
+    frame, values = slope_and_step(rows, seed)
+    years = 0.5 + np.arange(rows) % 4
+    return frame.assign(years=years), np.rint(years * np.exp(values / 4))
 
 
 def _many_classes(rows, seed=0):
