@@ -234,6 +234,7 @@ def requirement(certificate: CertificateRecord) -> str:
         verdict = f"The requirement, {required}, is not proved by these rows, which give {seen}."
         return _prose(verdict, stated, beside)
     if certificate.thresholds:
+        stated = f"{stated.removesuffix('.')}, in each subgroup of {quoted(certificate.by)}."
         return _prose(stated, _each_subgroup(certificate, required), beside)
     if certificate.threshold is None:
         return _prose(stated, beside)
@@ -253,7 +254,7 @@ def _each_subgroup(certificate: CertificateRecord, required: Required) -> str:
     how = (
         "The model has a setting for each" if required.is_in_model else f"For that, {rule}, with T"
     )
-    return f"The same holds in each subgroup of {quoted(certificate.by)}. {how}: {values}."
+    return f"{how}: {values}."
 
 
 def _unproved(required: Required) -> str:
