@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import lightgbm
-import onnxruntime
 import pandas as pd
 
 import riskpath as rp
@@ -29,6 +28,8 @@ def median_seconds(answer, requests):
 
 
 def onnx_seconds(path, frame):
+    import onnxruntime  # after the export, which turns its telemetry off
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options)

@@ -1,6 +1,6 @@
 // Answers rows with an exported ONNX file. It needs `npm install onnxruntime-node`.
 //
-//     node predict.mjs model.onnx rows.json
+//     ORT_DISABLE_TELEMETRY=1 node predict.mjs model.onnx rows.json
 //
 // rows.json is a list of objects, with null for a missing value and dates in seconds since 1970.
 import { readFileSync } from "node:fs";

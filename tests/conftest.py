@@ -1,6 +1,10 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from dataclasses import replace
 
@@ -173,6 +174,12 @@ def test_an_export_that_mistakes_unseen_categories_is_refused(path, monkeypatch)
     monkeypatch.setattr("riskpath._model.export.onnx_file.UNSEEN_CATEGORY", np.nan)
     with pytest.raises(rp.RiskPathError, match="differs from the model's"):
         model.export(path)
+
+
+def test_exporting_turns_the_runtimes_telemetry_off(tree, path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    tree.export(path)
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 def test_without_the_extra_it_is_named_and_sql_still_works(tree, path, monkeypatch):

@@ -1,5 +1,6 @@
 """An export, which is run against its model before it is written."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,8 @@ class Export:
             text = sql_text(program, table)
             export = cls(program, text.encode(), sql_runner(text, program, table))
         else:
+            # Otherwise onnxruntime reports to its makers on the models that it loads.
+            os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
             try:
                 from riskpath._model.export.onnx_file import onnx_bytes, onnx_runner
             except ImportError as error:
