@@ -32,8 +32,9 @@ def run_line(line):
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["export_table.py"])
-    runpy.run_path(str(ROOT / "examples" / "export_table.py"))  # tumours.csv and new.csv
+    script = "make_tables.py" if page.parent.name == "how-to" else "export_table.py"
+    monkeypatch.setattr(sys, "argv", [script])
+    runpy.run_path(str(ROOT / "examples" / script))  # writes the tables that the page reads
     namespace = {}
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
