@@ -58,33 +58,39 @@ plugins:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - Choose a model:
-      - selecting.md
-      - families.md
-      - rules.md
-      - text.md
-  - Trust it:
-      - certificates.md
-      - claims.md
-      - auditing.md
-      - checks.md
-      - time.md
-      - monitoring.md
-  - Get data in and out:
-      - files.md
-      - predicting.md
-      - outputs.md
-      - model-file.md
-  - Plan and explain:
-      - forecasts.md
-      - report.md
-      - explaining.md
-  - Fit it into your work:
-      - export.md
-      - scikit-learn.md
-      - extending.md
-      - clusters.md
-      - start-up.md
+  - How-tos:
+      - how-to/churn.md
+      - how-to/demand.md
+      - how-to/credit.md
+      - how-to/insurance.md
+  - Guides:
+      - Choose a model:
+          - selecting.md
+          - families.md
+          - rules.md
+          - text.md
+      - Trust it:
+          - certificates.md
+          - claims.md
+          - auditing.md
+          - checks.md
+          - time.md
+          - monitoring.md
+      - Get data in and out:
+          - files.md
+          - predicting.md
+          - outputs.md
+          - model-file.md
+      - Plan and explain:
+          - forecasts.md
+          - report.md
+          - explaining.md
+      - Fit it into your work:
+          - export.md
+          - scikit-learn.md
+          - extending.md
+          - clusters.md
+          - start-up.md
   - Learning theory:
       - vc-tutorial.md
       - classical-results.md
