@@ -34,6 +34,8 @@ _CAVITY_WEIGHT = 3
 _MEMORISING_RANK = 0.2
 # A network separates its rows if its training errors are under this share of its cavity errors.
 _SEPARATING_SHARE = 0.25
+# Of the cavity error, for each doubling of a network's width. More would overfit few, noisy rows.
+_MOST_FORGIVEN = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,11 +115,12 @@ def _cavity_scores(evidence: Evidence) -> Scores:
 def _classifier_width(evidence: Evidence, energies: Floats, cavity: Floats) -> int:
     """Both measures overcharge a wide network, whose spare units only smooth its fit.
 
-    So each doubling of the width is forgiven about a standard error. And once the best network all
+    So each doubling of the width is forgiven a little cavity error. And once the best network all
     but separates its rows, neither can see the wider margin that more units would find.
     """
     tally = evidence.probed[CAVITIES.key]
-    log_cavity = np.log(cavity + 1) - np.log2(evidence.levels) / np.sqrt(tally.rows)
+    forgiven = min(_MOST_FORGIVEN, tally.rows**-0.5) * np.log2(evidence.levels)
+    log_cavity = np.log(cavity + 1) - forgiven
     pick = first_least(2 * energies / tally.rows + _CAVITY_WEIGHT * log_cavity)
     separates = evidence.train.sums[pick] < _SEPARATING_SHARE * tally.sums[pick]
     return len(evidence.levels) - 1 if separates else pick
