@@ -76,6 +76,13 @@ def test_drift_is_found_by_its_dates_in_a_shuffled_file(rng):
     assert select(X, y).certificate is not None
 
 
+def test_seasons_in_a_shuffled_file_are_no_drift(rng):
+    X, y = draw(rng)
+    sold = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(1100, size=ROWS), "D")
+    y = y + 2 * np.sin(sold.dayofyear / 58.1) + 2 * (sold.dayofweek > 4)
+    assert select(X.assign(sold=sold), y).certificate is not None
+
+
 @pytest.mark.parametrize("name", ["patient_id", "k"])
 @pytest.mark.parametrize("spell", [int, "u{}".format])
 def test_groups_cost_the_certificate_only_if_their_rows_are_alike(rng, name, spell):
