@@ -20,7 +20,7 @@ from riskpath._checks.suspects import (
     sorted_runs,
 )
 from riskpath._core.arrays import Array, Bools, Floats, Ints
-from riskpath._core.calendar import cycles_of, place_in
+from riskpath._core.calendar import PERIODS, cycles_of
 from riskpath._core.notes import Doubt
 from riskpath._core.table import Column
 from riskpath._core.text import counted, quoted
@@ -119,11 +119,11 @@ def _times(columns: list[Column], signals: Floats) -> Iterator[Doubt]:
     suspects = list(likely_times(columns))
     for column, is_in_order in suspects:
         name = quoted(column.name)
-        rows = rows_by_value(column)
-        own = signals[:, rows]
-        if column.kind == "date" and not is_in_order:
-            own = _without_seasons(own, column.values[rows])
-        if _drift(own, _SUSPECTED / len(suspects)):
+        rows, level = rows_by_value(column), _SUSPECTED / len(suspects)
+        days, own = column.values[rows], signals[:, rows]
+        # In a shuffled table, a calendar that repeats is an ordinary input and no drift.
+        cycles = cycles_of(days) if column.kind == "date" and not is_in_order else []
+        if _drift_over(PERIODS[cycles[-1]], days, own, level) if cycles else _drift(own, level):
             yield Doubt("time-order", f"the rows drift over {name}", column.name)
         elif is_in_order:
             finding = f"the rows are in order of {name}"
@@ -133,14 +133,12 @@ def _times(columns: list[Column], signals: Floats) -> Iterator[Doubt]:
         yield Doubt("time-order", finding, None, matters=False)
 
 
-def _without_seasons(signals: Floats, days: Floats) -> Floats:
-    """In a shuffled table, a calendar that repeats is an ordinary input and no drift."""
-    for cycle in cycles_of(days):
-        places = np.nan_to_num(place_in(cycle, days)) // (15 if cycle == "day of year" else 1)
-        bins = np.unique(places, return_inverse=True)[1]
-        means = np.array([np.bincount(bins, each) for each in signals]) / np.bincount(bins)
-        signals = signals - means[:, bins]
-    return signals
+def _drift_over(period: float, days: Floats, signals: Floats, level: float) -> bool:
+    """Whether the signals differ among spans that each hold whole periods of these rising days."""
+    whole = int((np.ptp(days) + 0.1 * period) / period)
+    edges = np.unique(np.linspace(0, whole, _SPANS[1] + 1).round())
+    places = np.unique(np.searchsorted(days, days[0] + period * edges))
+    return _cluster(signals[:, : places[-1]], places[:-1], level)
 
 
 def _file_order(columns: list[Column], outcomes: list[Column], signals: Floats) -> Doubt | None:

@@ -146,7 +146,7 @@ def _loss(trials: Sequence[_Trial], loss: Metric) -> float | None:
         return None
     total = sum(weighted(losses, weights).sum() for losses, weights in scored)
     mass = sum(len(losses) if weights is None else weights.sum() for losses, weights in scored)
-    return shown if math.isfinite(shown := float(loss.shown(total / mass))) else None
+    return shown if math.isfinite(shown := float(loss.shown(np.asarray(total / mass)))) else None
 
 
 def _fixed_answers(
@@ -182,7 +182,8 @@ def _ageing(
     ]
     found = []
     for lag in range(1, len(spans)):
-        stale, renewed = [], []
+        stale: list[_Trial] = []
+        renewed: list[_Trial] = []
         for older, span in zip(aged, spans[lag:], strict=False):
             rows = np.intersect1d(np.intersect1d(older.rows, fresh.rows), span.test)
             for trials, said in ((stale, older), (renewed, fresh)) if len(rows) else ():
