@@ -1,5 +1,7 @@
 """A requirement that every subgroup meets, by a setting of its own."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,3 +122,20 @@ def test_a_trees_rules_show_where_the_subgroups_part():
     require = "recall>=0.75 in each subgroup"
     model = rp.select(X, y, families=tree, by="kind", require=require).model
     assert "if kind is 'a', predict 0" in model.rules()
+
+
+def test_a_check_on_all_rows_allows_for_rows_of_no_subgroup():
+    """The subgroups alone would prove it, and those rows pull the true recall just below."""
+    rng, is_false = np.random.default_rng(0), []
+    separations, shares = np.array([2, 2, 0.5]), [0.475, 0.475, 0.05]
+    for _ in range(30):
+        truth, group = rng.integers(2, size=2000), rng.choice(3, 2000, p=shares)
+        score = rng.normal(truth * separations[group])
+        rows = Answers(truth, truth, np.column_stack([-score, score]))
+        rows = replace(rows, subgroups=np.where(group == 2, -1, group))
+        found = judged(rows, require=RECALL, checks="recall>=0.9")
+        cuts = [*found.thresholds.values()]
+        recall = stats.norm.sf([*cuts, min(cuts)], separations) @ shares
+        is_false.append(recall < found["recall"].lower or (found.passed and recall < 0.9))
+    assert sum(is_false) <= 1
+    assert "at least 90." in str(found) and found["recall"].lower < 0.9

@@ -8,7 +8,7 @@ import numpy as np
 
 from riskpath._certify.checking import RequestedCheck, calibration_band
 from riskpath._certify.context import CertificateContext
-from riskpath._certify.each_subgroup import settle_each
+from riskpath._certify.each_subgroup import settle_each, with_other_rows
 from riskpath._certify.means import regression_fields
 from riskpath._certify.plan import Plan, PlannedClaim
 from riskpath._certify.rates import Rates
@@ -33,8 +33,8 @@ from riskpath.bounds._holdout import class_uppers
 _LARGEST_LOSS = 1e150
 _POINTS_A_CLASS = 25
 _OTHER_ROWS = (
-    "A row of none of the subgroups gets the loosest of their settings, and the bounds on the "
-    "required metric are not about such rows."
+    "A row of none of the subgroups gets the loosest of their settings, and no guarantee of its "
+    "own. The required metric's bound on all rows allows for such rows only if any was scored."
 )
 
 
@@ -175,6 +175,11 @@ class _Evidence:
             delta, level = self.plan.requirement_delta, outcome.record.level
             if claim.subgroup is not None:  # it follows from the requirement, at no further cost
                 delta = claim.delta
+            elif requirement.in_each:
+                rng = stream(self.scoring.seed, "other rows")
+                upper = with_other_rows(metric, self.rows, outcome.loss_upper, claim.delta, rng)
+                if upper is not None:
+                    return _Bound(upper, "by subgroup", rows, delta + claim.delta)
             return _Bound(outcome.loss_upper, outcome.method, rows, delta, level)
         if self.rates is None or claim not in self.rates.claims:
             return self._direct(claim, metric, claim.delta)
@@ -220,7 +225,9 @@ class _Evidence:
             loss = statistic.upper(paid, rng)[0] if bounds_loss else statistic.lower(paid, rng)
             return metric.known(loss)
 
-        return wanted.judged(metric, claim, end, delta, len(self.rows) * self.scoring.rows_gathered)
+        # With a requirement, a claim may rest on the others' shares of δ as well as on its own.
+        gathered = len(self.rows) * self.scoring.rows_gathered
+        return wanted.judged(metric, claim, end, self.plan.separate_delta, gathered)
 
     def claim(self, planned: PlannedClaim, metric: Metric, bound: _Bound) -> Claim:
         rows = self.rows.within(planned.subgroup)

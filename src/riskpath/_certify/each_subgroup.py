@@ -10,12 +10,17 @@ from riskpath._certify.requirement import Outcome, Requirement, scaled
 from riskpath._core.arrays import Floats
 from riskpath._core.dataset import UNSEEN_CATEGORY
 from riskpath._core.errors import RiskPathError
-from riskpath._core.metric import Answers, Terms
+from riskpath._core.metric import Answers, Metric, Terms
 from riskpath._core.text import quoted
+from riskpath._metrics.shares import Share
+from riskpath._metrics.statistics import Count
 from riskpath._model.operating_point import SubgroupSetting
 from riskpath._model.problem import Problem
 from riskpath._table.examples import Examples
 from riskpath._table.log import Log
+
+# Of specificity's δ. Negative rows may name a subgroup, and so decide that there is no setting.
+_UNMET_SHARE = 0.1
 
 
 def settle_each(
@@ -38,7 +43,8 @@ def settle_each(
             for name, own, each in zip(names, places, found, strict=True)
             if each.setting is None
         )
-        return Outcome(max(records, key=lambda record: record.more_rows or math.inf))
+        shortest = max(records, key=lambda record: record.more_rows or math.inf)
+        return Outcome(shortest, digits_share=_UNMET_SHARE)
     values = np.array([each.setting.value for each in found if each.setting])
     digits = math.prod(each.digits_share for each in found)
     return Outcome(
@@ -48,8 +54,25 @@ def settle_each(
         found[0].method,
         float(2 * len(rows)) ** len(names) / digits,
         tuple(int(own[each.rows[0]]) for own, each in zip(places, found, strict=True)),
-        digits,
+        digits * (1 - _UNMET_SHARE),
     )
+
+
+def with_other_rows(
+    metric: Metric, rows: Answers, within: float, delta: float, rng: np.random.Generator
+) -> float | None:
+    """A bound on the required loss on all rows, from the one `within` the subgroups.
+
+    None if no row that counts lies outside them. Those that do had no say in the settings.
+    """
+    assert isinstance(metric, Share) and rows.subgroups is not None
+    is_other = rows.subgroups < 0
+    others = metric.statistic(rows.take(np.flatnonzero(is_other)))
+    if not others.rows:
+        return None
+    among = metric.counted(rows.outputs(metric.reads), rows.truth)[0]
+    share = Count.of(is_other, rows.weights, among).upper(delta / 2, rng)[0]
+    return within + share * max(0.0, others.upper(delta / 2, rng)[0] - within)
 
 
 def subgroup_keys(

@@ -11,7 +11,7 @@ from riskpath._certify.checking import read_limit
 from riskpath._certify.decimals import lowered
 from riskpath._core.arrays import Bools, Floats, Ints
 from riskpath._core.errors import MOST_ROWS, RiskPathError, unknown_name
-from riskpath._core.metric import Answers, Metric, Terms
+from riskpath._core.metric import LARGEST_SCORE, Answers, Metric, Terms
 from riskpath._core.text import quoted
 from riskpath._metrics.catalogue import BOUNDED, METRICS, ROWS_READ, metric_named
 from riskpath._model.operating_point import OperatingPoint, SubgroupSetting
@@ -139,6 +139,8 @@ class Requirement:
             values = rows.scores[:, terms.positive] * (1 if side == "positive" else -1)
             record = replace(record, of_class=str(terms.classes[terms.positive]))
         assert values is not None
+        if terms.classes:  # no threshold lies below a score that stands for −∞
+            values = np.where(values <= -LARGEST_SCORE, -np.inf, values)
         kept, count = kept[np.argsort(values[kept], kind="stable")], len(kept)
         rank = _cuts.spared_rank(count, self.level, delta)
         if not rank or values[kept[rank - 1]] == -np.inf:
@@ -201,7 +203,8 @@ def _off_the_tie(score: float, scores: Floats, *, may_cross: bool) -> tuple[floa
 def _scores_and_hits(rows: Answers, terms: Terms, use: str) -> tuple[Floats, Bools]:
     assert rows.scores is not None
     if use == "threshold":
-        return rows.scores[:, terms.positive], rows.truth == terms.positive
+        scores = rows.scores[:, terms.positive]  # NaN is never flagged, and nor is −∞
+        return np.where(scores <= -LARGEST_SCORE, np.nan, scores), rows.truth == terms.positive
     return rows.scores.max(axis=1), ~rows.missed
 
 

@@ -19,6 +19,8 @@ Reads: TypeAlias = Literal["labels", "scores", "values", "sets"]
 
 ABSTAINED = -2
 """The class code of a row that gets no answer."""
+LARGEST_SCORE = 1e300
+"""Scores beyond it, such as the logarithm of 0, are read as this."""
 
 
 @dataclass(frozen=True)

@@ -190,7 +190,9 @@ def baseline(certificate: CertificateRecord) -> str:
         verdict = "."
     elif scored._metric.aims_at_mean and (scored.observed or 0) < _CLEARLY_LESS * scored.baseline:
         verdict = ". So the model did better, though these rows are too few to prove that it is."
-    risk = f"with a {amount(round(100 * certificate.delta, 12), up=True)}% risk of its own"
+    # Not δ, which is only this run's part of the risk if it was picked from several.
+    chance = amount(round(100 * (1 - certificate.confidence), 10), up=True)
+    risk = f"with a {chance}% risk of its own"
     is_plain = certificate.upper < certificate.baseline
     paired = ""
     if certificate.beats_constant and not is_plain:
@@ -226,7 +228,8 @@ def requirement(certificate: CertificateRecord) -> str:
         return ""
     if not certificate.met and not required.is_recheck:
         return _unproved(required)
-    claim = certificate[required.metric]
+    # Every subgroup has the same bound, which rows of no subgroup need not share.
+    claim = certificate[required.metric, next(iter(certificate.thresholds or ()), None)]
     stated = promise(certificate, "this model", claim)
     beside = "" if claim is certificate.claims[0] else uncapped(claim)
     if not certificate.met:
@@ -235,7 +238,7 @@ def requirement(certificate: CertificateRecord) -> str:
         return _prose(verdict, stated, beside)
     if certificate.thresholds:
         stated = f"{stated.removesuffix('.')}, in each subgroup of {quoted(certificate.by)}."
-        return _prose(stated, _each_subgroup(certificate, required), beside)
+        return _prose(stated, _each_subgroup(certificate, required))
     if certificate.threshold is None:
         return _prose(stated, beside)
     own, users = _THRESHOLD_RULES[required.use]

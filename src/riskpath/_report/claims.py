@@ -118,7 +118,7 @@ def claims_footnote(certificate: CertificateRecord, table: list[MetricClaims]) -
         verb = "are" if len(about) > 1 else "is"
         sentences.append(f"The {in_a_row(about)} {verb} for {quoted(certificate.positive)}.")
     if certificate.thresholds:
-        sentences.append("The required metric is bounded only on rows of those subgroups.")
+        sentences.append("The requirement is only about rows of those subgroups.")
     is_overall = certificate.met and not certificate.thresholds
     if is_overall and any(each.required and each.subgroups for each in table):
         sentences.append("The requirement is about all rows, not each subgroup.")

@@ -1,5 +1,6 @@
 """Scores that run the wrong way, as credit scores do: noticing them, and turning results back."""
 
+import math
 from dataclasses import replace
 from decimal import Decimal
 
@@ -47,6 +48,13 @@ def turned_back(certificate: Certificate, origin: int) -> Certificate:
     def back(value: float) -> float:
         return float(origin - Decimal(repr(value)))
 
+    def cut(value: float) -> float:
+        # Floats near 1 are coarse, so rounding could put it back on the tie that it was moved off.
+        near = back(value)
+        return (
+            math.nextafter(near, -math.inf) if origin - near < value - 1e-13 * abs(value) else near
+        )
+
     if roc := certificate.roc:
         roc = replace(roc, thresholds=tuple(map(back, roc.thresholds)))
     certificate = replace(certificate, roc=roc, lower_is_positive=True)
@@ -55,6 +63,6 @@ def turned_back(certificate: Certificate, origin: int) -> Certificate:
     one, each = certificate.threshold, certificate.thresholds
     return replace(
         certificate,
-        threshold=None if one is None else back(one),
-        thresholds=each and {name: back(value) for name, value in each.items()},
+        threshold=None if one is None else cut(one),
+        thresholds=each and {name: cut(value) for name, value in each.items()},
     )

@@ -9,7 +9,7 @@ import polars as pl
 from riskpath._certify.given.score_columns import class_in_name, column_classes
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError
-from riskpath._core.metric import Answers
+from riskpath._core.metric import LARGEST_SCORE, Answers
 from riskpath._core.table import Column, Label, label_key
 from riskpath._core.text import counted, listed, quoted
 from riskpath._model.encoding.target import (
@@ -29,7 +29,6 @@ from riskpath._table.log import Log
 from riskpath._table.readings.label_reading import LabelReading
 
 _REST = "any other class"
-_LARGEST = 1e300
 _OFTEN = 0.05
 
 
@@ -146,7 +145,7 @@ def _scores(cells: Cells, truth: Column, log: Log, beside: CellTable | None) -> 
             f"Every row needs a score, but {quoted(cells.name)} has {shown_cells(cells, lacking)}. "
             "Give such rows the score that they would get in use; leaving them out would flatter."
         )
-    return np.nan_to_num(values).clip(-_LARGEST, _LARGEST)
+    return np.nan_to_num(values).clip(-LARGEST_SCORE, LARGEST_SCORE)
 
 
 @dataclass(frozen=True)
@@ -346,7 +345,7 @@ def _by_class(read: Read, classes: Classes) -> tuple[Floats, np.ndarray]:
         other = 1 - given if read.are_probabilities else -given
         given = np.hstack([given, other] if read.given.is_turned else [other, given])
     scores = np.full(
-        (len(given), len(target.classes)), 0.0 if read.are_probabilities else -2 * _LARGEST
+        (len(given), len(target.classes)), 0.0 if read.are_probabilities else -2 * LARGEST_SCORE
     )
     scores[:, places] = given
     return scores, np.isin(np.arange(len(target.classes)), places)

@@ -58,7 +58,9 @@ class Look:
         claims = [(each.metric, each.where, each.delta) for each in certificate.claims]
         if lost := certificate.shortfall:  # another best model makes another claim
             claims.append((lost.metric, repr(lost.upper), lost.delta))
-        terms = repr((certificate.model_hash, certificate.data_hash, certificate.required, claims))
+        # Two columns may name their subgroups alike, and each set of checks gets the whole δ.
+        asked = certificate.required, certificate.by, sorted(map(str, certificate.checks)), claims
+        terms = repr((certificate.model_hash, certificate.data_hash, *asked))
         return cls(table, hashlib.sha256(terms.encode()).hexdigest()[:16], certificate.delta)
 
 

@@ -87,6 +87,7 @@ def certified_refit(
         upper=total,
         claims=(replace(first.claims[0], upper=total, method="disagreement", delta=first.delta),),
         roc=None,
+        calibration_band=None,
         squared=None,
         beats_constant=None,
         totals=None,
