@@ -128,3 +128,35 @@ def test_repairing_a_target_seals_the_same_rows(rng):
     whole = rp.select(X, y, families="linear").sealed_rows
     y[::20] = np.nan
     assert np.array_equal(rp.select(X, y, families="linear").sealed_rows, whole)
+
+
+def test_a_refit_keeps_no_band_of_the_tested_model(rng):
+    X, unlabelled = rng.normal(size=(2, 300, 1))
+    y = X[:, 0] > rng.normal(size=300)
+    found = rp.select(X, y, families="linear", unlabelled=unlabelled).certificate
+    assert found.disagreement and (found.calibration_band, found.roc) == (None, None)
+
+
+@pytest.mark.parametrize(("require", "side"), [("recall>=0.9", 1), ("specificity>=0.9", 0)])
+def test_no_threshold_is_set_beyond_an_infinite_score(rng, require, side):
+    truth = np.arange(1000) % 2
+    scores = rng.normal(3 * truth)
+    scores[(truth == side) & (rng.random(1000) < 0.3)] = -np.inf if side else np.inf
+    found = rp.certify_predictions(truth, scores=scores, require=require, independent=True)
+    assert found.met is False and found.required.provable < 0.75
+
+
+def test_a_precise_threshold_does_not_count_on_scores_of_minus_infinity(rng):
+    truth = 1 * (np.arange(1000) % 10 > 0)
+    scores = np.where(truth & (rng.random(1000) < 0.9), -np.inf, rng.normal(size=1000))
+    found = rp.certify_predictions(truth, scores=scores, require="precision>=0.8", independent=True)
+    assert found.met is False
+
+
+def test_a_turned_threshold_stays_off_a_tie_beside_one(rng):
+    truth = np.arange(1000) % 2
+    scores = np.where(truth, rng.random(1000), 1 - 1e-15)
+    found = rp.certify_predictions(
+        truth, scores=scores, lower_is_positive=True, require="specificity>=0.9", independent=True
+    )
+    assert found.met and (scores[truth == 0] > found.threshold).all()

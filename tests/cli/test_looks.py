@@ -65,3 +65,9 @@ def test_planned_attempts_cost_nothing_more(look):
 
 def test_no_run_starts_once_no_confidence_is_left(look):
     assert [look(table(), "--confidence", "0.5", "--seed", seed) for seed in "01"] == [0.5, ""]
+
+
+def test_other_checks_on_the_same_claims_are_another_look(look):
+    first = "--check", "auc>=0.9", "--check", "error<=0.5"
+    second = "--check", "auc>=0.5", "--check", "error<=0.1"
+    assert [look(table(), *each) for each in (first, first, second)] == [0.95, 0.95, 0.9]
