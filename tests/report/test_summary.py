@@ -31,7 +31,7 @@ def test_the_decision_comes_first_and_the_rules_on_request():
     X, y = mixed_frame("binary")
     chosen = rp.select(X, y, families=["tree", "linear"])
     labels = [line[:13].strip() for line in str(chosen).split("\n\n")[0].splitlines()]
-    assert list(filter(None, labels)) == ["Model", "Certificate", "Baseline", "Next"]
+    assert list(filter(None, labels)) == ["Model", "In practice", "Certificate", "Baseline", "Next"]
     assert "srm" not in str(chosen) and "Compared     linear" in str(chosen)
     assert "(95% bound)" in chosen.summary(details=True)
     assert "Would pick" in str(rp.select(X, y, families="tree", rule="mdl"))

@@ -7,6 +7,7 @@ import numpy as np
 from riskpath._checks.copies import originals, oversampled_class, recur_by_nature, row_identities
 from riskpath._checks.dependence import dependence, probe_signals, selective_labels
 from riskpath._checks.leaks import leak_notes
+from riskpath._checks.suspects import likely_event
 from riskpath._core.arrays import Array, Floats, Ints
 from riskpath._core.dataset import Dataset
 from riskpath._core.notes import Doubt, Note
@@ -44,7 +45,19 @@ def review(table: Table, target: Column, rows: Ints, data: Dataset, encoder: Enc
     # The time is always known, however much it explains.
     time = None if data.time_column is None else encoder.features[data.time_column].name
     notes += [note for note in leaks if note.column != time]
+    if not data.classes and (event := likely_event(target, table.columns)):
+        notes.append(_censoring(target.name, event.name))
     return Review(replace(data, groups=groups), distinct, notes, doubts)
+
+
+def _censoring(target: str, event: str) -> Note:
+    message = (
+        f"{quoted(target)} looks like a censored time, with {quoted(event)} saying whether the "
+        "event came. riskpath does not do survival analysis: every figure is about the recorded "
+        "time, which is too short wherever the event had not yet come. Use a survival model, or "
+        "predict whether the event comes within a fixed time, on rows followed for that long."
+    )
+    return Note("censored", message, event)
 
 
 def _dependence(

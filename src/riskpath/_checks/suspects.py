@@ -1,4 +1,4 @@
-"""What a column's name and layout suggest that it is: a key, a group, a time or a sort key."""
+"""What a column's name and layout suggest that it is: a key, a group, a time or an event."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,6 +26,18 @@ _TIMES = {
 # Under these names, numbers are times even in a shuffled file.
 _DATES = {"date", "datetime", "timestamp", "year", "period"}
 _AGES = {"age", "birth", "birthday", "birthdate", "born", "dob"}
+_DURATIONS = {
+    *("time", "t", "duration", "tenure", "survival", "surv", "lifetime", "futime", "rfstime"),
+    *("followup", "os", "pfs", "tte", "hours", "days", "week", "weeks", "months", "years"),
+}
+_CENSORING = {"censor", "censored", "censoring", "cens", "cnsr"}
+_EVENTS = {
+    *("death", "dead", "died", "deceased", "fustat", "relapse", "recurrence", "arrest"),
+    *("failed", "failure", "churn", "churned", "attrition", "defaulted"),
+}
+# These name the event only alone or with the target's own words: 'marital_status' does not.
+_STATES = {"event", "status", "observed", "delta", "e"}
+_FLAGS = {"is", "has", "had", "vital", "flag", "indicator", "occurred"}
 # Where quarters, weekdays, months, hours, days of the month, weeks, minutes, days of the year
 # and clock times such as 2330 end.
 _CYCLE_ENDS = {4, 6, 7, 11, 12, 23, 24, 52, 53, 59}.union(
@@ -120,6 +132,20 @@ def rows_by_value(column: Column) -> Ints:
     """Those that have one. Ties are shuffled, since the file may be sorted by anything."""
     rows = stream(0, "ties").permutation(np.flatnonzero(~column.missing()))
     return rows[np.argsort(column.values[rows], kind="stable")]
+
+
+def likely_event(target: Column, columns: Sequence[Column]) -> Column | None:
+    """A column that says whether the event came, if the target is the time until it."""
+    own = set(_words(target.name))
+    if target.kind != "number" or (target.present() < 0).any():
+        return None
+    for column in columns:
+        words = set(_words(column.name))
+        is_event = bool(words & _EVENTS or (words & _STATES and words <= _STATES | _FLAGS | own))
+        is_named = bool(words & _CENSORING) or (is_event and bool(own & _DURATIONS))
+        if is_named and 2 <= len(np.unique(column.present())) <= 3:  # a third for a rival event
+            return column
+    return None
 
 
 def _words(name: str) -> list[str]:

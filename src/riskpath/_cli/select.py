@@ -56,10 +56,10 @@ def select(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Try only this family: tree, linear, neighbors, boosting, forest, extra-trees, "
-            "svm, kernel-ridge, polynomial, network, mlp, text, intervals or committee. Settings "
-            'go in brackets: "linear(constrained=true)". Repeatable; add auto to keep the default '
-            "ones.",
+            help="Try only this family: tree, linear, additive, neighbors, boosting, forest, "
+            "extra-trees, svm, kernel-ridge, polynomial, network, mlp, text, intervals or "
+            'committee. Settings go in brackets: "linear(constrained=true)". Repeatable; add auto '
+            "to keep the default ones.",
         ),
     ] = None,
     rule: Annotated[

@@ -17,7 +17,7 @@ from typing import Annotated, Any, TextIO
 import typer
 
 from riskpath._core.errors import RiskPathError
-from riskpath._core.notes import WARNINGS, Note
+from riskpath._core.notes import Note, is_warning
 from riskpath._core.text import aligned as aligned
 from riskpath._core.text import printable
 
@@ -45,7 +45,7 @@ def show_notes(notes: Iterable[Note]) -> None:
     for note in notes:
         counts[note.code] += 1
         if counts[note.code] <= _MOST_ALIKE:
-            remark("warning" if note.code in WARNINGS else "note", f"{note.message} [{note.code}]")
+            remark("warning" if is_warning(note) else "note", f"{note.message} [{note.code}]")
     for code, count in counts.items():
         if count > _MOST_ALIKE:
             remark("note", f"And {count - _MOST_ALIKE:,} more of this kind. [{code}]")

@@ -21,6 +21,7 @@ _REMEDIES = {
     "selective-labels": "Label a random sample of the rows, and use only that.",
     "oversampled": "Remove the copies, and use --loss balanced-error or --cost for a rare class.",
 }
+_DOUBTS, _WITHHELD = ("time-order", "groups", *_REMEDIES), "No certificate:"
 _VOUCHING = (
     "If new rows will be drawn just as these were, say so with --independent (independent=True)."
 )
@@ -33,6 +34,11 @@ class Note:
     code: str
     message: str
     column: str | None = None
+
+
+def is_warning(note: Note) -> bool:
+    """Whether it puts a whole result in doubt, or says why a certificate is withheld."""
+    return note.code in WARNINGS or (note.code in _DOUBTS and note.message.startswith(_WITHHELD))
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Doubt:
         )
         finding = self.finding[0].upper() + self.finding[1:]
         if withholds:
-            message = f"No certificate: {self.finding}. {remedy} {_VOUCHING}"
+            message = f"{_WITHHELD} {self.finding}. {remedy} {_VOUCHING}"
         elif self.matters:
             message = f"{finding}, so a score on held-out rows may flatter. {remedy}"
         else:

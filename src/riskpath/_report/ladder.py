@@ -34,7 +34,7 @@ def ladder_entries(record: SelectionRecord) -> list[tuple[str, str]]:
     steps = (
         f"{rung_name(each)} {known_text(record, each.estimate)}" for each in main_rungs(record)
     )
-    entries = [("Ladder", f"{', '.join(steps)} (estimates)")]
+    entries = [("Ladder", f"{', '.join(steps)} (estimated {record.metric.measure})")]
     return entries + [("Simpler", each) for each in [simpler_sentence(record)] if each]
 
 

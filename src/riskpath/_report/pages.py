@@ -33,6 +33,7 @@ from riskpath._report.charts.diagnostics import (
 from riskpath._report.charts.ladder import draw_ladder
 from riskpath._report.charts.style import chart
 from riskpath._report.charts.terms import term_panels
+from riskpath._report.practice import flagging_threshold, practice_sentence
 from riskpath._report.terms import terms_text
 from riskpath._report.totals import totals_sentence
 from riskpath._results.certificate import CertificateRecord
@@ -50,7 +51,7 @@ _SQUARE = 3.9, 3.4
 
 def report_page(report: Report) -> str:
     record, certificate, forecast = report.selection, report.certificate, report.forecast
-    threshold = _flagging_threshold(certificate)
+    threshold = flagging_threshold(certificate)
     return _render(
         "report.html",
         **_selection_context(record, certificate, report.has_refit),
@@ -123,6 +124,7 @@ def _selection_context(
         # With a rare class, the warning about the loss says it better.
         "is_weak": selection_words.is_weak(record, certificate)
         and not selection_words.notes_coded(record, ("ranks-only",)),
+        "practice": practice_sentence(record, certificate),
         "next_step": selection_words.next_step(record, certificate),
         "warnings": selection_words.notes_coded(record, warned),
         "notes": [note for note in record.notes if note.code not in _SERIOUS],
@@ -188,13 +190,6 @@ def _band_chart(certificate: CertificateRecord | None) -> Markup | None:
     about = "the likeliest class" if positive is None else f"'{names.short_name(positive)}'"
     draw = partial(draw_calibration_band, band=band, about=about)
     return chart(draw, "calibration", "Stated probabilities against what came true", _SQUARE)
-
-
-def _flagging_threshold(certificate: CertificateRecord | None) -> float | None:
-    """The score from which the model answers the positive class, if a requirement set one."""
-    if certificate and certificate.required and certificate.required.use == "threshold":
-        return certificate.threshold
-    return None
 
 
 def _roc_chart(certificate: CertificateRecord | None, threshold: float | None) -> Markup | None:

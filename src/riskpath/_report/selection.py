@@ -2,7 +2,7 @@
 
 from riskpath._core.notes import WARNINGS, Note
 from riskpath._core.text import amount, counted, quoted
-from riskpath._report.certificate import promise, uncapped, vouching
+from riskpath._report.certificate import bound_phrase, promise, vouching
 from riskpath._report.comparison import USE_NEW
 from riskpath._report.metrics import limits
 from riskpath._report.names import MODEL_NAMES, in_a_row, level_text
@@ -11,8 +11,12 @@ from riskpath._results.certificate import CertificateRecord
 from riskpath._results.selection import Blend, SelectionRecord
 
 # The codes of the notes that put a guarantee's assumptions in doubt.
-CAVEATS = ("groups", "time-order", "selective-labels", "oversampled", "unlabelled-population")
-
+CAVEATS = (
+    *("groups", "time-order", "selective-labels", "oversampled", "unlabelled-population"),
+    "censored",
+)
+# A model that errs on more than this share of rows, or by more, should not decide alone.
+_POOR, _SHARES = 0.4, ("error", "balanced-error", "percentage", "recall", "specificity")
 
 REFIT = (
     "A second model was fitted by the same recipe on every row, the sealed ones too. It has no "
@@ -25,6 +29,8 @@ _UNSPENT = (
 _REMEDIES = {
     ("leak",): "Trust no figure here until you have checked the column in the warning. If it is "
     "not known at the time of predicting, leave it out (--drop) and run again.",
+    ("censored",): "Settle the caution about censored times first. If they are, do not use this "
+    "model to say how long until the event.",
     ("ranks-only",): "Run again with a measure that suits a rare class: {measures}.",
     (
         "unlabelled-population",
@@ -99,11 +105,14 @@ def estimate_phrase(
     return f"{like} {how}{cap}; with no cap, {own}"
 
 
-def model_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
-    estimate = estimate_phrase(record, certificate, " of ")
+def estimate_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
+    return f"The model has an estimated {estimate_phrase(record, certificate, ' of ')}."
+
+
+def model_sentence(record: SelectionRecord) -> str:
     chosen = f"{_model(record)} to predict {quoted(record.target)}"
     why = f" It is {simplest_phrase(record)}." if simplest_phrase(record) else ""
-    return f"We chose {chosen}, with an estimated {estimate}.{why}"
+    return f"We chose {chosen}.{why}"
 
 
 def simplest_phrase(record: SelectionRecord) -> str:
@@ -143,9 +152,16 @@ def blend_doubt(record: SelectionRecord) -> str:
     )
 
 
+def size_text(record: SelectionRecord) -> str:
+    """The best single model's level. Pruning can leave a tree fewer leaves than that allows."""
+    model = record.best_single
+    level = model.params.get("leaves", model.level) if model.family == "tree" else model.level
+    return level_text(record.paths[model.path].level_name, level)
+
+
 def _model(record: SelectionRecord) -> str:
     if record.blend is None:
-        level = level_text(record.paths[record.family].level_name, record.level)
+        level = size_text(record)
         name = MODEL_NAMES.get(record.family) or record.best_single.params.get("estimator")
         return f"{name or record.family} ({level})"
     members = record.blend.members
@@ -162,19 +178,9 @@ def blend_sentence(blend: Blend) -> str:
     return f"The chosen blend is {in_a_row(parts)}.{revision if blend.second_layer else ''}"
 
 
-def sealed_score_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
-    """Unlike the estimate, this score had no part in the choice."""
-    if not (certificate and record.sealed_rows) or certificate.disagreement:
-        return ""
-    metric = certificate._metric
-    score, cap = metric.text(metric.known(certificate.observed)), certificate.cap
-    return f"On the sealed rows its {metric.measure} was {score}{', with that cap' if cap else ''}."
-
-
 def guarantee_sentence(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     if certificate is not None:
-        parts = [promise(certificate, "it"), vouching(certificate.doubts)]
-        return " ".join(filter(None, [*parts, uncapped(certificate.claims[0])]))
+        return f"{promise(certificate, 'it')} {vouching(certificate.doubts)}".rstrip()
     if record.withheld:
         return "It comes with no guarantee, because the rows are not independent draws."
     reasons = {
@@ -214,6 +220,8 @@ def next_step(record: SelectionRecord, certificate: CertificateRecord | None) ->
         if any(check.verdict == "disproved" for check in certificate.checks):
             return "Do not put this model to use: a check is disproved, so it takes another model."
         return "To settle the checks, test the model on more rows that it has never seen (certify)."
+    if not certificate.passed and (step := _step_if_poor(record, certificate)):
+        return step
     if is_weak(record, certificate):
         return (
             "The bound does not show that the model beats the baseline. To settle that, test it "
@@ -224,6 +232,36 @@ def next_step(record: SelectionRecord, certificate: CertificateRecord | None) ->
         enough = "that bound, and the share of each class that it finds, are"
     later = "watch it as true answers arrive (monitor)"
     return f"If {enough} good enough for your purpose, put the model to use (predict), and {later}."
+
+
+def _step_if_poor(record: SelectionRecord, certificate: CertificateRecord) -> str:
+    """Empty unless the model errs too often to act on, or may. What was required is not judged."""
+    required = certificate.required if certificate.met else None
+    if required and required.use != "threshold":  # its answers say when it is unsure
+        return ""
+    for claim in (each for each in certificate.claims if each.where is None):
+        metric = claim._metric
+        is_judged = claim.metric in _SHARES and not (required and required.metric == claim.metric)
+        if not is_judged or claim.observed is None or metric.known(claim._bound) <= _POOR:
+            continue
+        if metric.known(claim.observed) <= _POOR:
+            return (
+                f"Its {metric.measure} is proved only to be {bound_phrase(claim)}, which is too "
+                "loose to act on. Test it on more rows that it has never seen (certify)."
+            )
+        return (
+            f"Do not let this model decide alone: its {metric.measure} is about "
+            f"{metric.text(claim.observed)} (an estimate). Have its answers checked, "
+            f"{'ask for less, ' * bool(required)}or look for more telling columns."
+        )
+    for recall in () if required or record.loss == "cost" else certificate.recalls:
+        if recall.label == certificate.positive and 2 * recall.found < recall.rows:
+            return (
+                f"Its answers miss most rows of {quoted(recall.label)}. Unless you only rank rows "
+                "by their scores, run again with --require 'recall>=0.8' to find a stated share "
+                "of them, or with --cost if you know what a miss costs."
+            )
+    return ""
 
 
 def _suitable_measures(record: SelectionRecord) -> str:

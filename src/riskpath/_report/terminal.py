@@ -29,7 +29,8 @@ from riskpath._report.comparison import (
 from riskpath._report.forecast import forecast_table, goal_entries, method_sentence
 from riskpath._report.ladder import ladder_entries
 from riskpath._report.leaderboard import bounds_footnote, family_table, leaderboard, rule_table
-from riskpath._report.names import level_text, short_name
+from riskpath._report.names import short_name
+from riskpath._report.practice import practice_sentence
 from riskpath._report.selection import (
     CAVEATS,
     REFIT,
@@ -41,6 +42,7 @@ from riskpath._report.selection import (
     notes_coded,
     simplest_phrase,
     size_sentence,
+    size_text,
     warnings_besides,
 )
 from riskpath._report.totals import totals_sentence
@@ -173,6 +175,7 @@ def selection_summary(
         *([("Sets" if record.classes else "Intervals", size)] if size else []),
         *_note_entries(record, "WARNING", warnings_besides(certificate)),
         ("Model", _chosen(record, details)),
+        *(("In practice", text) for text in [practice_sentence(record, certificate)] if text),
         claim,
         *([("Shortfall", shortfall(certificate))] if certificate and certificate.shortfall else []),
         *_note_entries(record, "Caution", CAVEATS),
@@ -278,8 +281,7 @@ def _model(record: SelectionRecord, details: bool) -> str:
     """The best single one."""
     model = record.best_single
     if not details and "estimator" not in model.params:
-        level = level_text(record.paths[model.path].level_name, model.level)
-        return printable(f"{model.family} ({level})")
+        return printable(f"{model.family} ({size_text(record)})")
     standing = model.params.get("standing", {})
     settings = (
         _setting(name, value) + (" (heuristic)" if standing.get(name) == "heuristic" else "")

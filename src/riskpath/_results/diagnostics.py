@@ -51,6 +51,8 @@ class Residuals:
 
     rows: int
     median_miss: float
+    median_share: float | None
+    """The median miss as a share of the actual value; None where that would mean nothing."""
     nine_in_ten_within: float
     edges: tuple[float, ...]
     counts: tuple[int, ...]

@@ -31,6 +31,7 @@ _MOST_CLASSES, _MOST_MISTAKES = 30, 5
 _MOST_CALIBRATION_BINS, _ROWS_A_CALIBRATION_BIN = 10, 30
 
 _MOST_GROUPS, _ROWS_A_GROUP, _BINS = 12, 25, 31
+_MOST_ZEROS = 0.1
 
 
 @one_blas_thread()
@@ -160,6 +161,7 @@ def residuals(misses: Floats, predicted: Floats, weights: Floats, groups: list[I
     return Residuals(
         rows=len(misses),
         median_miss=median,
+        median_share=_median_share(misses, misses + predicted, weights),
         nine_in_ten_within=most,
         edges=tuple(edges.tolist()),
         counts=tuple(whole_rows(counts).tolist()),
@@ -170,6 +172,15 @@ def residuals(misses: Floats, predicted: Floats, weights: Floats, groups: list[I
             _quantiles(misses[each], weights[each], [0.1, 0.5, 0.9]) for each in groups
         ),
     )
+
+
+def _median_share(misses: Floats, actual: Floats, weights: Floats) -> float | None:
+    """Values need a true zero, and to lie above it on nearly every row."""
+    if actual.min() < 0 or np.average(actual == 0, weights=weights) > _MOST_ZEROS:
+        return None
+    with np.errstate(over="ignore"):
+        shares = np.abs(misses) / np.maximum(actual, 1e-200)
+    return _quantiles(shares, weights, [0.5])[0]
 
 
 def intervals(below: Floats, above: Floats, weights: Floats, groups: list[Ints]) -> IntervalWidths:

@@ -127,7 +127,8 @@ def _named_design(name: str, quick: bool, settings: Mapping[str, Any]) -> Design
     for setting in settings:
         if setting not in known:
             raise RiskPathError(
-                f"The {name} study has no setting {quoted(setting)}; it has {listed(known)}."
+                f"The {name} study has no setting {quoted(setting)}; it has "
+                f"{listed(known, most=len(known))}."
             )
     return design(**{**(design.quick if quick else {}), **settings})
 
