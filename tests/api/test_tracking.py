@@ -167,19 +167,56 @@ def test_an_id_finds_the_answer_to_a_row_that_was_corrected_since():
         watch.observe(X.assign(id=[None, *range(49)]), y)
 
 
-def test_coarse_rows_count_each_time_that_they_recur():
-    def rows(seed, count):
-        rng = np.random.default_rng(seed)
-        x = rng.integers(4, size=count)
-        return {"x": x}, x + rng.normal(size=count)
+def coarse(levels, seed, count):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(levels, size=count)
+    return pd.DataFrame({"x": x}), x / levels + rng.normal(size=count)
 
+
+@cache
+def coarse_model(levels):
     options = {"time": np.arange(600), "families": "linear", "require": "coverage>=0.9"}
-    watch, total = rp.Monitor.of(rp.select(*rows(0, 600), **options).model), np.zeros(2)
-    for seed in range(1, 6):
-        X, y = rows(seed, 60)
-        total += judged("interval", answers("interval", watch.model, X), y)
-        watch.observe(X, y)
-        watch.observe(X, y)
+    return rp.select(*coarse(levels, 0, 600), **options, n_jobs=1).model
+
+
+@pytest.mark.parametrize("levels", [4, 400, 2000])
+@pytest.mark.parametrize("delay", [0, 2])
+def test_coarse_rows_count_each_time_that_they_recur(levels, delay):
+    watch, waiting, total = rp.Monitor.of(coarse_model(levels)), [], np.zeros(2)
+    for seed in range(1, 16):
+        X, y = coarse(levels, seed, 200)
+        waiting.append((X, y * (1 + seed // 10), answers("interval", watch.model, X)))
+        if len(waiting) > delay:
+            X, y, said = waiting.pop(0)
+            total += judged("interval", said, y)
+            watch.observe(X, y)
+            watch.observe(X, y)
+    tracked = watch.to_dict()["tracked"]
+    assert [tracked["rows"], watch.misses, tracked["unrecorded"]] == [*total, 0]
+
+
+def test_old_labels_in_a_growing_file_take_no_answer_of_an_equal_row():
+    watch, (X, y), said = rp.Monitor.of(coarse_model(4)), coarse(4, 1, 300), []
+    for end in (100, 200, 300):
+        said.append(answers("interval", watch.model, X[end - 100 : end]))
+        watch.observe(X[:end], y[:end])
+    expected = judged("interval", np.vstack(said), y).tolist()
+    assert [watch.to_dict()["tracked"]["rows"], watch.misses] == expected
+
+
+def test_equal_rows_that_wait_together_ask_for_an_id():
+    watch, (X, y) = rp.Monitor.of(coarse_model(4)), coarse(4, 1, 100)
+    watch.model.predict_interval(X)
+    with pytest.warns(UserWarning, match="equal-rows"):
+        watch.observe(X[50:], y[50:])
+
+
+def test_the_same_rows_with_new_labels_are_new_rows():
+    watch, total = rp.Monitor.of(selected("interval").model), np.zeros(2)
+    X, y = world("interval", 2000, 50)
+    for at in range(10):
+        total += judged("interval", answers("interval", watch.model, X), y + 5 * at)
+        watch.observe(X, y + 5 * at)
     assert [watch.to_dict()["tracked"]["rows"], watch.misses] == total.tolist()
 
 

@@ -44,7 +44,7 @@ from riskpath._model.encoding.target import MOST_CLASSES, Target, missing_target
 from riskpath._model.file.saving import model_hash
 from riskpath._model.trained import Trained
 from riskpath._report.certificate import Certificate
-from riskpath._report.tracking import UNRECORDED, fallback_warning
+from riskpath._report.tracking import EQUAL_ROWS, UNRECORDED, fallback_warning
 from riskpath._table.cell_table import Cells, CellTable
 from riskpath._table.log import Log
 
@@ -127,6 +127,8 @@ def feed(state: State, batch: LabelledBatch, log: Log) -> tuple[State, int]:
         state = replace(state, tracked=(after := tracker.counted(before, labelled, is_fresh)))
         if count := after.unrecorded - before.unrecorded:
             log.note("unrecorded-answers", UNRECORDED.format(rows=counted(count, "row")))
+        if not batch.is_named and np.isin(labelled.keys[0, is_fresh], after.ledger.keys).any():
+            log.note("equal-rows", EQUAL_ROWS)
         if after.falls_back:
             log.note("fallback", fallback_warning(after.metric, tracker.setting.use))
     if repeated := int(np.count_nonzero(~is_fresh)):
@@ -249,8 +251,9 @@ class Scorer:
         keys = self._feature_keys(features)
         if self.id_column is not None and table.find(self.id_column) is not None:
             names = self._names(table)
-            ledger, keys, twins = ledger.renamed(keys, names, twins), names, 0.0
-        ledger = ledger.answered(keys, answers, twins)
+            ledger = ledger.renamed(keys, names, twins).answered(names, answers, None)
+        else:
+            ledger = ledger.answered(keys, answers, twins)
         return replace(state, tracked=replace(state.tracked, ledger=ledger))
 
     def _require_watchable(self, certificate: Certificate, log: Log) -> None:
@@ -429,8 +432,12 @@ class Scorer:
         batch = replace(batch, is_named=self.id_column is not None)
         if self.tracker and tracked:
             plain = self._feature_keys(features)
-            both = np.array([keys[1] if batch.is_named else plain, plain])
-            labelled = self.tracker.rows(tracked, both, features, model.raw(features), codes[rows])
+            own_keys = np.array(
+                [keys[1], plain, keys[1]] if batch.is_named else [plain, plain, keys[0]]
+            )
+            labelled = self.tracker.rows(
+                tracked, own_keys, features, model.raw(features), codes[rows]
+            )
             batch = replace(batch, tracked=(self.tracker, labelled))
         return batch, rare_rows(row_identities(features, model.encoder), targets)
 

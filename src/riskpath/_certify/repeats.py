@@ -49,6 +49,11 @@ def row_keys(identity: Ints, check: Ints, secret: Ints) -> Ints:
     return names << _CHECK_BITS | checks >> (np.uint64(64) - _CHECK_BITS)
 
 
+def unchecked(keys: Ints) -> Ints:
+    """The part of each key that says which row it is."""
+    return keys >> _CHECK_BITS
+
+
 def coincidence(features: Floats, trained: Fingerprints | None) -> float:
     """The chance that two rows are equal, from their columns or from the training rows."""
     sample, chance = features[:1000], 1.0
@@ -92,7 +97,7 @@ def fresh_names(memory: Memory, hashes: Ints, keys: Ints, chance: float) -> tupl
     """As `fresh_rows`, where the second keys are IDs, of which no two rows share one."""
     is_fresh = np.zeros(len(hashes), bool)
     is_fresh[np.unique(keys[1], return_index=True)[1]] = True
-    is_fresh &= ~np.isin(keys[1] >> _CHECK_BITS, unpacked(memory.keys[1]) >> _CHECK_BITS)
+    is_fresh &= ~np.isin(unchecked(keys[1]), unchecked(unpacked(memory.keys[1])))
     if len(hashes) > MOST_KEYS or not memory.keys[1]:  # then some IDs are not remembered
         is_fresh &= fresh_rows(memory, hashes, keys, chance)[0]
     return is_fresh, _remembering(memory, hashes, keys, chance, is_fresh)
@@ -113,12 +118,10 @@ def _overlap(keys: Ints, remembered: Ints, chance: float) -> Bools:
     """Which of these sorted keys repeat remembered ones, if more match than chance explains."""
     from scipy import special
 
-    none, names = np.zeros(len(keys), bool), keys >> _CHECK_BITS
-    if not np.isin(remembered >> _CHECK_BITS, names).any():
+    none, names = np.zeros(len(keys), bool), unchecked(keys)
+    if not np.isin(unchecked(remembered), names).any():
         return none
-    known, ages, counts = np.unique(
-        remembered >> _CHECK_BITS, return_index=True, return_counts=True
-    )
+    known, ages, counts = np.unique(unchecked(remembered), return_index=True, return_counts=True)
     at = np.searchsorted(known, names).clip(max=len(known) - 1)
     before, here = np.where(known[at] == names, counts[at], 0), _occurrences(names, names)
     once = (before == 1) & (here == 1)

@@ -19,7 +19,11 @@ _SETTINGS |= {"threshold": "threshold", "interval": "width and centre of its int
 IN_USE = (
     "Answer with predict --state FILE, and feed the labels to monitor --state FILE as they arrive "
     "(in Python, watch.model and watch.observe). Without that, the setting never adjusts and the "
-    "bound does not apply."
+    "bound does not apply. If different rows can have equal values, name their ID with --id."
+)
+EQUAL_ROWS = (
+    "Equal rows wait for their labels, so each label is taken for the oldest one's. Unless all "
+    "labels come in order, the misses are only counted truly with an ID column: --id (id=)."
 )
 UNRECORDED = (
     "No answer is on record for {rows}, which count as the setting now in force would have "

@@ -85,7 +85,7 @@ def _replayed(
 
     def rows_of(batch: Ints) -> tuple[Ints, Floats, Floats, Array]:
         keys, features = (
-            np.array([batch, batch], np.uint64),
+            np.array([batch] * 3, np.uint64),
             problem.data.features[held.rows[batch]],
         )
         return keys, features, held.raw[batch], held.targets[batch]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from riskpath._certify.repeats import unchecked
 from riskpath._core.arrays import Bools, Floats, Ints
 
 MOST_WAITING, _MOST_SETTLED = 1_000_000, 100_000
@@ -20,7 +21,7 @@ class Ledger:
     backlogs: Ints
     """The most rows, of those counted since, that were waiting from one answer until the next."""
     settled: Ints
-    """The keys of the latest rows that got their label."""
+    """The keys of the latest rows that got their label, with a check on that label."""
     backlog: int = 0
     """The most rows, of those counted so far, that ever waited together."""
 
@@ -29,12 +30,18 @@ class Ledger:
         none = np.empty(0, np.uint64)
         return cls(none, np.empty((0, numbers)), np.empty(0, np.int64), none)
 
-    def answered(self, keys: Ints, answers: Floats, twins: float) -> "Ledger":
-        """With these answers. A row that is asked about again keeps the latest, until its label."""
+    def answered(self, keys: Ints, answers: Floats, twins: float | None) -> "Ledger":
+        """With these answers. A row that is asked about again keeps the latest, until its label.
+
+        `twins` is the share of training rows that equal another, or None where the keys are IDs.
+        """
+        if twins is None:
+            latest = np.sort(len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1])
+            keys, answers = keys[latest], answers[latest]
         ledger, is_new = self, np.ones(len(keys), bool)
-        if self._recognises(keys, twins):
+        if twins is None or self._recognises(keys, twins):
             places = self.places(keys)
-            is_new = (places >= 0) | ~np.isin(keys, self.settled)
+            is_new = (places >= 0) | ~np.isin(unchecked(keys), unchecked(self.settled))
             ledger = self._without(places[places >= 0])
         ledger = ledger.extended(keys[is_new], answers[is_new])
         return ledger._without(np.arange(len(ledger.keys) - MOST_WAITING))
@@ -75,14 +82,22 @@ class Ledger:
     def knowing(self, keys: Ints) -> "Ledger":
         return replace(self, settled=np.append(self.settled, np.sort(keys))[-_MOST_SETTLED:])
 
+    def twins(self, least: float) -> float:
+        """The chance that a new row equals a known one (Good and Turing). It grows with them."""
+        counts = np.unique(self._known(), return_counts=True)[1]
+        return max(least, float(counts[counts > 1].sum() / max(counts.sum(), 1)))
+
+    def _known(self) -> Ints:
+        return unchecked(np.append(self.keys, self.settled))
+
     def _recognises(self, keys: Ints, twins: float) -> bool:
         """Whether more keys are known than if each new row had an old one's by that chance."""
-        distinct = np.unique(keys)
-        if not (known := np.count_nonzero(np.isin(distinct, np.append(self.keys, self.settled)))):
+        distinct = np.unique(unchecked(keys))
+        if not (known := np.count_nonzero(np.isin(distinct, self._known()))):
             return False
         from scipy import special
 
-        twins = max(twins, 1 - len(distinct) / len(keys))
+        twins = self.twins(max(twins, 1 - len(distinct) / len(keys)))
         return bool(special.bdtrc(known - 1, len(distinct), twins) < _BY_CHANCE)
 
     def _without(self, places: Ints) -> "Ledger":

@@ -24,7 +24,7 @@ from riskpath._model.trained import Trained
 from riskpath._results.tracking import MOST_DEBT
 
 _ABOVE_ALL = 2.0
-# With more twins than this, equal features do not show that a label came twice.
+# With more twins than this, equal features and labels do not show that a label came twice.
 _COARSE = 0.5
 
 
@@ -65,7 +65,7 @@ class LabelledRows:
     """What a tracker needs of labelled rows. The last axis of each array is the rows."""
 
     keys: Ints
-    """(2, rows): by ID where there is one, and by features."""
+    """(3, rows): by ID, or else by features; by features; and by ID, or else with the label."""
     truth: Array
     answers: Floats
     """What the setting now in force would answer."""
@@ -174,15 +174,17 @@ class Tracker:
     def counted(self, state: Tracked, rows: LabelledRows, is_fresh: Bools) -> Tracked:
         """After these labels. `is_fresh` is false for rows that were evidently fed before."""
         ledger, keys = state.ledger, rows.keys
-        places = ledger.places(keys[0])
-        if (is_named := keys[0] != keys[1]).any():
-            is_open = is_fresh & (places < 0) & ~np.isin(keys[0], ledger.settled)
-            places[is_open] = ledger.places(keys[1, is_open])  # answered before the IDs were known
-        is_coarse = self._tracking.twins > _COARSE
-        if is_coarse or is_named.any():
-            places[~is_fresh] = -1
-        known = np.append(ledger.keys, ledger.settled[: 0 if is_coarse else None])
-        unrecorded = np.flatnonzero(is_fresh & (places < 0) & ~np.isin(keys[0], known))
+        is_named = bool((keys[0] != keys[1]).any())
+        is_coarse = not is_named and ledger.twins(self._tracking.twins) > _COARSE
+        is_settled = np.isin(keys[2], ledger.settled)
+        # A repeated label must not take the answer of an equal row that still waits.
+        is_open = is_fresh & ~is_settled if is_named else is_fresh | ~(is_settled | is_coarse)
+        places = np.full(len(is_fresh), -1)
+        for key in keys[: 1 + is_named]:  # a row may have been answered before its ID was known
+            rest = is_open & (places < 0)
+            places[rest] = ledger.places(key[rest])
+        is_repeat = (is_settled | np.isin(keys[2], keys[2, places >= 0])) & (not is_coarse)
+        unrecorded = np.flatnonzero(is_fresh & (places < 0) & ~is_repeat)
         places[unrecorded] = len(ledger.keys) + np.arange(len(unrecorded))
         ledger = ledger.extended(keys[0, unrecorded], rows.answers[:, unrecorded].T)
         if not len(new := np.flatnonzero(places >= 0)):
@@ -199,7 +201,7 @@ class Tracker:
         after = replace(
             state,
             steering=steering,
-            ledger=ledger.labelled(places[new], among).knowing(keys[0, new]),
+            ledger=ledger.labelled(places[new], among).knowing(keys[2, new]),
             rows=state.rows + count,
             misses=state.misses + misses,
             unknown=state.unknown + unknown,
