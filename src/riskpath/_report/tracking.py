@@ -88,7 +88,7 @@ def fallback_warning(metric: str, use: str) -> str:
     rows, _, safe = words(metric, use)
     until = "until they are made up for"
     if metric in ("precision", "answered-error"):
-        until = f"which leaves no {rows} to make up for them. Select a new model"
+        until = f"which leaves no {rows} to make up for them. Start a new state or model"
     return f"The misses are {MOST_DEBT} or more beyond their share, so the model {safe}, {until}."
 
 
