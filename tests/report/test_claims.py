@@ -6,6 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import riskpath as rp
+from riskpath._report.certificate import bound_phrase
 from riskpath._report.charts.diagnostics import draw_roc
 from riskpath._report.claims import claims_by_metric, threshold_table
 from riskpath._report.terminal import certificate_summary
@@ -144,6 +145,13 @@ def test_the_roc_band_promises_no_more_than_its_points(required):
         assert found <= least_found[most_alarms <= alarms].max(initial=0)
     observed = [1 - certificate["specificity"].observed, certificate["recall"].observed]
     assert lines["the model's threshold"][0] == pytest.approx(observed)
+
+
+def test_the_threshold_in_use_has_the_claims_bounds_and_the_rows_add_up(required, views):
+    in_use = re.search(r"in use</span>(.*?)</tr>", views[1])[1]
+    bounds = [required.certificate[name] for name in ("recall", "specificity")]
+    assert re.findall(r"[\d.]+%", in_use) == [bound_phrase(each).split()[-1] for each in bounds]
+    assert required.certificate["error"].n == required.certificate.n == sum(c.n for c in bounds)
 
 
 def test_a_listed_threshold_keeps_the_rows_that_tie_with_it_and_no_lower_point():

@@ -50,7 +50,7 @@ def certify_rows(
     rows, terms, outcome = evidence.rows, scoring.terms, evidence.outcome
     metrics = {claim.metric: scoring.ready(claim.metric) for claim in plan.claims}
     if proved:
-        bounds = [_Bound(proved.upper, proved.method, len(rows), plan.claims[0].delta)]
+        bounds = [_Bound(proved.upper, proved.method, plan.claims[0].delta)]
     else:
         bounds = [evidence.bound(claim, metrics[claim.metric]) for claim in plan.claims]
     loss, known = metrics[plan.claims[0].metric], scoring.known or rows
@@ -113,7 +113,6 @@ class _Bound:
 
     upper: float
     method: str
-    rows: int
     delta: float
     level: float | None = None
     """What was required of the metric, if this bound meets that."""
@@ -171,7 +170,6 @@ class _Evidence:
             and outcome
             and outcome.setting
         ):
-            rows = metric.statistic(self.rows.within(claim.subgroup)).rows
             delta, level = self.plan.requirement_delta, outcome.record.level
             if claim.subgroup is not None:  # it follows from the requirement, at no further cost
                 delta = claim.delta
@@ -179,8 +177,8 @@ class _Evidence:
                 rng = stream(self.scoring.seed, "other rows")
                 upper = with_other_rows(metric, self.rows, outcome.loss_upper, claim.delta, rng)
                 if upper is not None:
-                    return _Bound(upper, "by subgroup", rows, delta + claim.delta)
-            return _Bound(outcome.loss_upper, outcome.method, rows, delta, level)
+                    return _Bound(upper, "by subgroup", delta + claim.delta)
+            return _Bound(outcome.loss_upper, outcome.method, delta, level)
         if self.rates is None or claim not in self.rates.claims:
             return self._direct(claim, metric, claim.delta)
         direct, derived = (
@@ -189,7 +187,7 @@ class _Evidence:
         )
         if direct.upper <= derived:
             return direct
-        return _Bound(derived, "rates by class", metric.statistic(self.rows).rows, claim.delta)
+        return _Bound(derived, "rates by class", claim.delta)
 
     @cached_property
     def rates(self) -> Rates | None:
@@ -202,7 +200,7 @@ class _Evidence:
         statistic, delta, rng = self._statistic(replace(claim, delta=delta), metric)
         upper, method = statistic.upper(delta / (1 + metric.is_two_sided), rng)
         lower = statistic.lower(delta / 2, rng) if metric.is_two_sided else 0.0
-        return _Bound(upper, method, statistic.rows, claim.delta, lower=lower)
+        return _Bound(upper, method, claim.delta, lower=lower)
 
     def _statistic(
         self, claim: PlannedClaim, metric: Metric
@@ -231,7 +229,7 @@ class _Evidence:
 
     def claim(self, planned: PlannedClaim, metric: Metric, bound: _Bound) -> Claim:
         rows = self.rows.within(planned.subgroup)
-        observed = metric.statistic(rows).observed
+        statistic = metric.statistic(rows)
         lower, upper = bound.lower, bound.upper
         if metric.more_is_better:
             lower, upper = 1 - bound.upper, 1.0
@@ -242,8 +240,8 @@ class _Evidence:
             None if planned.subgroup is None else self.plan.subgroups[planned.subgroup],
             lower,
             upper,
-            None if observed is None else metric.known(observed),
-            bound.rows,
+            None if statistic.observed is None else metric.known(statistic.observed),
+            statistic.rows,
             bound.method,
             bound.delta,
             metric.terms.cap,

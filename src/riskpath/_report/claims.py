@@ -1,6 +1,7 @@
 """A certificate's tables: its claims, its recalls by class, and its ROC band."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from riskpath._core.metric import Metric
@@ -162,7 +163,7 @@ class ClaimScale:
 
 
 def lower_bound_text(share: float) -> str:
-    return f"{math.floor(1000 * share) / 10:.1f}%"
+    return f"{math.floor(round(1000 * share, 9)) / 10:.1f}%"
 
 
 def chance_text(delta: float) -> str:
@@ -177,9 +178,19 @@ def unclaimed_recalls(certificate: CertificateRecord | None) -> tuple[Recall, ..
     return () if is_claimed and len(certificate.recalls) == 2 else certificate.recalls
 
 
-def threshold_table(roc: Roc, chosen: float | None) -> list[tuple[str, str, str, bool]]:
-    """A few thresholds: each with its least recall and specificity, and whether it is `chosen`."""
-    recall, specificity = roc.recall_lower, roc.specificity_lower
+def threshold_table(
+    roc: Roc, chosen: float | None, claims: Sequence[Claim] = ()
+) -> list[tuple[str, str, str, bool]]:
+    """A few thresholds: each with its least recall and specificity, and whether it is `chosen`.
+
+    That one has the bounds of the `claims`, which are tighter as they are about it alone.
+    """
+    claimed = {claim.metric: claim.lower for claim in claims if claim.where is None}
+    recall, specificity = list(roc.recall_lower), list(roc.specificity_lower)
+    if chosen is not None:
+        at = roc.thresholds.index(chosen)
+        recall[at] = claimed.get("recall", recall[at])
+        specificity[at] = claimed.get("specificity", specificity[at])
     pairs = list(zip(recall, specificity, strict=True))
     useful = [
         at

@@ -82,15 +82,19 @@ def size_sentence(record: SelectionRecord) -> str:
     return ""
 
 
-def estimate_phrase(
-    record: SelectionRecord, certificate: CertificateRecord | None, link: str = " "
-) -> str:
-    """Such as "error rate 4.8% by cross-validation". First comes what the certificate bounds."""
+def how_estimated(record: SelectionRecord, certificate: CertificateRecord | None) -> str:
     ways = {"holdout": "on held-out rows", "sm": "by statistical mechanics"}
     how = ways.get(record.estimate_rule, "by cross-validation")
     how = "forward in time" if record.forward_in_time else how
     how = "in a backtest, forward in time" if record.backtest else how
-    how += before_setting(record, certificate)
+    return how + before_setting(record, certificate)
+
+
+def estimate_phrase(
+    record: SelectionRecord, certificate: CertificateRecord | None, link: str = " "
+) -> str:
+    """Such as "error rate 4.8% by cross-validation". First comes what the certificate bounds."""
+    how = how_estimated(record, certificate)
     own = f"{record.metric.measure}{link}{known_text(record, record.estimate)}"
     if (capped := record.capped_estimate) is None:
         return f"{own} {how}"

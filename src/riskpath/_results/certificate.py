@@ -30,7 +30,8 @@ class Claim:
         lower: On new rows, the metric lies from here to `upper`.
         upper: The other end. Except for `flagged` and gaps, one just ends the metric's range.
         observed: An estimate from the scored rows, or None if none of them counts.
-        n: The number of scored rows that count, such as the positive ones for recall.
+        n: The number of scored rows that count, such as the positive ones for recall. The bound
+            may leave out one that set a threshold.
         method: How it was proved, or "estimate" if the metric has no bound.
         delta: Its share of the certificate's probability of failure.
         cap: The most that one row counts for, where the metric has no limit of its own.

@@ -228,7 +228,9 @@ def _history(trials: Sequence[_Trial], data: Dataset, loss: Metric) -> History:
         said[trial.rows.rows] = trial.said[:, of or 0]
     # No stretch mixes rows that were predicted with rows from before the first span.
     edges = np.quantile(times, np.arange(_STRETCHES) / _STRETCHES, method="lower")
-    edges = np.union1d(edges, times[trials[0].rows.rows].min())
+    start = times[trials[0].rows.rows].min()
+    # It replaces the nearest edge, as a sliver of a few rows would show as a spike.
+    edges = np.union1d(np.delete(edges, 1 + np.abs(edges[1:] - start).argmin()), start)
     stretch = np.searchsorted(edges, times, side="right") - 1
     points, time = [], _time_reader(data)
     for at in range(len(edges)):
