@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import riskpath as rp
+from riskpath._curves.extrapolation import chance_of_gain
 from riskpath._curves.prior import OFFSETS, _power_law
 
 ROWS = np.round(50 * 2 ** np.arange(0, 5.5, 0.5))
@@ -38,6 +39,12 @@ def test_the_verdicts():
     flat = rp.extrapolate(10 * ROWS, 0.2 + 4 / ROWS**1.2, sd=0.003)
     assert flat.verdict == "more data will not help"
     assert flat.rows_for(0.05)[1:] == (math.inf, math.inf)
+
+
+def test_the_chance_agrees_with_the_gains_interval():
+    chances = [chance_of_gain((1, 2, 6), least) for least in (1, 2, 6)]
+    assert chances == pytest.approx([0.95, 0.5, 0.05], abs=1e-3)
+    assert [chance_of_gain((2, 2, 2), least) for least in (1, 3)] == [1, 0]
 
 
 @pytest.mark.parametrize(

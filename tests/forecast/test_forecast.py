@@ -119,6 +119,10 @@ def test_a_forecast_asks_for_no_more_years_of_a_series():
     )
     assert series.verdict == "cannot tell yet"
     assert "3,200" not in str(series)
+    assert "training rows" not in series.summary(goal=0.001)
+    gappy = np.sort(np.random.default_rng(0).permutation(900)[:400])
+    assert "3,200" not in str(rp.forecast(X, X[:, 0] > 0, families="linear", time=gappy))
+    assert panel.to_dict()["tightening"] is None
     assert "3,200 training rows instead of 400 from the same period" in " ".join(str(panel).split())
 
 
@@ -148,16 +152,30 @@ def test_no_help_is_promised_that_the_chosen_model_has_already():
     plan = rp.select(*noisy_plane(200, 0), families="linear")._background.plan
     alone = plan.by_curve()
     assert alone.verdict == "more data will help"
-    beside = plan.by_curve(reached=alone.at(800)[1])
+    beside = plan.by_curve(reached=alone.at(3200)[0])
     assert beside.verdict == "cannot tell yet" and "already" in beside.to_dict()["message"]
+    assert plan.by_curve(reached=alone.at(200)[0] * 1.01).verdict == alone.verdict
 
 
-def test_help_is_promised_only_if_the_interval_leaves_out_no_gain():
+def test_the_verdict_goes_by_the_gain_though_the_level_is_unsure():
+    # Least squares on 60 columns gains a sixth or more from 8 times these rows.
     pilots = (noisy_plane(rows, seed) for rows in (120, 200) for seed in range(4))
     records = [rp.forecast(*pilot, families="linear").to_dict() for pilot in pilots]
     helped = [each for each in records if each["verdict"] == "more data will help"]
-    assert 0 < len(helped) < sum(each["gain"]["low"] > 0 for each in records)
-    assert all(each["ahead"]["high"] < each["now"]["mid"] for each in helped)
+    assert len(helped) >= 6
+    assert any(each["ahead"]["high"] > each["now"]["mid"] for each in helped)
+    for each in records:
+        assert each["gain"]["mid"] == each["now"]["mid"] - each["ahead"]["mid"]
+
+
+def test_the_margins_are_those_of_certificates_on_such_tables():
+    found = rp.forecast(*gaussian_classes(400, 0, columns=3), families="linear").to_dict()
+    rate = found["now"]["mid"]
+    for rows, margin in zip((400, 3200), found["tightening"]["margins"], strict=True):
+        n = rp.select(*gaussian_classes(rows, 0, columns=3), families="linear").certificate.n
+        exact = stats.beta.ppf(0.95, rate * n + 1, n - rate * n) - rate
+        assert margin == pytest.approx(exact, rel=0.1)
+        assert f"{100 * margin:.1f}" in found["message"]
 
 
 def test_on_the_same_rows_select_and_forecast_see_one_curve():

@@ -47,7 +47,8 @@ class Background:
         self, record: SelectionRecord, progress: Progress | None = None
     ) -> Forecast | None:
         if self.measured is None and self.plan is not None:
-            self.measured = self.plan.by_curve((), progress, record.ladder[-1].estimate)
+            reached = record.ladder[-1].estimate
+            self.measured = self.plan.by_curve((), progress, reached, record.sealed_rows)
         return self.measured
 
     def explained(

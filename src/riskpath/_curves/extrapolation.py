@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from riskpath._core.arrays import Floats
 from riskpath._core.notes import Note
@@ -31,8 +32,8 @@ AHEAD = np.append(np.arange(0, 10.5, 0.5), [12, 16, 24, 50])
 # A loss in any other unit is scaled until it ends at this error rate.
 _REFERENCE_RATE = 0.15
 _SMALLEST_RATE = 0.01
-# This much of a 90% interval's arm leaves about 15% beyond it.
-_SURE_ENOUGH = 0.63
+# A verdict takes a side at odds of two to one. The chance itself is always shown beside it.
+_SURE_ENOUGH = 2 / 3
 
 _FEWEST_POINTS, _LEAST_SPAN = 4, 2.5
 _RECENT_DOUBLINGS, _RECENT_POINTS = 3.1, 5
@@ -40,15 +41,16 @@ _RECENT_DOUBLINGS, _RECENT_POINTS = 3.1, 5
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """What is expected of a curve: a band at every size, and whether more data will help."""
+    """What is expected of a curve: a band at every size, and the gain from more rows."""
 
     band: Band
-    verdict: str
     gain: tuple[float, float, float]
     """Low, middle and high: how much less the error is after VERDICT_DOUBLINGS."""
     worthwhile: float
     """The least gain that counts as help."""
     notes: list[Note]
+    is_flat: bool = False
+    """Whether a table's curve has not fallen, so that a gain would rest on the prior alone."""
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,8 @@ def extrapolate_curve(curve: Curve, prior: Prior | None = None) -> Outlook:
     band = Band(rows, np.sort(values) * scale, float(curve.rows[-1]))
     low, mid, high = (gain * scale).tolist()
     worthwhile = worthwhile_gain(now * scale, curve.is_rate)
-    verdict = CANNOT_TELL if found else verdict_on((low, mid, high), worthwhile)
-    if verdict == HELPS and not _has_fallen(rates, noise):  # it would rest on the prior alone
-        verdict = CANNOT_TELL
-    return Outlook(band, verdict, (low, mid, high), worthwhile, [each.note for each in found])
+    is_flat = curve.is_pilot and not found and not _has_fallen(rates, noise)
+    return Outlook(band, (low, mid, high), worthwhile, [each.note for each in found], is_flat)
 
 
 def worthwhile_gain(error: float, is_rate: bool) -> float:
@@ -100,11 +100,17 @@ def worthwhile_gain(error: float, is_rate: bool) -> float:
     return float(np.clip(error / 10, 0.002, 0.01) if is_rate else error / 20)
 
 
-def verdict_on(gain: tuple[float, float, float], worthwhile: float) -> str:
+def chance_of_gain(gain: tuple[float, float, float], least: float) -> float:
+    """That the gain reaches `least`, if each side of its median is half of a normal curve."""
     low, mid, high = gain
-    if low > 0 and mid - _SURE_ENOUGH * (mid - low) > worthwhile:
+    arm = mid - low if mid > least else high - mid
+    return float(ndtr(NORMAL_QUANTILES[-1] * (mid - least) / arm)) if arm else float(mid > least)
+
+
+def verdict_on(chance: float, is_flat: bool) -> str:
+    if chance >= _SURE_ENOUGH and not is_flat:
         return HELPS
-    return WILL_NOT_HELP if mid + _SURE_ENOUGH * (high - mid) <= worthwhile else CANNOT_TELL
+    return WILL_NOT_HELP if chance <= 1 - _SURE_ENOUGH else CANNOT_TELL
 
 
 def _window(curve: Curve) -> tuple[Floats, Floats, float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskpath._curves.curve import FARTHEST_SEARCH, Band
 from riskpath.bounds._bound import OutOfReachError, fewest_rows
-from riskpath.bounds._holdout import holdout, holdout_rows
+from riskpath.bounds._holdout import binomial_upper, holdout, holdout_rows
 from riskpath.bounds._uniform import hypergeometric_upper, log_sauer
 
 CONFIDENCE, CHANCE = 0.95, 0.9
@@ -45,6 +45,11 @@ def certifying_plan(band: Band, goal: float, rows_now: int) -> CertifyingPlan | 
     except OutOfReachError:
         return None
     return CertifyingPlan(int(sizes[best]), tested, error)
+
+
+def margin(error: float, test_rows: int) -> float:
+    """How far the bound lies above an error rate that was measured on these rows."""
+    return binomial_upper(error * test_rows, test_rows, 1 - CONFIDENCE) - error
 
 
 def fewest_test_rows(goal: float) -> int | None:

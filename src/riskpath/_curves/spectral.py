@@ -17,7 +17,6 @@ from riskpath._curves.extrapolation import (
     AHEAD,
     NORMAL_QUANTILES,
     Outlook,
-    verdict_on,
     worthwhile_gain,
 )
 from riskpath._curves.prior import VERDICT_DOUBLINGS
@@ -95,6 +94,5 @@ def spectral_outlook(modes: Modes, point: Curve, power: float) -> Outlook:
     at = int(np.searchsorted(doublings, VERDICT_DOUBLINGS))
     high, likely, low = (-error * np.expm1(change[at] + doubt[at])).tolist()
     worthwhile = worthwhile_gain(error, point.is_rate)
-    verdict = verdict_on((low, likely, high), worthwhile)
     band = Band(rows * 2**doublings, values, float(rows))
-    return Outlook(band, verdict, (low, likely, high), worthwhile, [])
+    return Outlook(band, (low, likely, high), worthwhile, [])

@@ -11,7 +11,7 @@ from riskpath._core.family import Family
 from riskpath._core.notes import Note
 from riskpath._core.randomness import stream
 from riskpath._curves.extrapolation import extrapolate_curve
-from riskpath._curves.prior import shipped_prior
+from riskpath._curves.prior import VERDICT_DOUBLINGS, shipped_prior
 from riskpath._engine.fitting import fit_alone
 from riskpath._engine.parallel import Progress, one_blas_thread
 from riskpath._forecast.pilot import measure_curve
@@ -57,8 +57,12 @@ class ForecastPlan:
         notes: Sequence[Note] = (),
         progress: Progress | None = None,
         reached: float | None = None,
+        sealed: int = 0,
     ) -> Forecast:
-        """`reached` is the estimated loss of a model that was already chosen on these rows."""
+        """`reached` is the estimated loss of a model that was already chosen on these rows.
+
+        `sealed` counts the table's other rows, which are kept for its certificate.
+        """
         data, loss, options = self.problem.data, self.problem.loss, self.options
         data = as_fitted(data, loss)
         with one_blas_thread():
@@ -76,6 +80,7 @@ class ForecastPlan:
                 reached=reached,
                 in_percent=loss.is_rate,
                 timing=_timing(data),
+                table_rows=data.rows + sealed if data.independent and data.weights is None else 0,
             )
             names = tuple(dict.fromkeys(each.name for each, _ in pilot.ranking))
             record = replace(record, families=names)
@@ -158,7 +163,9 @@ def _timing(data: Dataset) -> Timing | None:
     usual = np.median(steps)
     # Months differ in length, and weekends or holidays may have no row.
     is_regular = usual > 0 and np.mean(np.abs(steps - usual) <= 0.11 * usual) >= 0.75
-    return "series" if is_regular else "period"
+    # With many steps missing, there is still no room for 8 times the rows at one row a step.
+    is_full = steps.sum() < (data.rows << VERDICT_DOUBLINGS) * np.quantile(steps, 0.05)
+    return "series" if is_regular or is_full else "period"
 
 
 def _time_notes(data: Dataset) -> list[Note]:
@@ -223,5 +230,6 @@ def by_spectrum(
         measure=loss_name(problem.loss),
         method="spectrum",
         notes=notes,
+        table_rows=data.rows,
     )
     return Forecast(replace(record, families=(best.family,)))

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from riskpath._certify.sealed.sealing import sealed_share
 from riskpath._core.arrays import Floats
 from riskpath._core.errors import RiskPathError, require_positive
 from riskpath._core.notes import Note
 from riskpath._curves import goals
 from riskpath._curves.curve import FARTHEST_SEARCH, MOST_ROWS, Band, Curve
-from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, Outlook
+from riskpath._curves.extrapolation import CANNOT_TELL, Outlook, chance_of_gain, verdict_on
 from riskpath._curves.prior import VERDICT_DOUBLINGS
 from riskpath._report.forecast import verdict_sentence
 from riskpath._report.terminal import forecast_summary
@@ -28,6 +29,7 @@ from riskpath._results.forecast import (
     Method,
     Point,
     RowsNeeded,
+    Tightening,
     Timing,
     WorstCase,
 )
@@ -50,18 +52,26 @@ def forecast_record(
     reached: float | None = None,
     in_percent: bool = False,
     timing: Timing | None = None,
+    table_rows: int = 0,
 ) -> ForecastRecord:
     """`rows` is how many the user has now, and `reached` the estimate of a model chosen on them.
 
-    Help is promised only if the whole interval that is shown lies below both present figures.
+    `table_rows` counts the sealed rows too; it is 0 unless they are known and independent.
     """
-    band, verdict = outlook.band, outlook.verdict
+    band = outlook.band
     now, ahead = _point(band, rows), _point(band, rows << VERDICT_DOUBLINGS)
-    if timing == "series" or (verdict == HELPS and ahead.high >= now.mid):
-        verdict = CANNOT_TELL
-    telling = {HELPS: ahead.high, CANNOT_TELL: ahead.mid}.get(verdict, -math.inf)
-    if reached is not None and reached > telling:
+    # The middle gain is read off the band, so that it is the difference of the two levels shown.
+    fall = now.mid - ahead.mid
+    gain = min(outlook.gain[0], fall), fall, max(outlook.gain[2], fall)
+    chance = chance_of_gain(gain, outlook.worthwhile)
+    verdict = verdict_on(chance, outlook.is_flat)
+    # A model that is clearly better than the curve, and has its gain already, is not on that curve.
+    if reached is not None and (reached > min(now.low, ahead.mid) or fall < outlook.worthwhile):
         reached = None
+    if timing == "series" or outlook.notes or reached is not None:
+        verdict = CANNOT_TELL
+    # Beside a certificate, margins at the curve's error rate would contradict its own.
+    rate = now.mid if measure == "error rate" and table_rows == rows else None
     multiples = (1,) if timing == "series" else _USUAL_MULTIPLES
     low, mid, high = map(tuple, band.values.T.tolist())
     record = ForecastRecord(
@@ -69,12 +79,13 @@ def forecast_record(
         measure=measure,
         is_rate=curve.is_rate or in_percent,
         rows=rows,
-        verdict=verdict if reached is None else CANNOT_TELL,
+        verdict=verdict,
         is_doubtful=bool(outlook.notes),
         now=now,
         ahead=ahead,
         reached=reached,
-        gain=Gain(*outlook.gain, outlook.worthwhile),
+        gain=Gain(*gain, outlook.worthwhile, chance),
+        tightening=None if timing else _tightening(table_rows, rate),
         at=tuple(_point(band, rows * multiple) for multiple in multiples),
         timing=timing,
         notes=(*notes, *outlook.notes),
@@ -87,6 +98,17 @@ def forecast_record(
         band=BandKnots(low, mid, high, tuple(band.rows.tolist())),
     )
     return replace(record, message=verdict_sentence(record))
+
+
+def _tightening(table_rows: int, rate: float | None) -> Tightening:
+    """A margin falls with the root of the sealed rows, whose share is less in a larger table."""
+    now, ahead = (round(n * sealed_share(n)) for n in (table_rows, table_rows << VERDICT_DOUBLINGS))
+    if not now:
+        return Tightening(2 ** (-VERDICT_DOUBLINGS / 2))
+    if rate is None or rate >= 1:
+        return Tightening(math.sqrt(now / ahead))
+    margins = goals.margin(rate, now), goals.margin(rate, ahead)
+    return Tightening(margins[1] / margins[0], margins)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,39 +4,66 @@ import math
 from collections.abc import Callable
 
 from riskpath._core.text import amount, confidence_percent, percent
-from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, WILL_NOT_HELP
+from riskpath._curves.extrapolation import CANNOT_TELL, HELPS, WILL_NOT_HELP, verdict_on
 from riskpath._report.names import in_a_row
-from riskpath._results.forecast import Certifying, ForecastRecord, Goal
+from riskpath._results.forecast import Certifying, ForecastRecord, Goal, Tightening
 from riskpath._results.selection import SelectionRecord
 
 
+_OPENINGS = {
+    HELPS: "More data will help",
+    WILL_NOT_HELP: "More data will not help much",
+    CANNOT_TELL: "We cannot tell yet whether more data will help",
+}
+_ONE_SERIES = "the rows are one series in time, so more would have to come from other times"
+
+
 def verdict_sentence(forecast: ForecastRecord) -> str:
-    show, now, ahead = _formatter(forecast), forecast.now, forecast.ahead
-    rows = f"with {ahead.rows:,} training rows instead of {now.rows:,}"
-    rows += " from the same period" if forecast.timing else ""
+    show, now, ahead, gain = _formatter(forecast), forecast.now, forecast.ahead, forecast.gain
     measure = forecast.measure if forecast.measure[0].isdigit() else f"the {forecast.measure}"
     if forecast.timing == "series":
         return (
-            "We cannot tell whether more data will help: the rows are one series in time, so more "
-            f"would have to come from other times. With these {now.rows:,}, we estimate {measure} "
-            f"at {show(now.mid)}. A backtest (select --time) shows what fresh rows are worth."
+            f"We cannot tell whether more data will help: {_ONE_SERIES}. With these {now.rows:,}, "
+            f"we estimate {measure} at {show(now.mid)}. A backtest (select --time) shows what "
+            "fresh rows are worth."
         )
-    span = f"90% interval {show(ahead.low)} to {show(ahead.high)}"
-    change = f"from {show(now.mid)} to {show(ahead.mid)}"
-    if forecast.verdict == HELPS:
-        return f"More data will help: {rows}, we estimate that {measure} falls {change} ({span})."
-    if forecast.verdict == WILL_NOT_HELP:
-        return (
-            f"More data will not help much: {rows}, we estimate that {measure} stays near "
-            f"{show(ahead.mid)} ({span})."
-        )
-    doubt = "but the gain is too unsure to count on"
-    if forecast.reached is not None:
-        doubt = f"but the chosen model is estimated at {show(forecast.reached)} already"
+    size = _points if forecast.is_rate else show
+    change = f"{'fall' if gain.mid > 0 else 'rise'} by {size(abs(gain.mid))}"
+    change += f" (from {show(now.mid)} to {show(ahead.mid)})"
+    if abs(gain.mid) <= gain.worthwhile / 4:
+        change = f"stay near {show(now.mid)}"
+    period = " from the same period" if forecast.timing else ""
     return (
-        f"We cannot tell yet whether more data will help: {rows}, we estimate that {measure} goes "
-        f"{change} ({span}), {doubt}."
+        f"{_OPENINGS[forecast.verdict]}: we expect {measure} to {change} with {ahead.rows:,} "
+        f"training rows instead of {now.rows:,}{period}. The chance of a worthwhile gain, "
+        f"{size(gain.worthwhile)} or more, is about {min(max(gain.chance, 0.01), 0.99):.0%}"
+        f"{_doubt(forecast)}. {_tightening(forecast.tightening)}"
     )
+
+
+def _doubt(forecast: ForecastRecord) -> str:
+    """Why there is no verdict, where the chance alone would give one."""
+    if forecast.reached is not None:
+        reached = _formatter(forecast)(forecast.reached)
+        return f", but the chosen model is estimated at {reached} already"
+    if forecast.is_doubtful:
+        return ", but the curve is too short or too odd to rely on"
+    if forecast.verdict != verdict_on(forecast.gain.chance, is_flat=False):
+        return ", but the measured curve has not begun to fall"
+    return ""
+
+
+def _tightening(tightening: Tightening | None) -> str:
+    if tightening is None:
+        return "Rows in time order get no bound, however many there are."
+    change = f"by about {1 - tightening.share:.0%}"
+    if margins := tightening.margins:
+        change = f"from {_points(margins[0]).split()[0]} to {_points(margins[1])}"
+    return f"Either way, more rows to test on would cut the margin of the bound {change}."
+
+
+def _points(rate: float) -> str:
+    return f"{100 * rate:{'.1f' if rate >= 0.001 else '.1g'}} points"
 
 
 def fewer_rows_sentence(forecast: ForecastRecord, record: SelectionRecord) -> str:
@@ -73,6 +100,9 @@ def forecast_table(forecast: ForecastRecord) -> list[list[str]]:
 
 def goal_entries(forecast: ForecastRecord, goal: Goal) -> list[tuple[str, str]]:
     target = (percent if forecast.is_rate else amount)(goal.error)
+    if forecast.timing == "series":
+        state = "reach it already" if forecast.now.mid <= goal.error else "do not reach it"
+        return [("Goal", f"For {target}: we estimate that these rows {state}; {_ONE_SERIES}.")]
     entries = [("Goal", f"To reach {target}: {_rows_needed(forecast, goal)}")]
     if goal.certify:
         entries.append(("To certify", _certifying(goal.certify, target, forecast.is_doubtful)))

@@ -30,6 +30,18 @@ class Gain:
     high: float
     worthwhile: float
     """The least gain that counts as help."""
+    chance: float
+    """That the gain is worthwhile."""
+
+
+@dataclass(frozen=True)
+class Tightening:
+    """What 8 times the rows do to a bound's margin over the measured loss, whatever the gain."""
+
+    share: float
+    """The later margin, over the present one."""
+    margins: tuple[float, float] | None = None
+    """Both, for a table's error rate at the present estimate."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +125,8 @@ class ForecastRecord:
     now: Point
     ahead: Point
     gain: Gain
+    tightening: Tightening | None
+    """None for rows in time order, which get no bound."""
     reached: float | None = None
     """A chosen model's own estimate, where it is so low that no help is promised."""
     at: tuple[Point, ...]
