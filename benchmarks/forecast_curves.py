@@ -37,7 +37,7 @@ def trials(curves, prior):
         measured = checked_curve(rows, errors, curve.sd[seen])
         outlook = extrapolate_curve(measured, prior)
         verdict = forecast_record(
-            measured, outlook, rows=int(rows[-1]), measure="", method="extrapolation", notes=()
+            measured, outlook, rows=int(rows[-1]), measure="error", method="extrapolation", notes=()
         ).verdict
         low, mid, high = outlook.band.at(size)
         gain = errors[-1] - np.interp(np.log(8 * rows[-1]), np.log(curve.rows), curve.errors)
