@@ -9,7 +9,6 @@ from riskpath._report.names import in_a_row
 from riskpath._results.forecast import Certifying, ForecastRecord, Goal, Tightening
 from riskpath._results.selection import SelectionRecord
 
-
 _OPENINGS = {
     HELPS: "More data will help",
     WILL_NOT_HELP: "More data will not help much",
