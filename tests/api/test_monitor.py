@@ -170,9 +170,9 @@ def test_two_statistics_at_their_limits_share_the_false_alarms():
         for size in (100, 300, 900, 2700):
             losses = 1.0 * (rng.random((2, size)) < limits)
             losses[1, rng.random(size) < 0.5] = np.nan
-            state, _ = feed(
-                state, replace(LabelledBatch.of_losses(losses[0]), losses=losses), Log()
-            )
+            samples = np.stack([losses, np.ones_like(losses), np.zeros_like(losses)], axis=1)
+            batch = replace(LabelledBatch.of_losses(losses[0]), samples=samples)
+            state, _ = feed(state, batch, Log())
         alarms += state.alarm_row is not None
     assert 0 < alarms <= 45
 
