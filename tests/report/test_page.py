@@ -60,7 +60,8 @@ def test_the_page_gives_the_answer_first_and_the_evidence_after(reported):
     answer = words(markup.split('<section id="learned"')[0])
     bound = re.search(r"at most ([\d.]+)(%?)", answer)
     assert 1 <= float(bound[1]) / (100 if bound[2] else 1) / selection.certificate.upper < 1.01
-    assert selection.forecast().to_dict()["message"] in answer
+    assert selection.forecast().verdict.removeprefix("more data ").capitalize() in answer
+    assert words(markup).count(selection.forecast().to_dict()["message"]) == 1
     for fact in (
         *selection.certificate.assumptions,
         selection.certificate.data_hash,

@@ -84,6 +84,14 @@ def test_a_model_that_misses_most_of_its_class_needs_a_threshold():
     assert "its specificity is about" in advice(greedy) and "ask for less" in advice(greedy)
 
 
+def test_a_column_moves_the_probabilities_that_the_user_gets():
+    X, y = churn()
+    chosen = rp.select(X, y, families="linear", costs={"left": 5})
+    stated = chosen.model.predict_proba(X)[:, 0]
+    leading = chosen.to_dict()["diagnostics"]["columns"][0]
+    assert leading["movement"] == pytest.approx(np.abs(stated - stated[::-1]).mean(), rel=0.35)
+
+
 def test_the_cards_show_one_error_and_its_bound(tmp_path):
     X, _ = churn(600)
     chosen = rp.select(X, X[:, 0] + X[:, 1] ** 2, families="linear")

@@ -60,7 +60,7 @@ class Background:
         problem, trained = self.plan.problem, model._trained
         budget = min(_PREDICTIONS_A_COLUMN * problem.data.shape.columns, _MOST_PREDICTIONS)
         with one_blas_thread():
-            columns = reliance(problem, trained.predictor, record.seed, budget, _MOST_COLUMNS)
+            columns = reliance(problem, trained, record.seed, budget, _MOST_COLUMNS)
             shapes = effects(problem, trained, columns, record.seed)
         return replace(record, diagnostics=replace(record.diagnostics, columns=columns)), shapes
 

@@ -35,9 +35,23 @@ def verdict_sentence(forecast: ForecastRecord) -> str:
     return (
         f"{_OPENINGS[forecast.verdict]}: we expect {measure} to {change} with {ahead.rows:,} "
         f"training rows instead of {now.rows:,}{period}. The chance of a worthwhile gain, "
-        f"{size(gain.worthwhile)} or more, is about {min(max(gain.chance, 0.01), 0.99):.0%}"
+        f"{size(gain.worthwhile)} or more, is about {_chance(forecast)}"
         f"{_doubt(forecast)}. {_tightening(forecast.tightening)}"
     )
+
+
+def short_verdict(forecast: ForecastRecord) -> str:
+    """With no level of the loss, which would be a second figure beside the model's own."""
+    if forecast.verdict == CANNOT_TELL:
+        return "These rows do not settle it."
+    return (
+        f"With {forecast.ahead.rows:,} training rows instead of {forecast.now.rows:,}, the chance "
+        f"of a worthwhile gain is about {_chance(forecast)}."
+    )
+
+
+def _chance(forecast: ForecastRecord) -> str:
+    return f"{min(max(forecast.gain.chance, 0.01), 0.99):.0%}"
 
 
 def _doubt(forecast: ForecastRecord) -> str:

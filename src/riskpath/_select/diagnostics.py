@@ -37,7 +37,7 @@ _MOST_ZEROS = 0.1
 @one_blas_thread()
 def diagnostics(problem: Problem, choice: Choice, model: Trained, seed: int) -> Diagnostics:
     """Held-out scores are turned into answers as `model` would, with any threshold that it has."""
-    found = Diagnostics(columns=reliance(problem, choice.predictor, seed, _QUICK_PREDICTIONS))
+    found = Diagnostics(columns=reliance(problem, model, seed, _QUICK_PREDICTIONS))
     if choice.held_out is None:
         return found
     held = choice.held_out.once()

@@ -7,8 +7,6 @@ import numpy as np
 
 from riskpath._core.arrays import Floats, Ints
 from riskpath._core.dataset import Dataset
-from riskpath._core.links import probabilities
-from riskpath._core.path import Predictor
 from riskpath._core.randomness import stream
 from riskpath._model.encoding.encoder import Feature
 from riskpath._model.problem import Problem
@@ -24,7 +22,7 @@ _VISIBLE = 0.05
 
 
 def reliance(
-    problem: Problem, predictor: Predictor, seed: int, budget: int, most: int = _MOST_COLUMNS
+    problem: Problem, model: Trained, seed: int, budget: int, most: int = _MOST_COLUMNS
 ) -> tuple[Reliance, ...]:
     """How far the prediction moves when one column takes another row's value, most first.
 
@@ -35,14 +33,14 @@ def reliance(
     columns = np.arange(data.shape.columns)
     while len(columns) > 2 * _BUNDLES:  # too many to try singly: keep the bundles that matter most
         bundles = np.array_split(columns, _BUNDLES)
-        rough = _movements(data, predictor, bundles, budget // 2, rng).mean(axis=1)
+        rough = _movements(data, model, bundles, budget // 2, rng).mean(axis=1)
         best = np.argsort(-rough, kind="stable")[:_MOST_COLUMNS]
         columns = rng.permutation(np.concatenate([bundles[at] for at in best]))
     if len(columns) > 2 * most:  # a quick look at all, then a longer one at the best
         budget //= 2
-        rough = _movements(data, predictor, list(columns[:, None]), budget, rng).mean(axis=1)
+        rough = _movements(data, model, list(columns[:, None]), budget, rng).mean(axis=1)
         columns = columns[np.argsort(-rough, kind="stable")[: 3 * most // 2]]
-    moved = _movements(data, predictor, list(columns[:, None]), budget, rng)
+    moved = _movements(data, model, list(columns[:, None]), budget, rng)
     means, errors = moved.mean(axis=1), moved.std(axis=1) / np.sqrt(moved.shape[1])
     return tuple(
         Reliance(_title(problem.encoder.features[columns[at]]), float(means[at]), float(errors[at]))
@@ -57,7 +55,7 @@ def _title(feature: Feature) -> str:
 
 def _movements(
     data: Dataset,
-    predictor: Predictor,
+    model: Trained,
     bundles: Sequence[Ints],
     budget: int,
     rng: np.random.Generator,
@@ -68,8 +66,8 @@ def _movements(
     rows, donors = data.features[rng.choice(data.rows, (2, trials), p=shares)]
 
     def answers(tables: Floats) -> Floats:
-        raw = predictor.raw(tables.reshape(-1, rows.shape[1]))
-        values = raw if predictor.link == "identity" else probabilities(raw, predictor.link) / 2
+        raw = model.predictor.raw(tables.reshape(-1, rows.shape[1]))
+        values = model.probabilities(raw) / 2 if model.target.classes else raw
         return values.reshape(len(tables), trials, -1)
 
     original, moved = answers(rows[None]), []
