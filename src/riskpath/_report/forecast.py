@@ -42,11 +42,13 @@ def verdict_sentence(forecast: ForecastRecord) -> str:
 
 def short_verdict(forecast: ForecastRecord) -> str:
     """With no level of the loss, which would be a second figure beside the model's own."""
-    if forecast.verdict == CANNOT_TELL:
-        return "These rows do not settle it."
+    if forecast.timing == "series":
+        return f"{_ONE_SERIES.capitalize()}."
+    gain = (_points if forecast.is_rate else _formatter(forecast))(max(forecast.gain.mid, 0))
     return (
-        f"With {forecast.ahead.rows:,} training rows instead of {forecast.now.rows:,}, the chance "
-        f"of a worthwhile gain is about {_chance(forecast)}."
+        f"With {forecast.ahead.rows:,} training rows instead of {forecast.now.rows:,}, we expect a "
+        f"gain of {gain} in {forecast.measure}. The chance that it is worthwhile is about "
+        f"{_chance(forecast)}{_doubt(forecast)}."
     )
 
 
