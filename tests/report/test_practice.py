@@ -36,8 +36,8 @@ def test_the_counts_are_those_of_the_models_own_answers(options):
     flags, cases = flags == "left", cases == "left"
     flagged, caught, left = (round(1000 * each.mean()) for each in (flags, flags & cases, cases))
     assert said(chosen).startswith(
-        f"Of 1,000 rows it flags {flagged}, and catches {caught} of the {left} that are 'left': "
-        f"{cases[flags].mean() / cases.mean():.1f} times"
+        f"Of 1,000 rows it flags {flagged}, and catches {caught} of the {left} that are 'left', "
+        f"a lift of {cases[flags].mean() / cases.mean():.1f} "
     )
     assert "estimated on sealed rows" in said(chosen)
     cost = 1000 * (5 * (cases & ~flags) + (flags & ~cases)).mean()
@@ -82,6 +82,11 @@ def test_a_model_that_misses_most_of_its_class_needs_a_threshold():
     assert "miss most rows of 'left'" in advice(rp.select(X, y, families="linear", loss="auc"))
     greedy = rp.select(X, y, families="linear", loss="auc", require="recall>=0.9")
     assert "its specificity is about" in advice(greedy) and "ask for less" in advice(greedy)
+
+
+def test_a_requirement_that_costs_more_than_doing_nothing_is_questioned():
+    chosen = rp.select(*churn(), families="linear", costs={"stayed": 9}, require="recall>=0.8")
+    assert "cost more than the baseline's" in advice(chosen)
 
 
 def test_a_column_moves_the_probabilities_that_the_user_gets():

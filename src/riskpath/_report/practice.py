@@ -3,7 +3,7 @@
 import math
 
 from riskpath._core.text import amount, percent, quoted
-from riskpath._report.selection import before_setting, notes_coded
+from riskpath._report.selection import notes_coded
 from riskpath._results.certificate import CertificateRecord
 from riskpath._results.selection import SelectionRecord
 
@@ -14,7 +14,7 @@ def practice_sentence(record: SelectionRecord, certificate: CertificateRecord | 
     """Empty if no rows were held out, or if a tracked threshold's backtest says it already."""
     if not record.classes:
         return _typical_miss(record)
-    if before_setting(record, None):
+    if record.tracking and record.tracking.use != "set":
         return ""
     sealed = certificate if record.sealed_rows else None
     if sealed and sealed.met and sealed.required and sealed.required.use == "abstention":
@@ -73,7 +73,7 @@ def _flagged(record: SelectionRecord, sealed: CertificateRecord | None) -> str:
     )
     if flags:
         lift = caught / (caught + alarms) / (positives / rows)
-        text += f": {lift:,.1f} times as many as flagging at random would (the lift)"
+        text += f", a lift of {lift:,.1f} over flagging at random"
     return f"{text} {_source(_SEALED if counts else _HELD_OUT)}.{_cost(record, sealed, scale)}"
 
 

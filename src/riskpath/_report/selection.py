@@ -258,6 +258,11 @@ def _step_if_poor(record: SelectionRecord, certificate: CertificateRecord) -> st
             f"{metric.text(claim.observed)} (an estimate). Have its answers checked, "
             f"{'ask for less, ' * bool(required)}or look for more telling columns."
         )
+    if required and certificate.loss == "cost" and certificate.observed >= certificate.baseline:
+        return (
+            "At this threshold its mistakes cost more than the baseline's (an estimate). Unless "
+            "the requirement matters more than the costs, ask for less."
+        )
     for recall in () if required or record.loss == "cost" else certificate.recalls:
         if recall.label == certificate.positive and 2 * recall.found < recall.rows:
             return (
