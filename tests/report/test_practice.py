@@ -85,7 +85,7 @@ def test_a_model_that_misses_most_of_its_class_needs_a_threshold():
 
 
 def test_a_requirement_that_costs_more_than_doing_nothing_is_questioned():
-    chosen = rp.select(*churn(), families="linear", costs={"stayed": 9}, require="recall>=0.8")
+    chosen = rp.select(*churn(4000), families="linear", costs={"stayed": 3}, require="recall>=0.8")
     assert "cost more than the baseline's" in advice(chosen)
 
 
