@@ -154,5 +154,5 @@ def test_following_the_printed_rules_gives_the_models_predictions(task):
 
 
 def test_only_a_tree_has_rules():
-    with pytest.raises(rp.RiskPathError, match="tree family"):
+    with pytest.raises(rp.RiskPathError, match="Only a tree or an additive model"):
         rp.select(*mixed_frame("binary"), families="linear").model.rules()

@@ -19,7 +19,7 @@ def regression_fields(loss: Metric, scoring: ScoredRows, delta: float) -> dict[s
     rows, every = scoring.rows, scoring.every_row or scoring.rows
     if loss.task != "regression" or rows.predicted is None:
         return {}
-    totals = Totals.of(every.outputs("values"), every.truth, every.full_weights)
+    totals = Totals._of(every.outputs("values"), every.truth, every.full_weights)
     fields: dict[str, Any] = {"totals": totals}
     own = scoring.selected_on
     if own is not None and (own.power, loss.power) == (2, 1):

@@ -21,7 +21,7 @@ class Totals:
     """The predicted total over the actual one, if no actual value is negative."""
 
     @classmethod
-    def of(cls, predicted: Floats, actual: Floats, weights: Floats | None) -> "Totals | None":
+    def _of(cls, predicted: Floats, actual: Floats, weights: Floats | None) -> "Totals | None":
         """Rows without a usable prediction are left out."""
         kept = (np.abs(predicted) < 1e150) & (True if weights is None else weights > 0)
         if not kept.any():

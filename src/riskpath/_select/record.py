@@ -65,7 +65,7 @@ def selection_record(
     totals = None
     if (held := found.choice.held_out) is not None and not problem.data.classes:
         held = held.once()
-        totals = Totals.of(model.decisions(held.raw), held.targets, held.weights)
+        totals = Totals._of(model.decisions(held.raw), held.targets, held.weights)
     notes = [*notes, *low_total_notes(totals, problem.loss, problem.target.name)]
     return SelectionRecord(
         task=problem.target.task,
